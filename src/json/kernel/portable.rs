@@ -1,0 +1,31 @@
+//! The safe twin of the vector kernels, and the kernel of every other processor.
+
+use super::{Block, Kernel, Masks, PROBE_BYTES};
+
+pub fn kernels() -> impl Iterator<Item = Kernel> {
+    [Kernel(|padded| super::run(padded, masks))].into_iter()
+}
+
+/// The index of the first quote, backslash or control byte, or else [`PROBE_BYTES`].
+#[inline]
+pub fn probe(bytes: &[u8; PROBE_BYTES]) -> usize {
+    bytes.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count()
+}
+
+#[inline(always)]
+fn masks(block: &Block) -> Masks {
+    Masks {
+        enders: mask(block, |byte| matches!(byte, b'"' | ..b' ')),
+        backslashes: mask(block, |byte| byte == b'\\'),
+        common_escapes: mask(block, |byte| matches!(byte, b'"' | b'\\' | b'n' | b'r' | b't')),
+    }
+}
+
+#[inline(always)]
+fn mask(block: &Block, test: impl Fn(u8) -> bool) -> u64 {
+    /// Multiplying by this gathers the low bits of eight bytes into the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let flags = block.map(|byte| u8::from(test(byte)));
+    let groups = flags.as_chunks().0.iter().rev();
+    groups.fold(0, |mask, &group| mask << 8 | u64::from_le_bytes(group).wrapping_mul(GATHER) >> 56)
+}

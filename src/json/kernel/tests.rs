@@ -1,0 +1,54 @@
+use super::*;
+use crate::random::Random;
+
+/// The definition of a run, one byte at a time.
+fn naive_run(bytes: &[u8]) -> Run {
+    let mut run = Run { written: 0, decoded: 0 };
+    loop {
+        run.written += match bytes[run.written..] {
+            [b'\\', b'"' | b'\\' | b'n' | b'r' | b't', ..] => 2,
+            [b'\\' | b'"' | ..b' ', ..] => return run,
+            _ => 1,
+        };
+        run.decoded += 1;
+    }
+}
+
+#[track_caller]
+fn check_at_every_alignment(text: &[u8]) {
+    for shift in 0..=128 {
+        let padded = [&vec![b'a'; shift], text, &[0], &[b'\\'; 63]].concat();
+        let expected = naive_run(&padded);
+        for kernel in portable::kernels().chain(native::kernels()) {
+            assert_eq!(kernel.run(&padded), expected, "{} after {shift}", text.escape_ascii());
+        }
+        let head = padded.first_chunk().unwrap();
+        assert_eq!(native::probe(head), portable::probe(head));
+    }
+}
+
+#[test]
+fn kernels_agree_on_every_byte_plain_and_escaped() {
+    for byte in 0..=255 {
+        check_at_every_alignment(&[byte, b'x']);
+        check_at_every_alignment(&[b'\\', byte, b'x']);
+    }
+}
+
+#[test]
+fn kernels_agree_on_rows_of_backslashes() {
+    for count in 0..140 {
+        check_at_every_alignment(&[&vec![b'\\'; count][..], b"\"tail"].concat());
+    }
+}
+
+#[test]
+fn kernels_agree_on_random_text() {
+    let common = ["\\\\", "\\\"", "\\n", "\\t", "\\r", "n", "é", "word ", "\u{7f}"];
+    let mut random = Random(1);
+    for _ in 0..200 {
+        let body: String = (0..random.below(120)).map(|_| random.pick(&common)).collect();
+        let end = random.pick(&["\"", "\\u0041", "\\/", "\n", "\\", ""]);
+        check_at_every_alignment((body + end).as_bytes());
+    }
+}
