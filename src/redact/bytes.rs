@@ -1,0 +1,138 @@
+//! Sets of bytes and of words, built at compile time, and small helpers for byte strings.
+
+pub struct ByteSet([bool; 256]);
+
+pub static BLANK: ByteSet = ByteSet::of(b" \t");
+pub static LETTER: ByteSet = ByteSet::of(b"").with(b'a', b'z').with(b'A', b'Z');
+pub static IDENTIFIER: ByteSet = ByteSet::alphanumeric_and(b"_");
+/// The bytes of a name such as `--db.api_key`, and also those of most tokens.
+pub static NAME: ByteSet = ByteSet::alphanumeric_and(b"_-.");
+
+impl ByteSet {
+    pub const fn of(members: &[u8]) -> Self {
+        let mut set = Self([false; 256]);
+        let mut index = 0;
+        while index < members.len() {
+            set.0[members[index] as usize] = true;
+            index += 1;
+        }
+        set
+    }
+
+    pub const fn alphanumeric_and(members: &[u8]) -> Self {
+        Self::of(members).with(b'a', b'z').with(b'A', b'Z').with(b'0', b'9')
+    }
+
+    const fn with(mut self, mut first: u8, last: u8) -> Self {
+        while first <= last {
+            self.0[first as usize] = true;
+            first += 1;
+        }
+        self
+    }
+
+    pub fn has(&self, byte: u8) -> bool {
+        self.0[usize::from(byte)]
+    }
+
+    /// The first position at or after `from` that holds no member.
+    pub fn skip(&self, text: &[u8], from: usize) -> usize {
+        from + tail(text, from).iter().take_while(|&&byte| self.has(byte)).count()
+    }
+
+    /// The first position at or after `from` that holds a member, or else the end.
+    pub fn seek(&self, text: &[u8], from: usize) -> usize {
+        from + tail(text, from).iter().take_while(|&&byte| !self.has(byte)).count()
+    }
+
+    /// The members that `text` starts with.
+    pub fn prefix<'a>(&self, text: &'a [u8]) -> &'a [u8] {
+        &text[..self.skip(text, 0)]
+    }
+}
+
+/// Words separated by spaces, matched in either case. A bit filter turns most others away.
+#[derive(Clone, Copy)]
+pub struct Lexicon {
+    words: &'static [u8],
+    pub filter: Filter,
+}
+
+#[derive(Clone, Copy)]
+pub struct Filter([u64; 64]);
+
+impl Lexicon {
+    pub const fn of(words: &'static str) -> Self {
+        Self { words: words.as_bytes(), filter: Filter::EMPTY.with(words) }
+    }
+
+    pub fn has(&self, word: &[u8]) -> bool {
+        self.filter.may_have(word) && is_listed(self.words, word)
+    }
+}
+
+impl Filter {
+    pub const EMPTY: Self = Self([0; 64]);
+
+    pub const fn with(mut self, words: &str) -> Self {
+        let words = words.as_bytes();
+        let (mut start, mut end) = (0, 0);
+        while end < words.len() {
+            end += 1;
+            if end == words.len() || words[end] == b' ' {
+                let (slot, bit) = Self::place(words[start], words[end - 1], end - start);
+                self.0[slot] |= bit;
+                start = end + 1;
+            }
+        }
+        self
+    }
+
+    pub fn may_have(&self, word: &[u8]) -> bool {
+        word.first().zip(word.last()).is_some_and(|(&first, &last)| {
+            let (slot, bit) = Self::place(first, last, word.len());
+            self.0[slot] & bit != 0
+        })
+    }
+
+    /// The low five bits of a letter are the same in both cases.
+    const fn place(first: u8, last: u8, len: usize) -> (usize, u64) {
+        ((first as usize % 32 + len * 27) % 64, 1 << ((last as usize % 32 + len * 7) % 64))
+    }
+}
+
+pub fn listed(words: &[u8]) -> impl Iterator<Item = &[u8]> {
+    words.split(|&byte| byte == b' ')
+}
+
+pub fn is_listed(words: &[u8], word: &[u8]) -> bool {
+    listed(words).any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
+/// The byte at `at`, or 0 outside the text.
+pub fn byte_at(text: &[u8], at: usize) -> u8 {
+    text.get(at).copied().unwrap_or(0)
+}
+
+pub fn byte_before(text: &[u8], at: usize) -> u8 {
+    byte_at(text, at.wrapping_sub(1))
+}
+
+pub fn tail(text: &[u8], from: usize) -> &[u8] {
+    text.get(from..).unwrap_or_default()
+}
+
+/// Where `needle` next starts, at or after `from`.
+pub fn search(text: &[u8], from: usize, needle: &[u8]) -> Option<usize> {
+    let mut starts = memchr::memchr_iter(needle[0], tail(text, from)).map(|at| from + at);
+    starts.find(|&at| text[at..].starts_with(needle))
+}
+
+pub fn ends_with_any_case(text: &[u8], suffix: &[u8]) -> bool {
+    text[text.len().saturating_sub(suffix.len())..].eq_ignore_ascii_case(suffix)
+}
+
+/// Whether the byte at `at` is the letter of a written `\n`, `\r` or `\t`.
+pub fn is_escape_letter(text: &[u8], at: usize) -> bool {
+    byte_before(text, at) == b'\\' && matches!(byte_at(text, at), b'n' | b'r' | b't')
+}

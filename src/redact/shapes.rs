@@ -1,0 +1,158 @@
+//! Secrets that show what they are wherever they stand: vendor tokens, keys, long random runs.
+
+use super::Span;
+use super::bytes::{ByteSet, NAME, byte_before, is_escape_letter, listed, search};
+
+/// The shortest body after a vendor's prefix.
+const MIN_BODY: usize = 12;
+/// The shortest run that is hidden for looking random alone.
+const MIN_OPAQUE: usize = 32;
+/// Whether a body looks random is decided on this many bytes, which keeps the search linear.
+const SAMPLE: usize = 64;
+
+/// Prefixes that nothing but a token has. A JWT starts with `eyJ`, which encodes `{"`.
+const SURE_PREFIXES: &[u8] = b"ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- gldt- glptt- \
+    glcbt- gloas- glsa_ AKIA ABSK AIza GOCSPX- ya29. xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- \
+    xapp- sk_live_ sk_test_ rk_live_ rk_test_ whsec_ sk-proj- sk-svcacct- sk-admin- sk-ant- gsk_ \
+    dop_v1_ doo_v1_ dor_v1_ hvs. hvb. hvr. tskey- AGE-SECRET-KEY- shpat_ shpss_ shpca_ dckr_pat_ \
+    lin_api_ sntrys_ sntryu_ pplx- nvapi- PMAK- ATATT eyJ";
+/// Prefixes that also start ordinary names, such as `sk-learn` and `hf_hub`.
+const COMMON_PREFIXES: &[u8] = b"sk- sk_ hf_ npm_ pypi- SG. ASIA xai- r8_ sbp_ ntn_ pul- rubygems_";
+
+/// For each first byte of a prefix, a bit for each second and third byte that can follow it.
+static PREFIX_STARTS: [u64; 256] =
+    with_starts(with_starts([0; 256], SURE_PREFIXES), COMMON_PREFIXES);
+
+static BASE64: ByteSet = ByteSet::alphanumeric_and(b"+/_-");
+static PADDING: ByteSet = ByteSet::of(b"=");
+
+const fn start_bit(second: u8, third: u8) -> u64 {
+    1 << ((second as u32 * 7 + third as u32) % 64)
+}
+
+const fn with_starts(mut starts: [u64; 256], prefixes: &[u8]) -> [u64; 256] {
+    let mut at = 0;
+    while at < prefixes.len() {
+        if at == 0 || prefixes[at - 1] == b' ' {
+            starts[prefixes[at] as usize] |= start_bit(prefixes[at + 1], prefixes[at + 2]);
+        }
+        at += 1;
+    }
+    starts
+}
+
+/// Vendor tokens, JWTs and private key blocks.
+pub fn find_known(text: &[u8], hidden: &mut Vec<Span>) {
+    let mut at = 0;
+    while let Some(&[first, second, third, ..]) = text.get(at..at + MIN_BODY + 3) {
+        let secret = if PREFIX_STARTS[usize::from(first)] & start_bit(second, third) != 0 {
+            vendor_token(text, at)
+        } else if [first, second, third] == *b"-BE" {
+            private_key(text, at)
+        } else {
+            None
+        };
+        at = secret.as_ref().map_or(at + 1, |secret| secret.end);
+        hidden.extend(secret);
+    }
+}
+
+fn vendor_token(text: &[u8], at: usize) -> Option<Span> {
+    let follows_escape =
+        is_escape_letter(text, at.wrapping_sub(1)) || matches!(text[..at], [.., b'%', _, _]);
+    if byte_before(text, at).is_ascii_alphanumeric() && !follows_escape {
+        return None;
+    }
+    let sample = NAME.prefix(&text[at..text.len().min(at + SAMPLE)]);
+    let body = |prefixes| listed(prefixes).find_map(|prefix| sample.strip_prefix(prefix));
+    let is_unbroken =
+        |body: &[u8]| body.split(|byte| b"-_.".contains(byte)).any(|part| part.len() >= 16);
+    let is_token = match body(SURE_PREFIXES) {
+        Some(body) if body.len() < MIN_BODY => {
+            sample.starts_with(b"ABSK") && BASE64.skip(text, at) > at + MIN_OPAQUE
+        }
+        Some(body) => {
+            is_unbroken(body)
+                || body.iter().any(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
+        }
+        None => body(COMMON_PREFIXES)
+            .is_some_and(|body| body.len() >= MIN_BODY && (is_unbroken(body) || flips(body) >= 4)),
+    };
+    static TOKEN: ByteSet = ByteSet::alphanumeric_and(b"_-.+/=");
+    let alphabet =
+        if sample.starts_with(b"ABSK") || sample.starts_with(b"eyJ") { &TOKEN } else { &NAME };
+    is_token.then(|| at..alphabet.skip(text, at))
+}
+
+/// From the end of a `-----BEGIN … PRIVATE KEY-----` line to the closing line, or else the end.
+fn private_key(text: &[u8], at: usize) -> Option<Span> {
+    static LABEL_END: ByteSet = ByteSet::of(b"-\n");
+    let label_end = LABEL_END.seek(text, at + 1);
+    search(&text[..label_end], at, b"PRIVATE KEY")?;
+    let start =
+        label_end + text[label_end..].iter().take(5).take_while(|&&byte| byte == b'-').count();
+    Some(start..search(text, start, b"-----END").unwrap_or(text.len()))
+}
+
+/// The last resort: long runs of mixed case that do not read as words.
+pub fn find_opaque(text: &[u8], hidden: &mut Vec<Span>) {
+    let mut end = 0;
+    while end + MIN_OPAQUE <= text.len() {
+        let mut start = BASE64.seek(text, end);
+        end = BASE64.skip(text, start);
+        if end - start < MIN_OPAQUE
+            || matches!(text[start..], [b's', b'h', b'a', _, _, _, b'-', ..])
+        {
+            continue;
+        }
+        let parts = text[start..end].split_inclusive(|&byte| byte == b'/');
+        if is_opaque(&text[start..end]) {
+            let is_directory = |part: &&[u8]| {
+                part.ends_with(b"/")
+                    && (part.len() < 4 || part[..part.len() - 1].iter().all(u8::is_ascii_lowercase))
+            };
+            start += parts.take_while(is_directory).map(<[u8]>::len).sum::<usize>();
+            hidden.push(start..PADDING.skip(text, end));
+            continue;
+        }
+        for part in parts {
+            let name = part.strip_suffix(b"/").unwrap_or(part);
+            hidden.extend(is_opaque(name).then_some(start..start + name.len()));
+            start += part.len();
+        }
+    }
+}
+
+fn is_opaque(run: &[u8]) -> bool {
+    let parts = run.split(|byte| !byte.is_ascii_alphanumeric());
+    let noise: usize = parts.filter(|part| is_noise(part)).map(<[u8]>::len).sum();
+    run.len() >= MIN_OPAQUE && (noise >= MIN_OPAQUE || noise >= 20 && noise * 2 >= run.len())
+}
+
+/// Whether letters and digits mix cases without spelling words, as `parseUtf8Input` does.
+fn is_noise(part: &[u8]) -> bool {
+    if !part.iter().any(u8::is_ascii_uppercase) || !part.iter().any(u8::is_ascii_lowercase) {
+        return false;
+    }
+    let is_syllable =
+        |run: &&[u8]| run.len() >= 2 && run.iter().any(|byte| b"aeiouy".contains(byte));
+    let lower_runs = part.split(|byte| !byte.is_ascii_lowercase());
+    let spelled: usize = lower_runs.filter(is_syllable).map(|run| run.len() + 1).sum();
+    spelled * 2 < part.len() || flips(part) * 3 > part.len() && spelled * 4 < part.len() * 3
+}
+
+/// Whether a word that might be a name or a secret is more like a secret.
+pub fn looks_generated(word: &[u8]) -> bool {
+    let has_digit = word.iter().any(u8::is_ascii_digit);
+    word.len() >= 8 && flips(word) >= if has_digit { 3 } else { 5 }
+}
+
+/// How often a capital follows a small letter, or a letter meets a digit. Words do so seldom.
+pub fn flips(text: &[u8]) -> usize {
+    let is_flip = |pair: &&[u8]| match (pair[0], pair[1]) {
+        (b'a'..=b'z', b'A'..=b'Z') => true,
+        (b'0'..=b'9', other) | (other, b'0'..=b'9') => other.is_ascii_alphabetic(),
+        _ => false,
+    };
+    text.windows(2).filter(is_flip).count()
+}
