@@ -5,6 +5,7 @@
 use super::Span;
 use super::bytes::{BLANK, ByteSet, byte_at, byte_before, search, tail};
 
+static OF_INTEREST: ByteSet = ByteSet::of(b"<@*\n");
 static DELIMITER_END: ByteSet = ByteSet::of(b" \t\r\n;&|()<>");
 
 const PATCH_OPENERS: [&[u8]; 3] = [b"*** Begin Patch", b"*** Add File: ", b"*** Update File: "];
@@ -14,7 +15,7 @@ pub fn find(text: &[u8]) -> Vec<Span> {
     let mut bodies = Vec::new();
     // The heredocs opened on this line: each one's delimiter, and whether tabs may precede it.
     let mut heredocs: Vec<(Vec<u8>, bool)> = Vec::new();
-    static OF_INTEREST: ByteSet = ByteSet::of(b"<@*\n");
+
     let mut at = OF_INTEREST.seek(text, 0);
     while at < text.len() {
         let mut hide_until = |start: usize, closer: Option<usize>| {
@@ -22,7 +23,9 @@ pub fn find(text: &[u8]) -> Vec<Span> {
             closer.unwrap_or(text.len())
         };
         at = match text[at..] {
-            [b'<', b'<', next, ..] if next != b'<' && byte_before(text, at) != b'<' => {
+            [b'<', b'<', next, ..]
+                if !matches!(next, b'<' | b'0'..=b'9') && byte_before(text, at) != b'<' =>
+            {
                 let start = BLANK.skip(text, at + 2 + usize::from(next == b'-'));
                 let end = DELIMITER_END.seek(text, start);
                 let mut delimiter = text[start..end].to_vec();

@@ -55,7 +55,7 @@ impl ByteSet {
 #[derive(Clone, Copy)]
 pub struct Lexicon {
     words: &'static [u8],
-    pub filter: Filter,
+    filter: Filter,
 }
 
 #[derive(Clone, Copy)]

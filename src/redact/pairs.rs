@@ -1,7 +1,7 @@
 //! Finds a secret name and what joins it to a value: `A=x`, `"a": "x"`, `<a>x`, `PASSWORD 'x'`.
 
 use super::Span;
-use super::bytes::{BLANK, ByteSet, LETTER, Lexicon, NAME};
+use super::bytes::{BLANK, ByteSet, IDENTIFIER, LETTER, Lexicon, NAME};
 use super::bytes::{byte_at, byte_before, ends_with_any_case, is_escape_letter, is_listed, tail};
 use super::layer::Layer;
 use super::names::{self, Secret};
@@ -23,7 +23,8 @@ pub fn find(layer: &Layer, hidden: &mut Vec<Span>) {
     let mut recent: Recent = [b""; 4];
     let mut at = NAME.seek(text, 0);
     while at < text.len() {
-        let name = at + usize::from(is_escape_letter(text, at))..NAME.skip(text, at);
+        let alphabet = if text[..at].ends_with(b"${") { &IDENTIFIER } else { &NAME };
+        let name = at + usize::from(is_escape_letter(text, at))..alphabet.skip(text, at + 1);
         at = name.end;
         if let Some((pair, joint_at)) = pair_at(layer, name.clone(), &recent) {
             while pieces.next_if(|(_, span)| span.end <= joint_at).is_some() {}
@@ -53,31 +54,16 @@ fn pair_at(layer: &Layer, name: Span, recent: &Recent) -> Option<(Pair, usize)> 
     let text = layer.text;
     let closed = NAME_CLOSERS.skip(text, name.end);
     let at = BLANK.skip(text, closed);
-    let (word, before) = (&text[name.clone()], &text[..name.start]);
-    let is_quoted = |from| values::opening_quote(text, BLANK.skip(text, from)).is_some();
-    let (joint, len) = match text[at..] {
-        [b':', b'-' | b'=', ..] if before.ends_with(b"${") => (Joint::Default, 2),
-        [b':', b':', ..] | [b':', b'/', b'/', ..] => return None,
-        [b':', ..] if [&b"$"[..], b"${", b"//"].iter().any(|end| before.ends_with(end)) => {
-            return None;
-        }
-        [b'=', b'=', b'=', ..] if is_quoted(at + 3) => (Joint::Equals, 3),
-        [b'=', b'=' | b'~', b' ', ..] if !is_quoted(at + 2) => return None,
-        [b':' | b'?' | b'+', b'=', ..] | [b'=', b'>' | b'=', ..] => (Joint::Equals, 2),
-        [b'=', ..] => (Joint::Equals, 1),
-        [b'%', b'3', b'D' | b'd', ..] => (Joint::Equals, 3),
-        [b':', ..] => {
-            annotation_len(&text[at..]).map_or((Joint::Colon, 1), |len| (Joint::Equals, len))
-        }
-        [b'>', ..] if is_tag(before) => (Joint::Tag, 1),
-        [b',', ..] if closed > name.end && is_first_argument(before) && is_quoted(at + 1) => {
-            (Joint::Call, 1)
-        }
-        [b'(', ..] if at == name.end && is_quoted(at + 1) => (Joint::Call, 1),
-        [_, ..] if closed == name.end && at > closed && KEYWORDS.has(word) => {
-            follows_keyword(layer, word, at, recent).then_some((Joint::Space, 0))?
-        }
-        _ => return None,
+    let word = &text[name.clone()];
+    let (joint, len) = if let Some(joint) = joint_at(text, &name, at) {
+        joint
+    } else if closed > name.end || at == closed {
+        return None;
+    } else if is_tag(&text[..name.start]) && byte_at(text, NAME.skip(text, at)) == b'=' {
+        (Joint::Tag, 0)
+    } else {
+        (KEYWORDS.has(word) && follows_keyword(layer, word, at, recent))
+            .then_some((Joint::Space, 0))?
     };
     let is_spaced = at > closed;
     // `TOKEN= make` assigns nothing.
@@ -94,6 +80,35 @@ fn pair_at(layer: &Layer, name: Span, recent: &Recent) -> Option<(Pair, usize)> 
     let is_signed_url = is_parameter && is_listed(b"key sig", word);
     let secret = if is_signed_url { Secret::Token } else { secret };
     Some((Pair { name, secret, joint, is_spaced, value }, if len == 0 { closed } else { at }))
+}
+
+/// The joint at `at`, which follows `name`, and its length.
+fn joint_at(text: &[u8], name: &Span, at: usize) -> Option<(Joint, usize)> {
+    let before = &text[..name.start];
+    let string_follows = |len| values::opening_quote(text, BLANK.skip(text, at + len)).is_some();
+    Some(match text[at..] {
+        [b':', b'-' | b'=', ..] if before.ends_with(b"${") => (Joint::Default, 2),
+        [b'-' | b'=', ..] if before.ends_with(b"${") => (Joint::Default, 1),
+        [b':', b':', ..] | [b':', b'/', b'/', ..] => return None,
+        // `$PWD:/app`, `${TOKEN:0:4}` and `http://auth:8080`.
+        [b':', ..] if matches!(before, [.., b'$'] | [.., b'$', b'{'] | [.., b'/', b'/']) => {
+            return None;
+        }
+        [b'=', b'=', b'=', ..] if string_follows(3) => (Joint::Equals, 3),
+        [b'=', b'=' | b'~', b' ', ..] if !string_follows(2) => return None,
+        [b':' | b'?' | b'+', b'=', ..] | [b'=', b'>' | b'=', ..] => (Joint::Equals, 2),
+        [b'=', ..] => (Joint::Equals, 1),
+        [b'%', b'3', b'D' | b'd', ..] => (Joint::Equals, 3),
+        [b':', ..] => {
+            annotation_len(&text[at..]).map_or((Joint::Colon, 1), |len| (Joint::Equals, len))
+        }
+        [b'>', ..] if is_tag(before) => (Joint::Tag, 1),
+        [b',', ..] if at > name.end && is_first_argument(before) && string_follows(1) => {
+            (Joint::Call, 1)
+        }
+        [b'(', ..] if at == name.end && string_follows(1) => (Joint::Call, 1),
+        _ => return None,
+    })
 }
 
 /// The length of `: str =` in `password: str = "x"`.
@@ -131,8 +146,7 @@ fn follows_keyword(layer: &Layer, keyword: &[u8], value: usize, recent: &Recent)
     let is_path = next.contains(&b'.') || byte_at(layer.text, value + next.len()) == b'/';
     let is_generated = !is_path && shapes::looks_generated(next);
     let is_netrc = is(recent[1], b"machine")
-        || is(recent[1], b"login") && is(recent[3], b"machine")
-        || is(recent[1], b"login") && is(recent[2], b"default");
+        || is(recent[1], b"login") && (is(recent[3], b"machine") || is(recent[2], b"default"));
     if is(keyword, b"by as") {
         let is_sql = is(recent[0], b"identified")
             && (is_literal || keyword == b"BY" || is(recent[2], b"user"));

@@ -6,7 +6,10 @@ use super::layer::Layer;
 use super::names::{self, Secret};
 use super::shell::Word;
 use super::{shapes, values};
-use Rule::{FirstFlag, Flags, Glued, Login, Operands, Setting};
+use Rule::{FirstFlag, Flags, Glued, LastAfter, Login, LoginOperand, Operands, Setting};
+
+/// A word, and where in it a value starts.
+type Place<'a> = (&'a Word<'a>, usize);
 
 #[derive(Clone, Copy)]
 enum Rule {
@@ -18,6 +21,10 @@ enum Rule {
     Glued(&'static str),
     /// Flags that take a user, the given separator and a password.
     Login(&'static str, u8),
+    /// The same with no flag before it.
+    LoginOperand(u8),
+    /// The last word, given this letter among the short options.
+    LastAfter(u8),
     /// The words that are not options, after this many.
     Operands(usize),
     /// A secret name, then its value.
@@ -48,24 +55,25 @@ const RULES: &[(&str, &str, Rule)] = &[
     ("snmpget snmpwalk snmpset", "", Flags("-c -A -X")),
     ("dotnet nuget", "push", Flags("-k")),
     ("cmdkey schtasks signtool", "", Flags("/p /P /rp /RP")),
-    ("curl", "", Flags("-b")),
-    ("curl", "", Login("-u -U --user --proxy-user", b':')),
+    ("curl", "", Login("-b", b'=')),
+    ("curl", "", Login("-u -U -E --user --proxy-user --cert", b':')),
     ("http https xh lftp", "", Login("-a", b':')),
     ("lftp", "", Login("-u", b',')),
     ("smbclient rpcclient smbget", "", Login("-U --user", b'%')),
     ("gh", "secret", Flags("-b --body")),
     ("aws az", "secretsmanager put-parameter secret", Flags("--value")),
-    ("vault bao cargo", "login unseal", Operands(0)),
+    ("vault bao", "login unseal", Operands(0)),
     ("ngrok", "authtoken add-authtoken", Operands(0)),
     ("rabbitmqctl", "add_user change_password authenticate_user", Operands(1)),
-    ("net", "user", Operands(1)),
+    ("net", "user use", Operands(1)),
+    ("pulumi", "--secret", Operands(1)),
+    ("sqlplus sqlldr expdp impdp rman", "", LoginOperand(b'/')),
     ("mc", "set", Operands(2)),
-    ("htpasswd", "-b -bc -cb -bB -Bb -bm -bcB -cbB -Bbc -bBc -Bcb -cBb", Operands(2)),
-    ("htpasswd", "-nb -bn -nbB -Bbn -bnB -nBb -Bnb -bBn -nbm", Operands(1)),
+    ("htpasswd", "", LastAfter(b'b')),
     ("wpa_passphrase", "", Operands(1)),
     ("ConvertTo-SecureString", "", Operands(0)),
-    ("set setx setenv config:set Set-Variable Set-Item", "", Setting),
-    ("git composer", "config", Setting),
+    ("set setx setenv config:set Set-Variable Set-Item New-Item", "", Setting),
+    ("git composer jq", "config --arg", Setting),
 ];
 
 static PROGRAMS: Filter = {
@@ -80,6 +88,9 @@ static PROGRAMS: Filter = {
 
 /// To these, `--password` is text to look for.
 pub static SEARCHERS: Lexicon = Lexicon::of("rg grep egrep fgrep ag ack Select-String findstr");
+/// What follows a flag in a sentence: "add a --token option".
+static FILLERS: Lexicon = Lexicon::of("flag option argument and or is to for in on when support");
+static SLASH_FLAGS: Lexicon = Lexicon::of("/password /pass /pwd");
 /// A flag that starts with one of these takes no value: `--no-auth`, `--ask-pass`.
 static SWITCHES: Lexicon = Lexicon::of("no ask with use skip show prompt require enable disable");
 
@@ -89,8 +100,9 @@ pub fn find(layer: &Layer, words: &[Word], hidden: &mut Vec<Span>) {
     for (index, word) in words.iter().enumerate() {
         let rest = &words[index + 1..];
         let Some(next) = rest.first() else { break };
-        if word.text.starts_with(b"-") {
-            if is_secret_flag(&word.text, next) && !is_search() {
+        if word.text.starts_with(b"-") || SLASH_FLAGS.has(&word.text) {
+            let is_prose = !layer.is_script && FILLERS.has(&next.text);
+            if is_secret_flag(&word.text[1..], next) && !is_prose && !is_search() {
                 hidden.extend(layer.value_in(next, 0));
             }
             continue;
@@ -111,7 +123,7 @@ pub fn find(layer: &Layer, words: &[Word], hidden: &mut Vec<Span>) {
 }
 
 fn is_secret_flag(flag: &[u8], next: &Word) -> bool {
-    if flag.len() < 4 || NAME.prefix(flag) != flag {
+    if flag.len() < 3 || NAME.prefix(flag) != flag {
         return false;
     }
     let verb = LETTER.prefix(&flag[LETTER.seek(flag, 0)..]);
@@ -119,7 +131,7 @@ fn is_secret_flag(flag: &[u8], next: &Word) -> bool {
         Some(Secret::Doubtful) => values::is_key_like(&next.text),
         secret => secret.is_some() && !SWITCHES.has(verb),
     };
-    is_secret && !next.is_option() && !values::is_harmless(&next.text)
+    is_secret && !is_next_option(next) && !values::is_harmless(&next.text)
 }
 
 fn after_subcommand<'a>(words: &'a [Word<'a>], subcommands: &str) -> &'a [Word<'a>] {
@@ -131,64 +143,70 @@ fn after_subcommand<'a>(words: &'a [Word<'a>], subcommands: &str) -> &'a [Word<'
 }
 
 impl Rule {
-    fn apply(self, layer: &Layer, words: &[Word], hidden: &mut Vec<Span>) {
-        let mut hide = |(word, from)| hidden.extend(layer.value_in(word, from));
-        let mut operands = words.iter().filter(|word| !word.is_option() && !is_slash_option(word));
+    fn apply<'a>(self, layer: &Layer, words: &'a [Word<'a>], hidden: &mut Vec<Span>) {
+        let hide = |(word, from): Place| hidden.extend(layer.value_in(word, from));
+        let whole = |word| (word, 0);
+        let operands = words.iter().filter(|word| !is_any_option(word)).map(whole);
         match self {
             Flags(flags) => flag_values(words, flags).for_each(hide),
             FirstFlag(flags) => flag_values(words, flags).take(1).for_each(hide),
-            Glued(flags) => {
-                for flag in listed(flags.as_bytes()) {
-                    let glued = words.iter().filter(|word| word.text.starts_with(flag));
-                    glued
-                        .filter(|word| !is_port_mapping(word))
-                        .for_each(|word| hide((word, flag.len())));
-                }
+            Glued(flags) => words.iter().filter_map(|word| glued_value(word, flags)).for_each(hide),
+            Login(flags, mark) => {
+                flag_values(words, flags).map(|at| password(at, mark)).for_each(hide)
             }
-            Login(flags, separator) => {
-                for (word, from) in flag_values(words, flags) {
-                    let login = &word.text[from..];
-                    let user = login.split(|&byte| byte == separator).next().unwrap_or(login);
-                    let user_is_key =
-                        user.len() + 1 == login.len() || shapes::looks_generated(user);
-                    hide((word, if user_is_key { from } else { from + user.len() + 1 }));
-                }
+            LoginOperand(mark) => operands.take(1).map(|at| password(at, mark)).for_each(hide),
+            LastAfter(letter) => {
+                let is_on =
+                    words.iter().any(|word| word.is_option() && word.text.contains(&letter));
+                words.last().into_iter().filter(|_| is_on).map(whole).for_each(hide);
             }
-            Operands(skipped) => operands.skip(skipped).for_each(|word| hide((word, 0))),
-            Setting => {
-                let name = operands.next().map_or(&[][..], |word| &word.text);
-                // `cmd` reads `set NAME=two words` as one assignment.
-                let is_assigned = name.contains(&b'=');
-                let name = name.split(|&byte| byte == b'=').next().unwrap_or(name);
-                if names::mentions(name).is_some_and(|secret| secret != Secret::Doubtful) {
-                    let values =
-                        operands.take_while(|word| !is_assigned || !word.text.contains(&b'='));
-                    values
-                        .filter(|word| !values::is_harmless(&word.text))
-                        .for_each(|word| hide((word, 0)));
-                }
-            }
+            Operands(skipped) => operands.skip(skipped).for_each(hide),
+            Setting => setting_value(words).map(whole).for_each(hide),
         }
     }
 }
 
-/// Each word that holds the value of one of `flags`, and where in it the value starts.
-fn flag_values<'a>(
-    words: &'a [Word<'a>],
-    flags: &'a str,
-) -> impl Iterator<Item = (&'a Word<'a>, usize)> {
+/// The password in a login such as `user:password`. An API key may stand in for the user.
+fn password((word, from): Place, separator: u8) -> Place {
+    let login = &word.text[from..];
+    let user = login.split(|&byte| byte == separator).next().unwrap_or(login);
+    let user_is_key = user.len() + 1 == login.len() || shapes::looks_generated(user);
+    (word, if user_is_key { from } else { from + user.len() + 1 })
+}
+
+/// The words that follow a secret name. `cmd` reads even `set NAME=two words` as one value.
+fn setting_value<'a>(words: &'a [Word<'a>]) -> impl Iterator<Item = &'a Word<'a>> {
+    let mut words = words.iter().skip_while(|word| is_any_option(word));
+    let name = words.next().and_then(|word| word.text.split(|&byte| byte == b'=').next());
+    let is_secret = name.and_then(names::mentions).is_some_and(|secret| secret != Secret::Doubtful);
+    let value = words.skip_while(|word| is_listed(b"-Value --", &word.text));
+    value.take_while(move |word| {
+        is_secret && !is_next_option(word) && !values::is_harmless(&word.text)
+    })
+}
+
+fn glued_value<'a>(word: &'a Word<'a>, flags: &str) -> Option<Place<'a>> {
+    let flag = listed(flags.as_bytes()).find(|flag| word.text.starts_with(flag))?;
+    let value = &word.text[flag.len()..];
+    // As in `docker run --name mysql -p3306:3306`.
+    let maps_port =
+        value.contains(&b':') && value.iter().all(|byte| b"0123456789:.".contains(byte));
+    (!maps_port).then_some((word, flag.len()))
+}
+
+fn flag_values<'a>(words: &'a [Word<'a>], flags: &'a str) -> impl Iterator<Item = Place<'a>> {
     words.iter().enumerate().filter_map(move |(index, word)| {
         let end = listed(flags.as_bytes()).find_map(|flag| flag_end(&word.text, flag))?;
-        match word.text.get(end) {
-            None => Some((words.get(index + 1)?, 0)),
-            Some(&byte) => Some((word, end + usize::from(byte == b'='))),
+        match word.text[end..] {
+            [] | [b'='] => Some((words.get(index + 1)?, 0)),
+            [first, ..] => Some((word, end + usize::from(first == b'='))),
         }
     })
 }
 
 fn flag_end(word: &[u8], flag: &[u8]) -> Option<usize> {
     /// Switches that are commonly bundled ahead of a flag with a value, as in `-sSu`.
-    const BUNDLED: &[u8] = b"sSfLkviIgGqrxjnoeZ";
+    const BUNDLED: &[u8] = b"sSfLkviIgGqrxjnoeZOJ46#";
     match (flag, word) {
         (&[b'-', letter], [b'-', letters @ ..]) => {
             let at = letters.iter().position(|&byte| byte == letter || !BUNDLED.contains(&byte))?;
@@ -200,11 +218,16 @@ fn flag_end(word: &[u8], flag: &[u8]) -> Option<usize> {
     }
 }
 
-fn is_slash_option(word: &Word) -> bool {
-    matches!(&*word.text, [b'/', name @ ..] if name.len() < 7 && LETTER.prefix(name) == name)
+/// With a dash, or with a slash as on Windows.
+fn is_any_option(word: &Word) -> bool {
+    let name_end = LETTER.skip(&word.text, 1);
+    let has_slash = word.text.starts_with(b"/")
+        && name_end < 8
+        && matches!(word.text[name_end..], [] | [b':', ..]);
+    has_slash || word.is_option()
 }
 
-/// As in `docker run --name mysql -p3306:3306`.
-fn is_port_mapping(word: &Word) -> bool {
-    word.text.contains(&b':') && word.text[2..].iter().all(|byte| b"0123456789:.".contains(byte))
+/// Where a value is due, `-abcdefgh` is more likely that value than an option.
+fn is_next_option(word: &Word) -> bool {
+    word.is_option() && (word.text.starts_with(b"--") || word.text.len() < 7)
 }

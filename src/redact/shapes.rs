@@ -5,6 +5,7 @@ use super::bytes::{ByteSet, NAME, byte_before, is_escape_letter, listed, search}
 
 /// The shortest body after a vendor's prefix.
 const MIN_BODY: usize = 12;
+const MIN_TOKEN: usize = MIN_BODY + b"sk-".len();
 /// The shortest run that is hidden for looking random alone.
 const MIN_OPAQUE: usize = 32;
 /// Whether a body looks random is decided on this many bytes, which keeps the search linear.
@@ -24,6 +25,8 @@ static PREFIX_STARTS: [u64; 256] =
     with_starts(with_starts([0; 256], SURE_PREFIXES), COMMON_PREFIXES);
 
 static BASE64: ByteSet = ByteSet::alphanumeric_and(b"+/_-");
+static DOTTED_BASE64: ByteSet = ByteSet::alphanumeric_and(b"+/_-=.");
+static LABEL_END: ByteSet = ByteSet::of(b"-\n");
 static PADDING: ByteSet = ByteSet::of(b"=");
 
 const fn start_bit(second: u8, third: u8) -> u64 {
@@ -44,7 +47,7 @@ const fn with_starts(mut starts: [u64; 256], prefixes: &[u8]) -> [u64; 256] {
 /// Vendor tokens, JWTs and private key blocks.
 pub fn find_known(text: &[u8], hidden: &mut Vec<Span>) {
     let mut at = 0;
-    while let Some(&[first, second, third, ..]) = text.get(at..at + MIN_BODY + 3) {
+    while let Some(&[first, second, third, ..]) = text.get(at..at + MIN_TOKEN) {
         let secret = if PREFIX_STARTS[usize::from(first)] & start_bit(second, third) != 0 {
             vendor_token(text, at)
         } else if [first, second, third] == *b"-BE" {
@@ -63,30 +66,26 @@ fn vendor_token(text: &[u8], at: usize) -> Option<Span> {
     if byte_before(text, at).is_ascii_alphanumeric() && !follows_escape {
         return None;
     }
-    let sample = NAME.prefix(&text[at..text.len().min(at + SAMPLE)]);
+    let is_base64 = text[at..].starts_with(b"ABSK") || text[at..].starts_with(b"eyJ");
+    let alphabet = if is_base64 { &DOTTED_BASE64 } else { &NAME };
+    let sample = alphabet.prefix(&text[at..text.len().min(at + SAMPLE)]);
+    if sample.len() < MIN_TOKEN {
+        return None;
+    }
     let body = |prefixes| listed(prefixes).find_map(|prefix| sample.strip_prefix(prefix));
     let is_unbroken =
         |body: &[u8]| body.split(|byte| b"-_.".contains(byte)).any(|part| part.len() >= 16);
+    let is_unworded = |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
     let is_token = match body(SURE_PREFIXES) {
-        Some(body) if body.len() < MIN_BODY => {
-            sample.starts_with(b"ABSK") && BASE64.skip(text, at) > at + MIN_OPAQUE
-        }
-        Some(body) => {
-            is_unbroken(body)
-                || body.iter().any(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit())
-        }
+        Some(body) => body.len() >= MIN_BODY && (is_unbroken(body) || body.iter().any(is_unworded)),
         None => body(COMMON_PREFIXES)
             .is_some_and(|body| body.len() >= MIN_BODY && (is_unbroken(body) || flips(body) >= 4)),
     };
-    static TOKEN: ByteSet = ByteSet::alphanumeric_and(b"_-.+/=");
-    let alphabet =
-        if sample.starts_with(b"ABSK") || sample.starts_with(b"eyJ") { &TOKEN } else { &NAME };
     is_token.then(|| at..alphabet.skip(text, at))
 }
 
 /// From the end of a `-----BEGIN … PRIVATE KEY-----` line to the closing line, or else the end.
 fn private_key(text: &[u8], at: usize) -> Option<Span> {
-    static LABEL_END: ByteSet = ByteSet::of(b"-\n");
     let label_end = LABEL_END.seek(text, at + 1);
     search(&text[..label_end], at, b"PRIVATE KEY")?;
     let start =
@@ -134,11 +133,29 @@ fn is_noise(part: &[u8]) -> bool {
     if !part.iter().any(u8::is_ascii_uppercase) || !part.iter().any(u8::is_ascii_lowercase) {
         return false;
     }
-    let is_syllable =
-        |run: &&[u8]| run.len() >= 2 && run.iter().any(|byte| b"aeiouy".contains(byte));
-    let lower_runs = part.split(|byte| !byte.is_ascii_lowercase());
-    let spelled: usize = lower_runs.filter(is_syllable).map(|run| run.len() + 1).sum();
-    spelled * 2 < part.len() || flips(part) * 3 > part.len() && spelled * 4 < part.len() * 3
+    let starts_word =
+        |at: usize| part[at].is_ascii_lowercase() && !part[at - 1].is_ascii_lowercase();
+    let is_capitalised = |at| matches!(part[at - 1..], [b'A'..=b'Z', _, b'a'..=b'z', ..]);
+    let is_camel_case = (1..part.len()).filter(|&at| starts_word(at)).all(is_capitalised);
+    let tenths_allowed = if is_camel_case { 6 } else { -2 };
+    oddness(part) * 10 > tenths_allowed * part.len() as isize
+}
+
+/// Roughly the log odds that `part` is random, from its letters and its changes of case. English
+/// scores about -2 a byte and random text about +2.
+fn oddness(part: &[u8]) -> isize {
+    let rarity = |byte: &u8| match byte.to_ascii_lowercase() {
+        b'e' | b't' | b'a' | b'o' | b'i' | b'n' | b's' | b'r' => -2,
+        b'c' | b'd' | b'l' | b'm' | b'p' | b'u' => 0,
+        b'j' | b'q' | b'x' | b'z' => 7,
+        _ => 2,
+    };
+    let change = |pair: &[u8]| match pair {
+        [b'a'..=b'z', b'a'..=b'z'] => -3,
+        [b'A'..=b'Z', b'A'..=b'Z'] | [b'0'..=b'9', b'0'..=b'9'] => 0,
+        _ => 2,
+    };
+    part.iter().map(rarity).chain(part.windows(2).map(change)).sum()
 }
 
 /// Whether a word that might be a name or a secret is more like a secret.

@@ -43,6 +43,7 @@ impl<'a> Pieces<'a> {
         Self { text, at, word_start: at, quote: 0, after_backslash: false }
     }
 
+    #[inline(always)]
     fn next_piece(&mut self) -> (Piece, usize) {
         let (text, at) = (self.text, self.at);
         let (byte, next) = (text[at], byte_at(text, at + 1));
@@ -81,16 +82,25 @@ impl<'a> Pieces<'a> {
             b'\'' => false,
             b'$' => matches!(next, b'\'' | b'\\'),
             _ if is_windows_path(&self.text[self.word_start..]) => false,
+            b'"' if next == b'"' && self.ends_directory() => false,
             b'"' => matches!(next, b'"' | b'\\' | b'$' | b'`'),
             _ => !next.is_ascii_alphanumeric(),
         }
+    }
+
+    /// Whether this is the last backslash of `"out\dir\" `.
+    fn ends_directory(&self) -> bool {
+        let path = self.text.get(self.word_start + 1..self.at).unwrap_or_default();
+        byte_at(self.text, self.at + 2) == b' '
+            && path.iter().rev().all(|&byte| NAME.has(byte) || byte == b'\\')
+            && path.contains(&b'\\')
     }
 }
 
 impl Iterator for Pieces<'_> {
     type Item = (Piece, Span);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let start = self.at;
         (start < self.text.len()).then(|| {
@@ -106,7 +116,7 @@ fn is_apostrophe(text: &[u8], at: usize) -> bool {
     let ending = LETTER.prefix(&text[at + 1..]);
     LETTER.has(byte_before(text, at))
         && LETTER.has(byte_at(text, at.wrapping_sub(2)))
-        && byte_at(text, at + 1 + ending.len()) == b' '
+        && byte_at(text, at + 1 + ending.len()).is_ascii_whitespace()
         && is_listed(b"t s d re ll ve", ending)
 }
 
@@ -197,7 +207,7 @@ impl<'a> Word<'a> {
         name.starts_with(b"-") && matches!(byte_at(&self.text, name.len()), 0 | b'=') && is_wordy()
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, source: &'a [u8], piece: Piece, span: Span) {
         self.is_quoted |= piece != Piece::Bare;
         match piece {
@@ -241,11 +251,11 @@ pub struct Command<'a> {
     pub files: Vec<Word<'a>>,
     pub here_strings: Vec<Word<'a>>,
     pub substitutions: Vec<Span>,
-    /// Whether its output goes to the next command.
-    pub is_piped: bool,
+    /// The byte that ends it, such as `|` or `;`. It is 0 for `||` and at the end of the text.
+    pub terminator: u8,
 }
 
-/// The next command in `pieces`. With `lists`, `["a", "b"]` is a command of two words.
+/// The next command in `pieces`. With `lists`, `["a", "b"]` and `a:"b"` are two words each.
 pub fn command<'a>(pieces: &mut Pieces<'a>, lists: bool) -> Option<Command<'a>> {
     let text = pieces.text;
     if pieces.at >= text.len() {
@@ -262,6 +272,7 @@ pub fn command<'a>(pieces: &mut Pieces<'a>, lists: bool) -> Option<Command<'a>> 
                 pieces.at = span.start + 1;
                 b' '
             }
+            Piece::Mark if lists && pieces.quote != 0 && opens_value(text, span.start) => b' ',
             Piece::Mark if span.len() > 1 && text[span.end - 1] == b'\n' => continue,
             _ => {
                 command.substitutions.extend((piece == Piece::Substitution).then(|| span.clone()));
@@ -269,7 +280,9 @@ pub fn command<'a>(pieces: &mut Pieces<'a>, lists: bool) -> Option<Command<'a>> 
                 continue;
             }
         };
-        if word.is_quoted || !word.text.is_empty() {
+        if matches!((&*word.text, byte), ([b'0'..=b'2'], b'<' | b'>')) {
+            word = Word::default();
+        } else if word.is_quoted || !word.text.is_empty() {
             let place = match std::mem::take(&mut redirections) {
                 0 => &mut command.words,
                 3 => &mut command.here_strings,
@@ -286,9 +299,13 @@ pub fn command<'a>(pieces: &mut Pieces<'a>, lists: bool) -> Option<Command<'a>> 
                 pieces.next();
                 return Some(command);
             }
-            _ => return Some(Command { is_piped: byte == b'|', ..command }),
+            _ => return Some(Command { terminator: byte, ..command }),
         }
     }
+}
+
+fn opens_value(text: &[u8], at: usize) -> bool {
+    matches!(text[..=at], [.., b':' | b'=', b'"' | b'\''])
 }
 
 fn is_list_mark(text: &[u8], at: usize) -> bool {

@@ -1,7 +1,7 @@
 //! Secrets on standard input: here-strings, and what `echo` hands to a program that wants one.
 
 use super::Span;
-use super::bytes::{Lexicon, NAME, ends_with_any_case};
+use super::bytes::{Lexicon, NAME, ends_with_any_case, search};
 use super::layer::Layer;
 use super::names::{self, Secret};
 use super::programs::SEARCHERS;
@@ -17,10 +17,12 @@ static READERS: Lexicon = Lexicon::of(
 /// Follows the commands of one text in order.
 #[derive(Default)]
 pub struct Pipeline {
-    /// What has been written and not yet read. A group such as `(echo a; echo b)` adds up.
+    /// What has been written and not yet read.
     written: Vec<Span>,
-    /// Where the current pipeline starts in `written`.
+    /// Where in `written` the current pipeline starts.
     start: usize,
+    /// The same for the latest group, such as `(echo a; echo b)`, which writes as one command.
+    group_start: Option<usize>,
     is_piped: bool,
 }
 
@@ -28,32 +30,39 @@ impl Pipeline {
     pub fn advance(&mut self, layer: &Layer, command: &Command, hidden: &mut Vec<Span>) {
         hidden.extend(command.here_strings.iter().filter_map(|word| layer.value_in(word, 0)));
         let words = command.words.as_slice();
+        if command.terminator == b'(' || words.first().is_some_and(|word| *word.text == *b"{") {
+            self.group_start = Some(self.written.len());
+        }
         if words.iter().all(|word| *word.text == *b"}") {
-            let closes_group = command.is_piped;
-            self.start = if closes_group { 0 } else { self.start };
-            self.is_piped |= closes_group;
+            if command.terminator == b'|' {
+                (self.start, self.is_piped) = (self.earliest_start(), true);
+            }
             return;
         }
         if !self.is_piped {
             self.start = self.written.len();
         }
         let is_read = self.is_piped && self.start < self.written.len() && reads_secret(words);
-        let is_pgpass = command.files.iter().any(|file| file.text.ends_with(b"pgpass"));
-        for word in written_by(layer, command) {
-            let mut colons =
-                word.text.iter().enumerate().filter(|(_, byte)| is_pgpass && **byte == b':');
-            self.written.extend(layer.value_in(word, colons.nth(3).map_or(0, |(at, _)| at + 1)));
-        }
-        if is_read || self.start < self.written.len() && command.files.iter().any(is_secret_name) {
+        let file = command.files.last().map_or(&[][..], Word::program);
+        let is_secret_file =
+            || file.ends_with(b"netrc") || command.files.iter().any(is_secret_name);
+        let secrets =
+            written_by(layer, command).map(|word| layer.value_in(word, secret_start(word, file)));
+        self.written.extend(secrets.flatten());
+        if is_read || self.start < self.written.len() && is_secret_file() {
             hidden.extend(self.written.drain(self.start..));
         }
-        self.is_piped = command.is_piped;
+        self.is_piped = command.terminator == b'|';
     }
 
     pub fn finish(&self, layer: &Layer, hidden: &mut Vec<Span>) {
         if layer.is_open_ended {
-            hidden.extend_from_slice(&self.written[self.start..]);
+            hidden.extend_from_slice(&self.written[self.earliest_start()..]);
         }
+    }
+
+    fn earliest_start(&self) -> usize {
+        self.group_start.map_or(self.start, |group| group.min(self.start))
     }
 }
 
@@ -67,6 +76,17 @@ fn written_by<'a>(layer: &Layer, command: &'a Command) -> impl Iterator<Item = &
     };
     let is_format = |word: &Word| matches!(&*word.text, b"%s" | br"%s\n" | b"-n" | b"-e" | b"-ne");
     written.iter().filter(move |word| !is_format(word))
+}
+
+/// Where the secret starts in a line for `file`, if the file's format is known.
+fn secret_start(line: &Word, file: &[u8]) -> usize {
+    if file.ends_with(b"pgpass") {
+        memchr::memchr_iter(b':', &line.text).nth(3).map_or(0, |colon| colon + 1)
+    } else if file.ends_with(b"netrc") {
+        search(&line.text, 0, b"password ").map_or(0, |keyword| keyword + b"password ".len())
+    } else {
+        0
+    }
 }
 
 fn reads_secret(words: &[Word]) -> bool {

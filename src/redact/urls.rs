@@ -95,9 +95,15 @@ fn host_mark(address: &[u8]) -> Option<usize> {
     let leads_to_path = |&at: &usize| {
         let host = NAME.prefix(&address[at + 1..]);
         let is_host = host.contains(&b'.') && !host.iter().any(u8::is_ascii_uppercase);
-        is_host && matches!(byte_at(address, at + 1 + host.len()), b'/' | b':')
+        is_host && is_port_or_path(&address[at + 1 + host.len()..])
     };
     memchr::memchr_iter(b'@', address).find(leads_to_path).or(memchr::memrchr(b'@', address))
+}
+
+fn is_port_or_path(text: &[u8]) -> bool {
+    let digits = text.iter().skip(1).take_while(|byte| byte.is_ascii_digit()).count();
+    let has_port = text.starts_with(b":") && (1..=5).contains(&digits);
+    byte_at(text, if has_port { 1 + digits } else { 0 }) == b'/'
 }
 
 /// `user:password@host` with no scheme, as database drivers and proxies take it.

@@ -14,6 +14,8 @@ static SCHEMES: Lexicon =
     Lexicon::of("bearer basic token digest negotiate ntlm oauth apikey api-key key bot");
 static CONSTANTS: Lexicon = Lexicon::of("true false null none nil undefined");
 static TYPES: Lexicon = Lexicon::of("str string option optional vec bytes int bool self token");
+/// Branches and image tags, which follow a colon.
+static TAGS: Lexicon = Lexicon::of("main master latest");
 /// How a regular expression for a value starts.
 const PATTERNS: &[u8] = br".* .+ \s \S \w \d \( [^ [A-Z [a-z [0-9 [[: (.* (.+ ([ (\ (?";
 
@@ -60,10 +62,8 @@ pub fn read(layer: &Layer, pair: &Pair, hidden: &mut Vec<Span>) -> usize {
     };
     let value = text.get(start..end).unwrap_or_default();
     let is_reference = if layer.is_script {
-        let word =
-            Word::at(&text[..end], if first > pair.value { pair.value } else { start.min(end) }).0;
-        let value = tail(&word.text, after_scheme(&word.text, 0));
-        layer.expands_in(&word) && is_reference(value)
+        let (word, _) = Word::at(&text[..end], if first > pair.value { pair.value } else { start });
+        layer.expands_in(&word) && is_reference(tail(&word.text, after_scheme(&word.text, 0)))
     } else {
         layer.expands && is_reference(value)
     };
@@ -122,8 +122,11 @@ fn bare_end(layer: &Layer, pair: &Pair, start: usize) -> usize {
 /// until another field begins, or, if its name stands in the middle of a sentence, until a space.
 fn field_end(text: &[u8], pair: &Pair, start: usize, from: usize) -> usize {
     let before = &text[..pair.name.start];
-    let is_indented =
-        matches!(before.iter().rfind(|&&byte| byte != b' '), None | Some(b'\n' | b';'));
+    let indent = before.iter().rev().take_while(|&&byte| byte == b' ').count();
+    let is_indented = matches!(
+        before[..before.len() - indent],
+        [] | [.., b'\n' | b';' | b'-'] | [.., b'\\', b'n']
+    );
     let is_in_sentence = matches!(before.last(), Some(b' ' | b'(')) && !is_indented;
     let is_header = pair.secret == Secret::Header;
     let stops_at_space = !is_header
@@ -161,7 +164,7 @@ fn starts_field(text: &[u8], at: usize) -> bool {
 
 pub fn is_key_like(value: &[u8]) -> bool {
     let value = NAME.prefix(value);
-    value.len() >= 16 && !value.contains(&b'.') && shapes::flips(value) >= 4
+    value.len() >= 12 && !value.contains(&b'.') && shapes::flips(value) >= 4
 }
 
 /// Whether an unquoted value is really a search pattern, source code or prose about the name.
@@ -174,12 +177,16 @@ fn is_mention(layer: &Layer, pair: &Pair) -> bool {
     let has_gap = byte_before(text, pair.value) == b' ';
 
     let is_pattern = || {
-        let is_alternative = value.starts_with(b"|") && text[..pair.name.start].contains(&b'|');
+        let is_alternative = value.starts_with(b"|")
+            && (byte_before(text, pair.name.start) == b'|'
+                || b"=:|".contains(&byte_at(value, NAME.skip(value, 1)))
+                    && shapes::flips(NAME.prefix(&value[1..])) < 2);
         is_alternative || listed(PATTERNS).any(|start| value.starts_with(start))
     };
     let is_code = || {
         let is_call = matches!(after, [b'(' | b'[', ..] | [b':', b':', ..]) && !word.is_empty();
-        let is_object = matches!(value, [b'{', b' ' | b'\n' | b'"' | b'\'' | b'\\', ..] | b"{");
+        let is_object = matches!(value, [b'{', b' ' | b'\n' | b'"' | b'\'' | b'\\', ..] | b"{")
+            || value.starts_with(b"{") && byte_at(value, NAME.skip(value, 1)) == b':';
         let is_type =
             has_gap && (TYPES.has(word) && !after.starts_with(b" ") || value.starts_with(b"&"));
         let is_member =
@@ -192,10 +199,13 @@ fn is_mention(layer: &Layer, pair: &Pair) -> bool {
         let is_sentence = has_gap && is_plain(10) && after.starts_with(b" ") && !SCHEMES.has(word);
         let is_topic =
             name == b"auth" && is_plain(8) && !after.starts_with(b":") && !SCHEMES.has(word);
-        !word.is_empty() && (is_number && !has_gap || is_sentence || is_topic)
+        !word.is_empty() && ((is_number || TAGS.has(word)) && !has_gap || is_sentence || is_topic)
     };
     match pair.joint {
-        Joint::Tag => !value.starts_with(b"<![") && (has_gap || value.starts_with(b"<")),
+        // Attributes are hidden along with the text; `<token> ` in a usage line has neither.
+        Joint::Tag => {
+            !pair.is_spaced && !value.starts_with(b"<![") && (has_gap || value.starts_with(b"<"))
+        }
         Joint::Colon if pair.secret != Secret::Password && is_label() => true,
         _ => !layer.is_script && (is_pattern() || is_code()),
     }
@@ -205,7 +215,7 @@ fn is_mention(layer: &Layer, pair: &Pair) -> bool {
 pub fn is_harmless(value: &[u8]) -> bool {
     let is_rooted = listed(b"/ ./ ../ ~/").any(|root| value.starts_with(root));
     let is_path = is_rooted
-        && value[1..].iter().any(|byte| b"/.".contains(byte))
+        && (value.len() < 6 || value[1..].iter().any(|byte| b"/.".contains(byte)))
         && value[1..].iter().all(|&byte| NAME.has(byte) || b"/:".contains(&byte))
         && shapes::flips(value) < 2;
     is_path || CONSTANTS.has(value) || value.iter().all(|byte| b",;)]} ".contains(byte))
