@@ -29,7 +29,8 @@ impl Word {
     /// Longer than any word that is looked for, so a word that was cut matches none of them.
     pub const MAX_BYTES: usize = 48;
 
-    fn new(head: &[u8]) -> Word {
+    pub fn new(text: &[u8]) -> Word {
+        let head = &text[..text.len().min(Word::MAX_BYTES)];
         let mut bytes = [0; Word::MAX_BYTES];
         bytes[..head.len()].copy_from_slice(head);
         Word { bytes, len: head.len() }
@@ -50,17 +51,21 @@ impl Scanner<'_> {
     /// A string's length as decoded UTF-8.
     #[inline]
     pub fn text_bytes(&mut self) -> Result<Option<u64>> {
-        self.open_string()?.then(|| self.rest_of_string()).transpose()
+        self.at_string()?.then(|| self.measure_string()).transpose()
     }
 
     #[inline]
     pub fn word(&mut self) -> Result<Option<Word>> {
-        self.open_string()?.then(|| self.rest_of_word()).transpose()
+        let word = self.at_string()?.then(|| {
+            self.window.advance(1);
+            self.rest_of_word()
+        });
+        word.transpose()
     }
 
     /// A string's length and its first `limit` bytes, which may end inside a character.
     pub fn text(&mut self, limit: usize) -> Result<Option<Text<'_>>> {
-        self.open_string()?.then(|| self.rest_of_text(limit)).transpose()
+        self.at_string()?.then(|| self.capture_string(limit)).transpose()
     }
 
     /// The last few bytes read, as they were written: the tail of a string that was not kept.
@@ -69,20 +74,30 @@ impl Scanner<'_> {
     }
 
     #[inline(always)]
-    fn open_string(&mut self) -> Result<bool> {
-        let is_string = self.peek()? == b'"';
-        if is_string {
-            self.window.advance(1)
-        } else {
-            self.skip()?
-        }
-        Ok(is_string)
+    fn at_string(&mut self) -> Result<bool> {
+        if self.peek()? == b'"' { Ok(true) } else { self.skip().map(|()| false) }
     }
 
     #[inline(always)]
-    pub(super) fn skip_string(&mut self) -> Result<()> {
+    pub(super) fn measure_string(&mut self) -> Result<u64> {
+        if self.watched.is_some() {
+            return self.capture_string(0).map(|text| text.bytes);
+        }
         self.window.advance(1);
-        self.rest_of_string().map(drop)
+        self.rest_of_string()
+    }
+
+    fn capture_string(&mut self, limit: usize) -> Result<Text<'_>> {
+        self.window.advance(1);
+        let needed = self.watched.map_or(limit, |(prefix, _)| limit.max(prefix.len()));
+        let bytes = self.capture_rest(needed)?;
+        if let Some((prefix, total)) = &mut self.watched
+            && self.captured.starts_with(prefix)
+        {
+            *total += bytes;
+        }
+        self.captured.truncate(limit);
+        Ok(Text { head: &self.captured, bytes })
     }
 
     /// The length of the open string, if it is short and has no escape. Most are.
@@ -96,7 +111,7 @@ impl Scanner<'_> {
     #[inline(always)]
     pub(super) fn rest_of_word(&mut self) -> Result<Word> {
         let Some(len) = self.short_string() else {
-            return self.rest_of_text(Word::MAX_BYTES).map(|text| Word::new(text.head));
+            return self.capture_rest(Word::MAX_BYTES).map(|_| Word::new(&self.captured));
         };
         let word = Word { bytes: *self.window.block(), len };
         self.window.advance(len + 1);
@@ -125,7 +140,8 @@ impl Scanner<'_> {
         }
     }
 
-    fn rest_of_text(&mut self, limit: usize) -> Result<Text<'_>> {
+    /// Captures `limit` bytes of the open string or a little more, and gives its whole length.
+    fn capture_rest(&mut self, limit: usize) -> Result<u64> {
         self.captured.clear();
         let uncaptured = loop {
             if self.captured.len() >= limit {
@@ -144,8 +160,7 @@ impl Scanner<'_> {
                 break 0;
             }
         };
-        let head = &self.captured[..self.captured.len().min(limit)];
-        Ok(Text { head, bytes: self.captured.len() as u64 + uncaptured })
+        Ok(self.captured.len() as u64 + uncaptured)
     }
 
     /// Consumes the closing quote if that is what stopped a run. Otherwise the string goes on.

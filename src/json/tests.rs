@@ -170,12 +170,14 @@ fn numbers_are_whole_by_value_not_by_spelling() {
 fn outline(text: &str, read_size: usize) -> String {
     let mut source = Trickle(text.as_bytes(), read_size);
     let mut stream = Stream::new(&mut source);
-    let read = |json: &mut Scanner, _| json.member(b"n", |json| Ok(json.number()?.whole::<u8>()));
-    let found = std::iter::from_fn(|| stream.next(read)).map(|record| match record {
-        Ok(number) => number.unwrap_or(0).to_string(),
-        Err(damage) => format!("!{}", damage.line),
-    });
-    found.collect::<Vec<_>>().join(" ")
+    let mut found = Vec::new();
+    while stream.advance() {
+        match stream.record(|json| json.member(b"n", |json| Ok(json.number()?.whole::<u8>()))) {
+            Ok(record) => found.extend(record.map(|number| number.unwrap_or(0).to_string())),
+            Err(damage) => found.push(format!("!{}", damage.line)),
+        }
+    }
+    found.join(" ")
 }
 
 #[test]

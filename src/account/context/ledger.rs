@@ -1,0 +1,277 @@
+//! The context by category, kept equal to each request's input tokens.
+//!
+//! No trace records tokens per item. But a model is sent its whole context every time, so the growth
+//! of the input from one request to the next measures what was added in between.
+
+use std::mem;
+use std::ops::{Index, IndexMut};
+
+use crate::codex::Tokens;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Category {
+    Baseline,
+    Instructions,
+    AgentsMd,
+    Skills,
+    User,
+    Assistant,
+    Reasoning,
+    CommandOutput,
+    ToolOutput,
+    WebSearch,
+    Compaction,
+    Unexplained,
+}
+
+use Category::*;
+
+impl Category {
+    pub const NAMED: [(Category, &str); 12] = [
+        (Baseline, "baseline"),
+        (Instructions, "instructions"),
+        (AgentsMd, "agents_md"),
+        (Skills, "skills"),
+        (User, "user"),
+        (Assistant, "assistant"),
+        (Reasoning, "reasoning"),
+        (CommandOutput, "command_output"),
+        (ToolOutput, "tool_output"),
+        (WebSearch, "web_search"),
+        (Compaction, "compaction"),
+        (Unexplained, "unexplained"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Category::NAMED[self as usize].1
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ByCategory([Tokens; Category::NAMED.len()]);
+
+impl ByCategory {
+    pub fn total(&self) -> Tokens {
+        self.0.iter().sum()
+    }
+
+    pub fn add(&mut self, other: &ByCategory) {
+        self.0.iter_mut().zip(other.0).for_each(|(sum, tokens)| *sum += tokens);
+    }
+
+    /// The categories that are not 0.
+    pub fn iter(&self) -> impl Iterator<Item = (Category, Tokens)> {
+        Category::NAMED
+            .iter()
+            .map(|&(category, _)| (category, self[category]))
+            .filter(|entry| entry.1 != 0)
+    }
+}
+
+impl Index<Category> for ByCategory {
+    type Output = Tokens;
+
+    fn index(&self, category: Category) -> &Tokens {
+        &self.0[category as usize]
+    }
+}
+
+impl IndexMut<Category> for ByCategory {
+    fn index_mut(&mut self, category: Category) -> &mut Tokens {
+        &mut self.0[category as usize]
+    }
+}
+
+/// What a request was billed for.
+#[derive(Clone, Copy, Default)]
+pub struct Bill {
+    pub input: Tokens,
+    pub output: Tokens,
+    /// Part of the output.
+    pub reasoning: Tokens,
+    /// The provider searched the web, and the results are in this request's input only.
+    pub hosted_search: bool,
+}
+
+/// Something that a request sends for the first time.
+pub struct Newcomer<T> {
+    pub category: Category,
+    /// An estimate from its size, which [`Ledger::request`] replaces with its share of the growth.
+    pub tokens: Tokens,
+    pub item: T,
+}
+
+#[derive(Clone, Copy)]
+pub struct Ledger {
+    held: ByCategory,
+    previous: Bill,
+    /// The context has a part that no item shows, and whose size the next request will tell.
+    unmeasured: Option<Category>,
+}
+
+impl Ledger {
+    pub fn new() -> Ledger {
+        Ledger {
+            held: ByCategory::default(),
+            previous: Bill::default(),
+            unmeasured: Some(Baseline),
+        }
+    }
+
+    /// After a request, this sums to its input.
+    pub fn held(&self) -> &ByCategory {
+        &self.held
+    }
+
+    pub fn compact(&mut self) {
+        let baseline = self.held[Baseline];
+        *self = Ledger { unmeasured: self.unmeasured.or(Some(Compaction)), ..Ledger::new() };
+        self.held[Baseline] = baseline;
+    }
+
+    /// Enters a request. True if the model dropped its earlier reasoning.
+    pub fn request<T>(&mut self, bill: Bill, newcomers: &mut [Newcomer<T>]) -> bool {
+        let previous = mem::replace(&mut self.previous, bill);
+        self.held[WebSearch] = 0;
+        self.held[Reasoning] += previous.reasoning;
+        self.held[Assistant] += previous.output - previous.reasoning;
+
+        let expected: Tokens = newcomers.iter().map(|new| new.tokens).sum();
+        let mut growth = bill.input - self.held.total();
+        let dropped_reasoning = !bill.hosted_search
+            && newcomers.iter().any(|new| new.category == User)
+            && (growth + self.held[Reasoning] - expected).abs() < (growth - expected).abs();
+        if dropped_reasoning {
+            growth += mem::take(&mut self.held[Reasoning]);
+        }
+
+        if bill.hosted_search {
+            self.held[WebSearch] += growth - expected;
+        } else if let Some(unmeasured) = self.unmeasured.take() {
+            self.held[unmeasured] += growth - expected;
+        } else if expected > 0 && expected <= 8 * growth && growth <= 3 * expected {
+            share(growth, expected, newcomers);
+        } else {
+            self.held[Unexplained] += growth - expected;
+        }
+        for new in newcomers {
+            self.held[new.category] += new.tokens;
+        }
+
+        for (from, to) in
+            [(Compaction, Baseline), (Baseline, Unexplained), (WebSearch, Unexplained)]
+        {
+            if self.held[from] < 0 {
+                self.held[to] += mem::take(&mut self.held[from]);
+            }
+        }
+        dropped_reasoning
+    }
+}
+
+/// Divides `growth` in proportion. Rounding the running sum makes the shares add up exactly.
+fn share<T>(growth: Tokens, expected: Tokens, newcomers: &mut [Newcomer<T>]) {
+    let (mut weight_so_far, mut given) = (0, 0);
+    for new in newcomers {
+        weight_so_far += new.tokens;
+        let due =
+            if weight_so_far == expected { growth } else { growth * weight_so_far / expected };
+        new.tokens = due - mem::replace(&mut given, due);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Enters a request, and gives the newcomers' tokens.
+    fn request(ledger: &mut Ledger, bill: Bill, new: &[(Category, Tokens)]) -> Vec<Tokens> {
+        let newcomer = |&(category, tokens)| Newcomer { category, tokens, item: () };
+        let mut newcomers: Vec<_> = new.iter().map(newcomer).collect();
+        ledger.request(bill, &mut newcomers);
+        assert_eq!(ledger.held().total(), bill.input);
+        newcomers.iter().map(|new| new.tokens).collect()
+    }
+
+    fn input(input: Tokens) -> Bill {
+        Bill { input, ..Bill::default() }
+    }
+
+    /// A ledger after a first request of 9,000 unseen tokens and a prompt of 100.
+    fn started(output: Tokens, reasoning: Tokens) -> Ledger {
+        let mut ledger = Ledger::new();
+        request(&mut ledger, Bill { output, reasoning, ..input(9_100) }, &[(User, 100)]);
+        ledger
+    }
+
+    fn held(ledger: &Ledger) -> Vec<(Category, Tokens)> {
+        ledger.held().iter().collect()
+    }
+
+    #[test]
+    fn categories_are_listed_in_their_own_order() {
+        assert!(
+            Category::NAMED.iter().enumerate().all(|(at, &(category, _))| category as usize == at)
+        );
+    }
+
+    #[test]
+    fn growth_beyond_the_models_own_output_is_shared_by_weight() {
+        let mut ledger = started(50, 20);
+        let new = [(CommandOutput, 100), (ToolOutput, 200)];
+        assert_eq!(request(&mut ledger, input(9_150 + 500), &new), [166, 334]);
+        let expected = [
+            (Baseline, 9_000),
+            (User, 100),
+            (Assistant, 30),
+            (Reasoning, 20),
+            (CommandOutput, 166),
+            (ToolOutput, 334),
+        ];
+        assert_eq!(held(&ledger), expected);
+    }
+
+    #[test]
+    fn implausible_growth_is_unexplained_and_never_spread() {
+        for (growth, tokens) in [(99, 800), (100, 100), (2_400, 2_400), (2_401, 800), (-500, 800)] {
+            let mut ledger = started(0, 0);
+            assert_eq!(
+                request(&mut ledger, input(9_100 + growth), &[(CommandOutput, 800)]),
+                [tokens]
+            );
+            assert_eq!(ledger.held()[Unexplained], growth - tokens);
+        }
+    }
+
+    #[test]
+    fn reasoning_is_dropped_only_at_a_prompt_that_shows_it() {
+        for (category, growth, reasoning) in
+            [(User, 40, 0), (User, 740, 700), (ToolOutput, 40, 700)]
+        {
+            let mut ledger = started(700, 700);
+            request(&mut ledger, input(9_100 + growth), &[(category, 40)]);
+            assert_eq!(ledger.held()[Reasoning], reasoning);
+        }
+    }
+
+    #[test]
+    fn search_results_last_one_request() {
+        let mut ledger = started(0, 0);
+        request(&mut ledger, Bill { hosted_search: true, ..input(15_120) }, &[(User, 20)]);
+        assert_eq!(held(&ledger), [(Baseline, 9_000), (User, 120), (WebSearch, 6_000)]);
+        request(&mut ledger, input(9_120), &[]);
+        assert_eq!(held(&ledger), [(Baseline, 9_000), (User, 120)]);
+    }
+
+    #[test]
+    fn compaction_keeps_the_baseline_unless_the_context_is_smaller_than_that() {
+        for (size, expected) in
+            [(9_500, &[(Baseline, 9_000), (Compaction, 500)][..]), (8_000, &[(Baseline, 8_000)])]
+        {
+            let mut ledger = started(50, 20);
+            ledger.compact();
+            request(&mut ledger, input(size), &[]);
+            assert_eq!(held(&ledger), expected);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Standard output, standard error and the exit status.
+
+use std::fmt::Arguments;
+use std::io::{self, Write};
+
+/// Warnings shown in one run, and likewise failures. The rest are only counted.
+pub const MAX_DIAGNOSTICS: u64 = 20;
+
+/// Each is the exit status that it leads to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Severity {
+    Warning = 0,
+    /// A check that the caller asked for has failed.
+    Failure = 1,
+    Error = 2,
+}
+
+pub trait Console {
+    /// Writes whole lines, at once.
+    fn print(&mut self, lines: &[u8]);
+
+    fn complain(&mut self, severity: Severity, message: Arguments);
+
+    /// Whether nothing more can be printed, so that there is no point in reading on.
+    fn is_closed(&self) -> bool;
+}
+
+pub struct Terminal<'a> {
+    stdout: Option<&'a mut dyn Write>,
+    stderr: &'a mut dyn Write,
+    /// By severity.
+    complaints: [u64; 3],
+    not_shown: u64,
+}
+
+impl<'a> Terminal<'a> {
+    pub fn new(stdout: &'a mut dyn Write, stderr: &'a mut dyn Write) -> Self {
+        Terminal { stdout: Some(stdout), stderr, complaints: [0; 3], not_shown: 0 }
+    }
+
+    /// Gives the exit status.
+    pub fn finish(mut self) -> u8 {
+        if let count @ 1.. = self.not_shown {
+            self.say(format_args!("{count} more not shown"));
+        }
+        self.complaints.iter().rposition(|&count| count > 0).unwrap_or(0) as u8
+    }
+
+    fn say(&mut self, message: Arguments) {
+        // A file name may hold anything, and must not move the cursor.
+        let text = message.to_string().replace(char::is_control, "\u{fffd}");
+        // There is nowhere to report that stderr is closed.
+        let _ = self.stderr.write_all(format!("ctxtrace: {text}\n").as_bytes());
+    }
+}
+
+impl Console for Terminal<'_> {
+    fn print(&mut self, lines: &[u8]) {
+        let Some(stdout) = &mut self.stdout else { return };
+        if let Err(error) = stdout.write_all(lines).and_then(|()| stdout.flush()) {
+            self.stdout = None;
+            if error.kind() != io::ErrorKind::BrokenPipe {
+                self.complain(Severity::Error, format_args!("cannot write the output: {error}"));
+            }
+        }
+    }
+
+    fn complain(&mut self, severity: Severity, message: Arguments) {
+        self.complaints[severity as usize] += 1;
+        if severity == Severity::Error || self.complaints[severity as usize] <= MAX_DIAGNOSTICS {
+            self.say(message);
+        } else {
+            self.not_shown += 1;
+        }
+    }
+
+    fn is_closed(&self) -> bool {
+        self.stdout.is_none()
+    }
+}

@@ -1,0 +1,276 @@
+//! Every payload field that matters, gathered before the payload's type is known.
+
+use super::message::{self, Parts};
+use super::tool_call::{self, Action, Arguments};
+use super::tool_output::Output;
+use super::{
+    Event, Header, Input, Origin, TokenCount, ToolOutput, TurnContext, UsageRecord, Volume,
+};
+use crate::codex::usage::{BadCounter, Reported};
+use crate::codex::{Item, ItemType, Name, Outcome, Size, Subject};
+use crate::json::{Result, Scanner, Word};
+
+#[derive(Default)]
+pub struct Payload {
+    pub kind: Option<Word>,
+    pub id: Option<Name>,
+    pub thread_id: Option<Name>,
+    pub timestamp: Option<Word>,
+    pub usage: Reported,
+    pub message_bytes: Option<u64>,
+    turn_id: Option<Name>,
+    response_id: Option<Name>,
+    model: Option<Name>,
+    effort: Option<Name>,
+    call_id: Option<Name>,
+    name: Option<Name>,
+    namespace: Option<Name>,
+    header: Option<Box<Header>>,
+    role: Option<Word>,
+    parts: Parts,
+    part_kinds: Vec<Option<Word>>,
+    arguments: Option<Arguments>,
+    action: Option<Action>,
+    output: Option<Output>,
+    info: Option<Info>,
+    window_tokens: Option<u64>,
+    schema_bytes: Option<u64>,
+    tools_bytes: Option<u64>,
+    undone_turns: Option<u64>,
+    has_error: bool,
+    has_summary: bool,
+    is_commentary: bool,
+    shows_reply: bool,
+}
+
+/// The `info` of a `token_count`.
+#[derive(Default)]
+struct Info {
+    total: Reported,
+    last: Reported,
+    window_tokens: Option<u64>,
+}
+
+impl Payload {
+    pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
+        let mut members = json.object()?;
+        while let Some(key) = members.next(json)? {
+            self.read_member(&key, json)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
+        let is = |word: Option<Word>, wanted: &[u8]| word.as_deref() == Some(wanted);
+        match key {
+            b"type" => self.kind = json.word()?,
+            b"id" => self.id = Name::read(json)?,
+            b"thread_id" => self.thread_id = Name::read(json)?,
+            b"turn_id" => self.turn_id = Name::read(json)?,
+            b"response_id" => self.response_id = Name::read(json)?,
+            b"model" => self.model = Name::read(json)?,
+            b"thread_settings" => self.model = json.member(b"model", Name::read)?,
+            b"effort" => self.effort = Name::read(json)?,
+            b"final_output_json_schema" => self.schema_bytes = json.size_unless_null()?,
+            b"model_context_window" => self.window_tokens = json.number()?.whole(),
+            b"num_turns" => self.undone_turns = json.number()?.whole(),
+            b"error" => self.has_error = json.size_unless_null()?.is_some(),
+            b"usage" => self.usage = Reported::read(json)?,
+            b"info" => self.info = Info::read(json)?,
+            b"message" => self.message_bytes = json.text_bytes()?,
+            b"item" => self.shows_reply = is(json.member(b"type", Scanner::word)?, b"AgentMessage"),
+
+            b"role" => self.role = json.word()?,
+            b"phase" => self.is_commentary = is(json.word()?, b"commentary"),
+            b"content" => self.parts = Parts::read(json)?,
+            b"summary" => self.has_summary = json.skip().map(|()| true)?,
+            b"internal_chat_message_metadata_passthrough" => {
+                let kinds = json.member(b"content_item_kinds", message::read_kinds)?;
+                self.part_kinds = kinds.unwrap_or_default();
+            }
+            b"call_id" => self.call_id = Name::read(json)?,
+            b"name" => self.name = Name::read(json)?,
+            b"namespace" => self.namespace = Name::read(json)?,
+            b"arguments" | b"input" => self.arguments = Arguments::read(json, self.name.as_ref())?,
+            b"action" => self.action = Some(Action::read(json)?),
+            b"output" => self.output = Some(Output::read(json)?),
+            b"tools" => self.tools_bytes = json.size_unless_null()?,
+
+            b"timestamp" => self.timestamp = json.word()?,
+            b"cli_version" => self.header_mut().cli_version = Name::read(json)?,
+            b"originator" => self.header_mut().originator = Name::read(json)?,
+            b"forked_from_id" => self.header_mut().forked_from = Name::read(json)?,
+            b"history_base" => {
+                self.header_mut().has_history_base = json.size_unless_null()?.is_some()
+            }
+            b"subagent_history_start_ordinal" => {
+                self.header_mut().own_history_ordinal = json.number()?.whole();
+            }
+            b"parent_thread_id" => self.note_spawner(Name::read(json)?),
+            b"source" => self.note_spawner(json.member(b"subagent", |json| {
+                json.member(b"thread_spawn", |json| json.member(b"parent_thread_id", Name::read))
+            })?),
+            _ => json.skip()?,
+        }
+        Ok(())
+    }
+
+    fn header_mut(&mut self) -> &mut Header {
+        self.header.get_or_insert_default()
+    }
+
+    fn note_spawner(&mut self, thread: Option<Name>) {
+        if thread.is_some() {
+            self.header_mut().spawned_by = thread;
+        }
+    }
+
+    /// What a record of this `record_type` says, `bytes` being the payload's compact length.
+    pub fn event(
+        &mut self,
+        record_type: &[u8],
+        line: u64,
+        bytes: u64,
+    ) -> std::result::Result<Event, BadCounter> {
+        let kind = self.kind;
+        let kind = kind.as_deref().unwrap_or_default();
+        Ok(match record_type {
+            b"response_item" => self.response_item(kind, line, bytes),
+            b"event_msg" => self.event_message(kind)?,
+            b"session_meta" => self.header(),
+            b"compacted" => Event::Compacted { has_summary: self.message_bytes > Some(0) },
+            b"turn_context" => Event::TurnContext(TurnContext {
+                turn_id: self.turn_id.take(),
+                model: self.model.take(),
+                effort: self.effort.take(),
+                schema_bytes: self.schema_bytes,
+            }),
+            b"token_usage_record" => self.usage.checked()?.map_or(Event::Other, |usage| {
+                Event::UsageRecord(UsageRecord {
+                    thread_id: self.thread_id.take(),
+                    response_id: self.response_id.take(),
+                    model: self.model.take(),
+                    usage,
+                })
+            }),
+            _ => Event::Other,
+        })
+    }
+
+    pub fn header(&mut self) -> Event {
+        let mut header = self.header.take().unwrap_or_default();
+        (header.id, header.created_at) = (self.id.take(), self.timestamp);
+        Event::Header(header)
+    }
+
+    fn event_message(&mut self, kind: &[u8]) -> std::result::Result<Event, BadCounter> {
+        let turn_id = self.turn_id.take();
+        Ok(match kind {
+            b"token_count" => {
+                Event::TokenCount(self.info.as_ref().map_or(Ok(None), Info::checked)?)
+            }
+            b"task_started" | b"turn_started" => {
+                Event::TurnStarted { turn_id, window_tokens: self.window_tokens }
+            }
+            b"task_complete" | b"turn_complete" => {
+                let outcome = if self.has_error { Outcome::Failed } else { Outcome::Completed };
+                Event::TurnEnded { turn_id, outcome }
+            }
+            b"turn_aborted" => Event::TurnEnded { turn_id, outcome: Outcome::Aborted },
+            b"user_message" => Event::PromptShown { text_bytes: self.message_bytes.unwrap_or(0) },
+            b"agent_message" => Event::ReplyShown,
+            b"item_completed" if self.shows_reply => Event::ReplyShown,
+            b"entered_review_mode" => Event::ReviewStarted,
+            b"thread_rolled_back" => Event::RolledBack { turns: self.undone_turns.unwrap_or(0) },
+            b"thread_settings_applied" => Event::SettingsApplied {
+                thread_id: self.thread_id.take(),
+                model: self.model.take(),
+            },
+            _ => Event::Other,
+        })
+    }
+
+    /// Whether this has the fields of some item, which is all that marks a bare record.
+    pub fn looks_like_item(&self) -> bool {
+        self.role.is_some() || self.call_id.is_some() || self.action.is_some() || self.has_summary
+    }
+
+    pub fn response_item(&mut self, kind: &[u8], line: u64, bytes: u64) -> Event {
+        let size = Size { line, bytes, ..Size::default() };
+        let id = self.id.take();
+        let injected = |id, label: &[u8], origin, volume| {
+            let subject = Some(Subject::label(label));
+            let item = Item { subject, ..Item::new(ItemType::InjectedContext, id, size) };
+            Event::Inputs(vec![Input { item, origin, volume }])
+        };
+        let definitions = Volume { text_bytes: self.tools_bytes.unwrap_or(0), parts: 1, images: 0 };
+        match kind {
+            b"message" if self.role.as_deref() == Some(b"assistant") => {
+                let size = Size { text_bytes: self.parts.volume().text_bytes, ..size };
+                let item = Item::new(ItemType::AgentMessage, id, size);
+                Event::Reply { item, is_commentary: self.is_commentary }
+            }
+            b"message" => {
+                let from_user = self.role.as_deref() == Some(b"user");
+                Event::Inputs(self.parts.split(from_user, &self.part_kinds, id, line))
+            }
+            b"agent_message" => {
+                injected(id, b"inter_agent_message", Origin::OtherAgent, self.parts.volume())
+            }
+            b"additional_tools" => injected(id, kind, Origin::Instructions, definitions),
+            b"reasoning" => Event::ModelOutput(Item::new(ItemType::Reasoning, id, size)),
+            b"image_generation_call" => Event::ModelOutput(Item::new(ItemType::ToolCall, id, size)),
+            b"web_search_call" => {
+                Event::ModelOutput(self.action.take().unwrap_or_default().web_search(id, size))
+            }
+            b"local_shell_call" => {
+                let action = self.action.take().unwrap_or_default();
+                Event::ToolCall(action.local_shell(self.call_id.take().or(id), size))
+            }
+            b"function_call" | b"custom_tool_call" | b"tool_search_call" => {
+                let name = self.name.take();
+                let (kind, subject) = tool_call::identify(
+                    self.namespace.as_ref(),
+                    name.as_ref(),
+                    self.arguments.as_ref(),
+                );
+                Event::ToolCall(Item { kind, id: self.call_id.take().or(id), name, subject, size })
+            }
+            b"function_call_output" | b"custom_tool_call_output" | b"tool_search_output" => {
+                let Output { volume, exit_code } =
+                    self.output.take().unwrap_or(Output { volume: definitions, exit_code: None });
+                let size = Size { output_bytes: Some(volume.text_bytes), exit_code, ..size };
+                let (call_id, tool) = (self.call_id.take(), self.name.take());
+                Event::ToolOutput(ToolOutput { call_id, tool, size, volume })
+            }
+            _ => Event::Bookkeeping(Item::new(ItemType::Other, id, size)),
+        }
+    }
+}
+
+impl Info {
+    fn read(json: &mut Scanner) -> Result<Option<Info>> {
+        let mut info = None::<Info>;
+        let mut members = json.object()?;
+        while let Some(key) = members.next(json)? {
+            let info = info.get_or_insert_default();
+            match &*key {
+                b"total_token_usage" => info.total = Reported::read(json)?,
+                b"last_token_usage" => info.last = Reported::read(json)?,
+                b"model_context_window" => info.window_tokens = json.number()?.whole(),
+                _ => json.skip()?,
+            }
+        }
+        Ok(info)
+    }
+
+    fn checked(&self) -> std::result::Result<Option<TokenCount>, BadCounter> {
+        let counters = self.total.checked()?.zip(self.last.checked()?);
+        Ok(counters.map(|(total, last)| TokenCount {
+            total,
+            last,
+            window_tokens: self.window_tokens,
+        }))
+    }
+}

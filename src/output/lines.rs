@@ -1,0 +1,126 @@
+//! Each kind of line, field by field. Unknown is `null`, never 0.
+
+use super::parts::{self, CacheOf, ContextOf, SdkUsage};
+use super::writer::{Map, Object};
+use crate::account::{Call, Finding, Request, Source, Thread, Tracked};
+use crate::codex::Name;
+use crate::snapshot::{Given, Snapshot};
+
+/// Fields may be added within a version. None is removed, and none changes its meaning.
+const FORMAT_VERSION: u64 = 1;
+
+/// What all lines of one input share.
+pub struct Heading<'a> {
+    pub file: Option<Given>,
+    /// What the command line says of every call.
+    pub snapshot: &'a Snapshot,
+}
+
+impl Heading<'_> {
+    /// Appends the line for `finding`, if it is of a kind that has one.
+    pub fn write_line(&self, finding: &Finding, out: &mut Vec<u8>) {
+        match finding {
+            Finding::Call(call) => line(out, "call", |line| self.call(line, call)),
+            Finding::Request(request) => line(out, "request", |line| self.request(line, request)),
+            Finding::Item { source, thread_id, call, item } => line(out, "item", |line| {
+                self.origin(line, *source, thread_id);
+                line.field("call", call);
+                item_fields(line, *source, item);
+            }),
+            Finding::Thread(thread) => line(out, "thread", |line| self.thread(line, thread)),
+            Finding::Warning { .. } => {}
+        }
+    }
+
+    fn origin(&self, line: &mut Object, source: Source, thread_id: &Option<Name>) {
+        line.field("source", source);
+        line.field("file", &self.file);
+        line.field("labels", Map(|| self.snapshot.labels.iter()));
+        line.field("thread_id", thread_id);
+    }
+
+    fn call(&self, line: &mut Object, call: &Call) {
+        line.field("call", call.number);
+        self.origin(line, call.source, &call.thread_id);
+        line.field("turn_id", &call.turn_id);
+        line.field("model", &call.model);
+        line.field("started_at", call.started_at);
+        line.field("ended_at", call.ended_at);
+        line.field("recorded_at", None::<Given>);
+        line.field("status", call.status);
+        line.field("input_text_bytes", call.input_text_bytes);
+        line.field("output_schema_bytes", call.output_schema_bytes);
+        line.field("workspace", &self.snapshot.workspace);
+        line.field("usage", call.usage);
+        line.field("usage_basis", call.usage_basis);
+        line.field("sdk_usage", call.sdk_usage.map(SdkUsage));
+        line.field("requests", call.requests);
+        parts::tally(line, &call.tally);
+        line.field("pending_tool_calls", parts::pending(&call.pending, Some(call.status)));
+        line.field(
+            "context",
+            call.context.as_deref().map(|context| ContextOf(context, &self.file)),
+        );
+        line.field("cache", call.context.as_deref().map(CacheOf));
+        line.field("skipped_lines", call.skipped_lines);
+    }
+
+    fn request(&self, line: &mut Object, request: &Request) {
+        let step = &request.step;
+        self.origin(line, Source::Rollout, &request.thread_id);
+        line.field("call", request.call);
+        line.field("request", step.request);
+        line.field("line", request.line);
+        line.field("at", request.at);
+        line.field("model", &request.model);
+        line.field("usage", request.usage);
+        line.field("added_tokens", step.added_tokens);
+        line.field("missed_tokens", step.miss.map_or(0, |miss| miss.tokens));
+        line.field("miss_cause", step.miss.map(|miss| miss.cause));
+        line.field("held_tokens", step.held);
+    }
+
+    fn thread(&self, line: &mut Object, thread: &Thread) {
+        self.origin(line, thread.source, &thread.id);
+        line.field("cli_version", &thread.header.cli_version);
+        line.field("originator", &thread.header.originator);
+        line.field("parent_thread_id", thread.header.parent());
+        line.field("calls", thread.calls);
+        line.field("inherited_calls", thread.inherited_calls);
+        line.field("status", thread.status);
+        line.field("started_at", thread.started_at);
+        line.field("ended_at", thread.ended_at);
+        line.field("input_text_bytes", thread.input_text_bytes);
+        line.field("output_schema_bytes", thread.output_schema_bytes);
+        line.field("usage", thread.usage);
+        line.field("requests", thread.requests);
+        parts::tally(line, &thread.tally);
+        line.field("pending_tool_calls", parts::pending(&thread.pending, thread.status));
+        line.field(
+            "context",
+            thread.context.as_deref().map(|context| ContextOf(context, &self.file)),
+        );
+        line.field("cache", thread.context.as_deref().map(CacheOf));
+        line.field("file_stats", &thread.file_stats);
+    }
+}
+
+fn line(out: &mut Vec<u8>, kind: &'static str, fields: impl FnOnce(&mut Object)) {
+    Object::write(out, |line| {
+        line.field("v", FORMAT_VERSION);
+        line.field("kind", kind);
+        fields(line);
+    });
+    out.push(b'\n');
+}
+
+fn item_fields(line: &mut Object, source: Source, item: &Tracked) {
+    parts::item(line, item);
+    if source == Source::Rollout {
+        let cost = item.cost.get();
+        line.field("category", cost.category);
+        line.field("tokens", cost.tokens);
+        line.field("times_sent", cost.times_sent);
+        line.field("carried_tokens", cost.carried_tokens);
+    }
+}

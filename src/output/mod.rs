@@ -1,0 +1,7 @@
+//! The JSON lines. `docs/manual.md` describes every field.
+
+mod lines;
+mod parts;
+mod writer;
+
+pub use lines::Heading;
