@@ -1,5 +1,9 @@
 //! UTC timestamps, as Codex writes them: `2026-01-31T23:59:59.123Z`.
 
+use std::time::SystemTime;
+
+use crate::json::Word;
+
 const MILLIS_PER_DAY: i64 = 86_400_000;
 const MONTH_DAYS: [i64; 12] = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
@@ -17,6 +21,26 @@ pub fn parse_millis(timestamp: &[u8]) -> Option<i64> {
         - 1;
     let seconds = (next()? * 60 + next()?) * 60 + next()?;
     Some(days * MILLIS_PER_DAY + seconds * 1000 + format!("{fraction:0<3.3}").parse::<i64>().ok()?)
+}
+
+pub fn now_millis() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as i64)
+}
+
+/// `None` outside the years 1970 to 9999.
+pub fn format_millis(millis: i64) -> Option<Word> {
+    let (days, time) = (millis.div_euclid(MILLIS_PER_DAY), millis % MILLIS_PER_DAY);
+    let year =
+        (1970..=9999).find(|&year| days < days_before_year(year + 1)).filter(|_| days >= 0)?;
+    let (mut month, mut day) = (1, days - days_before_year(year) + 1);
+    while day > days_in_month(year, month) {
+        day -= days_in_month(year, month);
+        month += 1;
+    }
+    let (hour, minute, second) = (time / 3_600_000, time / 60_000 % 60, time / 1000 % 60);
+    let text =
+        format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{:03}Z", time % 1000);
+    Some(Word::new(text.as_bytes()))
 }
 
 /// From 1970 to the start of `year`.
@@ -43,11 +67,13 @@ mod tests {
     ];
 
     #[test]
-    fn timestamps_are_read() {
+    fn timestamps_are_read_and_written() {
         for (text, millis) in KNOWN {
             assert_eq!(parse_millis(text.as_bytes()), Some(millis));
+            assert_eq!(format_millis(millis).as_deref(), Some(text.as_bytes()));
         }
         assert_eq!(parse_millis(b"1970-01-01T00:00:07Z"), Some(7_000));
         assert_eq!(parse_millis(b"yesterday"), None);
+        assert!(format_millis(-1).or(format_millis(i64::MAX)).is_none());
     }
 }

@@ -4,14 +4,20 @@ use std::mem;
 use std::rc::Rc;
 
 use super::thread::Threads;
-use super::{Call, Finding, Settings, Source, Tally, Thread, Tracked, Warning};
+use super::{Call, Completer, Finding, Settings, Source, Tally, Thread, Tracked, Warning};
 use crate::codex::{Item, Name};
 use crate::json::Extent;
 use crate::redact::Printable;
+use crate::snapshot::Snapshot;
 
 pub struct Books<'a> {
-    pub settings: &'a Settings,
+    pub settings: Settings,
     pub findings: Vec<Finding>,
+    complete: Option<Completer<'a>>,
+    /// What the command line says of every call.
+    defaults: Rc<Snapshot>,
+    /// A snapshot from the stream, which belongs to the next call to end.
+    unclaimed: Option<Rc<Snapshot>>,
     /// The thread whose records are being read.
     source: Source,
     thread_id: Option<Name>,
@@ -23,9 +29,12 @@ pub struct Books<'a> {
 }
 
 impl<'a> Books<'a> {
-    pub fn new(settings: &'a Settings) -> Self {
+    pub fn new(settings: &Settings, complete: Option<Completer<'a>>) -> Self {
         Books {
-            settings,
+            settings: settings.clone(),
+            complete,
+            defaults: Rc::new(settings.snapshot.clone()),
+            unclaimed: None,
             findings: Vec::new(),
             source: Source::Rollout,
             thread_id: None,
@@ -56,8 +65,22 @@ impl<'a> Books<'a> {
         }
     }
 
+    /// The snapshot of the call that is under way.
+    pub fn snapshot(&self) -> &Rc<Snapshot> {
+        self.unclaimed.as_ref().unwrap_or(&self.defaults)
+    }
+
+    pub fn has_unclaimed_snapshot(&self) -> bool {
+        self.unclaimed.is_some()
+    }
+
+    pub fn expect_call(&mut self, snapshot: Snapshot) {
+        self.unclaimed = Some(Rc::new(snapshot.or(&self.defaults)));
+    }
+
     pub fn new_call(&self, number: u64) -> Box<Call> {
-        Box::new(Call::new(number, self.source, self.thread_id.clone(), self.new_tally()))
+        let call = Call::new(number, self.defaults.clone(), self.new_tally());
+        Box::new(Call { source: Some(self.source), thread_id: self.thread_id.clone(), ..call })
     }
 
     pub fn new_tally(&self) -> Tally {
@@ -65,11 +88,20 @@ impl<'a> Books<'a> {
     }
 
     pub fn end_call(&mut self, mut call: Box<Call>) {
-        let given = &self.settings.snapshot;
-        call.input_text_bytes = given.input_text_bytes.or(call.input_text_bytes);
-        call.output_schema_bytes = given.output_schema_bytes.or(call.output_schema_bytes);
+        if let Some(snapshot) = self.unclaimed.take() {
+            call.snapshot = snapshot;
+        }
+        call.input_text_bytes = call.snapshot.input_text_bytes.or(call.input_text_bytes);
+        call.output_schema_bytes = call.snapshot.output_schema_bytes.or(call.output_schema_bytes);
         call.skipped_lines = mem::take(&mut self.skipped_lines);
-        self.threads.add_call(&call);
+        if let (Some(Source::Sdk | Source::Exec), Some(complete)) =
+            (call.source, &mut self.complete)
+        {
+            complete(&mut call);
+        }
+        if call.source.is_some() {
+            self.threads.add_call(&call);
+        }
         self.findings.push(Finding::Call(call));
     }
 
@@ -81,17 +113,15 @@ impl<'a> Books<'a> {
     /// Starts to follow an item, with one hold on it. `call` is `None` in inherited history.
     pub fn track(&mut self, item: Item, call: Option<u64>) -> Rc<Tracked> {
         self.items_seen += 1;
+        let call = call.map(|number| (number, self.snapshot().clone()));
         Rc::new(Tracked::new(item, self.items_seen - 1, call, self.settings.preview_chars))
     }
 
     /// Gives up one hold on an item. With the last, the item's figures are final.
     pub fn release(&mut self, item: Rc<Tracked>) {
-        if item.release()
-            && self.settings.wants_items
-            && let Some(call) = item.call
-        {
+        if item.release() && self.settings.wants_items && item.call.is_some() {
             let (source, thread_id) = (self.source, self.thread_id.clone());
-            self.findings.push(Finding::Item { source, thread_id, call, item });
+            self.findings.push(Finding::Item { source, thread_id, item });
         }
     }
 

@@ -3,13 +3,16 @@
 use std::rc::Rc;
 
 use super::context::Context;
-use super::{Tally, Tracked};
+use super::{Named, Tally, Tracked};
 use crate::codex::{Name, Outcome, Usage};
 use crate::json::Word;
+use crate::snapshot::Snapshot;
 
 pub struct Call {
     pub number: u64,
-    pub source: Source,
+    /// `None` if Codex never started.
+    pub source: Option<Source>,
+    pub snapshot: Rc<Snapshot>,
     pub thread_id: Option<Name>,
     pub turn_id: Option<Name>,
     pub model: Option<Name>,
@@ -21,6 +24,8 @@ pub struct Call {
     pub usage: Option<Usage>,
     pub usage_basis: Option<UsageBasis>,
     pub sdk_usage: Option<Usage>,
+    /// In a rollout, the thread's running total at the end: what the SDK reports for this call.
+    pub last_total: Option<Usage>,
     /// `None` where the trace records no request, which does not prove that none was made.
     pub requests: Option<u64>,
     pub tally: Tally,
@@ -30,11 +35,12 @@ pub struct Call {
 }
 
 impl Call {
-    pub(super) fn new(number: u64, source: Source, thread_id: Option<Name>, tally: Tally) -> Call {
+    pub(super) fn new(number: u64, snapshot: Rc<Snapshot>, tally: Tally) -> Call {
         Call {
             number,
-            source,
-            thread_id,
+            source: None,
+            snapshot,
+            thread_id: None,
             turn_id: None,
             model: None,
             started_at: None,
@@ -45,11 +51,30 @@ impl Call {
             usage: None,
             usage_basis: None,
             sdk_usage: None,
+            last_total: None,
             requests: None,
             tally,
             pending: Vec::new(),
             context: None,
             skipped_lines: 0,
+        }
+    }
+
+    pub(super) fn add_request(&mut self, usage: &Usage) {
+        usage.add_to(&mut self.usage);
+        self.usage_basis = Some(UsageBasis::Requests);
+        *self.requests.get_or_insert(0) += 1;
+    }
+
+    /// Takes from the rollout's record of this call what the SDK does not report.
+    pub fn complete_from(&mut self, recorded: Call) {
+        self.turn_id = recorded.turn_id.or(self.turn_id.take());
+        self.model = recorded.model.or(self.model.take());
+        (self.started_at, self.ended_at) = (recorded.started_at, recorded.ended_at);
+        self.input_text_bytes = self.input_text_bytes.or(recorded.input_text_bytes);
+        if recorded.usage.is_some() {
+            (self.usage, self.usage_basis) = (recorded.usage, recorded.usage_basis);
+            (self.requests, self.context) = (recorded.requests, recorded.context);
         }
     }
 }
@@ -86,4 +111,28 @@ pub enum UsageBasis {
     Delta,
     DeltaAfterGap,
     Reported,
+}
+
+impl Named for Source {
+    const NAMES: &[(Self, &str)] =
+        &[(Self::Sdk, "sdk"), (Self::Exec, "exec"), (Self::Rollout, "rollout")];
+}
+
+impl Named for Status {
+    const NAMES: &[(Self, &str)] = &[
+        (Self::Ended(Outcome::Completed), "completed"),
+        (Self::Ended(Outcome::Failed), "failed"),
+        (Self::Ended(Outcome::Aborted), "aborted"),
+        (Self::Incomplete, "incomplete"),
+        (Self::Open, "open"),
+    ];
+}
+
+impl Named for UsageBasis {
+    const NAMES: &[(Self, &str)] = &[
+        (Self::Requests, "requests"),
+        (Self::Delta, "delta"),
+        (Self::DeltaAfterGap, "delta_after_gap"),
+        (Self::Reported, "reported"),
+    ];
 }

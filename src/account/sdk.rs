@@ -1,14 +1,13 @@
 //! Calls from SDK Turns and from `codex exec --json` events.
 
-use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::books::Books;
-use super::call::MAX_PENDING;
+use super::exec::ExecCall;
 use super::running_totals::RunningTotals;
-use super::{Call, Finding, Pending, Source, Status, Tally, Tracked};
+use super::{Call, Finding, Source, Status, Tally, Tracked};
 use crate::codex::sdk::{Event, Turn};
-use crate::codex::{Item, ItemType, Name, TurnItem, Usage};
+use crate::codex::{Name, Outcome, TurnItem, Usage};
 
 /// Item lines that wait for their Turn's end. Past it they are printed with no thread id.
 const MAX_WAITING_ITEMS: usize = 4096;
@@ -23,12 +22,6 @@ pub struct SdkCalls {
     turn: Option<TurnItems>,
 }
 
-struct ExecCall {
-    call: Box<Call>,
-    running: VecDeque<Pending>,
-    turn_started: bool,
-}
-
 /// The items of a record that is still being read, and may yet prove damaged.
 struct TurnItems {
     tally: Tally,
@@ -38,10 +31,10 @@ struct TurnItems {
 impl SdkCalls {
     pub fn event(&mut self, event: Event, books: &mut Books) {
         match event {
-            Event::ThreadStarted(id) => {
-                self.end_stream(Status::Incomplete, books);
-                self.stream_thread = id;
-                self.exec_call(books);
+            Event::ThreadStarted(thread_id) => _ = self.begin_stream(thread_id, books),
+            Event::RunStarted { thread_id, model } => {
+                let exec = self.begin_stream(thread_id, books);
+                (exec.is_unmarked, exec.call.model) = (true, model);
             }
             Event::TurnStarted => {
                 if self.exec.as_ref().is_some_and(|exec| exec.turn_started) {
@@ -55,7 +48,31 @@ impl SdkCalls {
                 self.exec_call(books);
                 self.end_exec(Status::Ended(outcome), total, books);
             }
+            Event::Prompt { text_bytes } => {
+                self.exec_call(books).call.input_text_bytes = Some(text_bytes)
+            }
+            Event::Request(usage) => self.exec_call(books).call.add_request(&usage),
+            Event::TokenCount(count) => self.exec_call(books).token_count(count),
+            Event::FatalError => self.exec_call(books).has_failed = true,
             Event::Other => {}
+        }
+    }
+
+    fn begin_stream(&mut self, thread_id: Option<Name>, books: &mut Books) -> &mut ExecCall {
+        self.end_stream(Status::Incomplete, books);
+        self.stream_thread = thread_id;
+        self.exec_call(books)
+    }
+
+    /// Like [`Self::end_stream`]. And a snapshot that no call has followed is a call that failed.
+    pub fn end_run(&mut self, unended: Status, books: &mut Books) {
+        self.end_stream(unended, books);
+        if books.has_unclaimed_snapshot() {
+            self.calls += 1;
+            let mut call = books.new_call(self.calls);
+            (call.source, call.thread_id, call.status) =
+                (None, None, Status::Ended(Outcome::Failed));
+            books.end_call(call);
         }
     }
 
@@ -68,12 +85,10 @@ impl SdkCalls {
     pub fn turn_item(&mut self, item: TurnItem, books: &mut Books) {
         match (item, &mut self.turn) {
             (TurnItem::Next(item), Some(turn)) => {
-                let call = self.calls + 1;
-                let item = books.track(item, Some(call));
+                let item = books.track(item, Some(self.calls + 1));
                 turn.tally.add(&item);
                 if turn.waiting.len() == MAX_WAITING_ITEMS {
-                    let early =
-                        |item| Finding::Item { source: Source::Sdk, thread_id: None, call, item };
+                    let early = |item| Finding::Item { source: Source::Sdk, thread_id: None, item };
                     books.findings.extend(turn.waiting.drain(..).map(early));
                 }
                 if books.settings.wants_items {
@@ -93,7 +108,11 @@ impl SdkCalls {
             call.tally = items.tally;
             items.waiting.into_iter().for_each(|item| books.release(item));
         }
-        self.end(call, Status::Ended(turn.outcome), turn.usage, books);
+        (call.turn_id, call.started_at, call.ended_at) =
+            (turn.turn_id, turn.started_at, turn.ended_at);
+        (call.status, call.input_text_bytes) =
+            (Status::Ended(turn.outcome), call.tally.user_text_bytes);
+        self.end(call, turn.usage, books);
     }
 
     /// The open call. Any event but an error opens one, since a stream may start in the middle.
@@ -101,59 +120,21 @@ impl SdkCalls {
         self.exec.get_or_insert_with(|| {
             books.enter_thread(Source::Exec, self.stream_thread.clone());
             self.calls += 1;
-            ExecCall {
-                call: books.new_call(self.calls),
-                running: VecDeque::new(),
-                turn_started: false,
-            }
+            ExecCall::new(books.new_call(self.calls))
         })
     }
 
     fn end_exec(&mut self, status: Status, total: Option<Usage>, books: &mut Books) {
-        if let Some(ExecCall { mut call, running, .. }) = self.exec.take() {
-            call.pending = running.into();
-            self.end(call, status, total, books);
+        if let Some(exec) = self.exec.take() {
+            self.end(exec.end(status), total, books);
         }
     }
 
-    fn end(
-        &mut self,
-        mut call: Box<Call>,
-        status: Status,
-        total: Option<Usage>,
-        books: &mut Books,
-    ) {
-        (call.status, call.sdk_usage) = (status, total);
-        (call.usage, call.usage_basis) = self.totals.step(call.thread_id.as_ref(), total).unzip();
+    fn end(&mut self, mut call: Box<Call>, total: Option<Usage>, books: &mut Books) {
+        call.sdk_usage = total;
+        if let Some((usage, basis)) = self.totals.step(call.thread_id.as_ref(), total) {
+            (call.usage, call.usage_basis) = (Some(usage), Some(basis));
+        }
         books.end_call(call);
-    }
-}
-
-impl ExecCall {
-    fn start(&mut self, item: Item, books: &mut Books) {
-        use ItemType::*;
-        let is_tool = matches!(
-            item.kind,
-            CommandExecution | FileChange | McpToolCall | WebSearch | CollabToolCall
-        );
-        if is_tool && self.position_of(&item).is_none() {
-            if self.running.len() == MAX_PENDING {
-                self.running.pop_front();
-            }
-            self.running.push_back(Pending { item: books.track(item, None), since: None });
-        }
-    }
-
-    fn complete(&mut self, item: Item, books: &mut Books) {
-        if let Some(position) = self.position_of(&item) {
-            self.running.remove(position);
-        }
-        let item = books.track(item, Some(self.call.number));
-        self.call.tally.add(&item);
-        books.release(item);
-    }
-
-    fn position_of(&self, item: &Item) -> Option<usize> {
-        self.running.iter().position(|running| running.item.id == item.id)
     }
 }

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
+use std::rc::Rc;
 
-use super::context::Context;
+use super::context::{Context, Misses};
 use super::{Call, Pending, Source, Status, Tally};
 use crate::codex::rollout::Header;
 use crate::codex::{Name, Usage};
 use crate::json::{Extent, Word};
 use crate::redact::{self, Printable};
+use crate::snapshot::Snapshot;
 
 /// SDK threads that await further calls. Past it the oldest is printed, and starts anew if it recurs.
 const MAX_OPEN_THREADS: usize = 256;
@@ -21,7 +23,8 @@ pub struct Thread {
     pub header: Header,
     pub calls: u64,
     pub inherited_calls: Option<u64>,
-    /// Of the last call.
+    /// These three are the last call's.
+    pub snapshot: Option<Rc<Snapshot>>,
     pub status: Option<Status>,
     pub pending: Vec<Pending>,
     pub started_at: Option<Word>,
@@ -32,6 +35,7 @@ pub struct Thread {
     pub requests: Option<u64>,
     pub tally: Tally,
     pub context: Option<Box<Context>>,
+    pub misses: Option<Misses>,
     pub file_stats: FileStats,
 }
 
@@ -43,6 +47,7 @@ impl Thread {
             header: Header::default(),
             calls: 0,
             inherited_calls: None,
+            snapshot: None,
             status: None,
             pending: Vec::new(),
             started_at: None,
@@ -53,6 +58,7 @@ impl Thread {
             requests: None,
             tally: Tally::new(top),
             context: None,
+            misses: None,
             file_stats,
         }
     }
@@ -64,6 +70,7 @@ impl Thread {
             self.started_at = call.started_at;
         }
         self.calls += 1;
+        self.snapshot = Some(call.snapshot.clone());
         self.status = Some(call.status);
         self.pending.clone_from(&call.pending);
         self.ended_at = call.ended_at;
@@ -72,6 +79,9 @@ impl Thread {
         self.requests = sum(self.requests, call.requests);
         if let Some(usage) = &call.usage {
             usage.add_to(&mut self.usage);
+        }
+        if let Some(context) = &call.context {
+            self.misses.get_or_insert_default().add(context.misses);
         }
         self.tally.absorb(&call.tally);
     }

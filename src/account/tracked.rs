@@ -1,10 +1,12 @@
 //! An item while its figures can still change.
 
 use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
 
 use super::context::Cost;
 use crate::codex::{Item, ItemType, Name, Size, Subject};
 use crate::redact::Printable;
+use crate::snapshot::Snapshot;
 
 /// Most items never reach a ranked list, so redaction waits until a preview is printed. A subject
 /// that holds more memory than this is redacted at once, which keeps every table of items small.
@@ -15,7 +17,8 @@ const MAX_WAITING_SUBJECT: usize = 256;
 pub struct Tracked {
     /// Its place among all items of the input.
     pub order: u64,
-    pub call: Option<u64>,
+    /// Its call's number and snapshot. Inherited history has no call.
+    pub call: Option<(u64, Rc<Snapshot>)>,
     pub kind: ItemType,
     pub id: Option<Name>,
     pub name: Option<Name>,
@@ -29,7 +32,12 @@ pub struct Tracked {
 }
 
 impl Tracked {
-    pub(super) fn new(item: Item, order: u64, call: Option<u64>, preview_chars: usize) -> Tracked {
+    pub(super) fn new(
+        item: Item,
+        order: u64,
+        call: Option<(u64, Rc<Snapshot>)>,
+        preview_chars: usize,
+    ) -> Tracked {
         let Item { kind, id, name, subject, size } = item;
         let mut subject = subject.filter(|_| preview_chars > 0);
         let preview = match subject.take_if(|subject| subject.weight() > MAX_WAITING_SUBJECT) {
@@ -56,6 +64,15 @@ impl Tracked {
         match &self.subject {
             Some(subject) => Some(self.preview.get_or_init(|| subject.preview(self.preview_chars))),
             None => self.preview.get(),
+        }
+    }
+
+    /// Takes the preview of an earlier record of the same item, if this one has none.
+    pub(super) fn inherit_preview(&self, earlier: &Tracked) {
+        if self.subject.is_none()
+            && let Some(preview) = earlier.preview()
+        {
+            self.preview.get_or_init(|| preview.clone());
         }
     }
 

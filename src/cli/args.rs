@@ -1,22 +1,52 @@
 //! The flags.
 
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::iter;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use lexopt::prelude::*;
 
 use super::budget::Budget;
 use crate::account::Settings;
-use crate::snapshot::{self, Given, Snapshot, Workspace};
+use crate::snapshot::{self, Given, Workspace};
+use crate::time;
 
 const MAX_TOP: usize = 1000;
 const MAX_PREVIEW: usize = 1000;
 
-pub enum Command {
+pub enum Request {
     Help,
     Version,
-    Filter(Box<Options>),
+    Run(Box<Options>),
 }
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Command {
+    Filter,
+    Report,
+    Snapshot,
+    Run,
+}
+
+use Command::*;
+
+/// Each flag, and the commands that take it.
+pub const FLAGS: [(&str, &[Command]); 12] = [
+    ("by", &[Filter]),
+    ("top", &[Filter, Report, Snapshot, Run]),
+    ("preview", &[Filter, Report, Run]),
+    ("label", &[Filter, Report, Snapshot, Run]),
+    ("workspace", &[Filter, Snapshot, Run]),
+    ("prompt", &[Filter, Snapshot, Run]),
+    ("schema", &[Filter, Snapshot, Run]),
+    ("sessions", &[Filter, Report, Run]),
+    ("max", &[Filter]),
+    ("strict", &[Filter, Report]),
+    ("jobs", &[Filter, Report]),
+    ("out", &[Run]),
+];
 
 /// What one output line stands for.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +58,9 @@ pub enum View {
 }
 
 pub struct Options {
-    pub paths: Vec<PathBuf>,
+    pub command: Command,
+    /// The inputs, or for `run` the command and its arguments.
+    pub operands: Vec<OsString>,
     pub view: View,
     pub top: usize,
     pub preview_chars: usize,
@@ -36,12 +68,17 @@ pub struct Options {
     pub workspace: Option<PathBuf>,
     pub prompt: Option<PathBuf>,
     pub schema: Option<PathBuf>,
+    pub sessions: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     pub budgets: Vec<Budget>,
+    pub strict: bool,
+    pub jobs: Option<NonZero<usize>>,
 }
 
-pub fn parse(mut parser: lexopt::Parser) -> Result<Command, lexopt::Error> {
+pub fn parse(mut parser: lexopt::Parser) -> Result<Request, lexopt::Error> {
     let mut options = Box::new(Options {
-        paths: Vec::new(),
+        command: command(&mut parser)?,
+        operands: Vec::new(),
         view: View::Call,
         top: 5,
         preview_chars: 120,
@@ -49,12 +86,21 @@ pub fn parse(mut parser: lexopt::Parser) -> Result<Command, lexopt::Error> {
         workspace: None,
         prompt: None,
         schema: None,
+        sessions: None,
+        out: None,
         budgets: Vec::new(),
+        strict: false,
+        jobs: None,
     });
     while let Some(argument) = parser.next()? {
+        let command = options.command;
+        let applies = |flag| {
+            FLAGS.iter().any(|(name, commands)| *name == flag && commands.contains(&command))
+        };
         match argument {
-            Short('h') | Long("help") => return Ok(Command::Help),
-            Short('V') | Long("version") => return Ok(Command::Version),
+            Short('h') | Long("help") => return Ok(Request::Help),
+            Short('V') | Long("version") => return Ok(Request::Version),
+            Long(flag) if !applies(flag) => return Err(argument.unexpected()),
             Long("by") => {
                 options.view = value(&mut parser, "--by", "call, request, item or thread", view)?
             }
@@ -68,14 +114,40 @@ pub fn parse(mut parser: lexopt::Parser) -> Result<Command, lexopt::Error> {
             Long("workspace") => options.workspace = Some(parser.value()?.into()),
             Long("prompt") => options.prompt = Some(parser.value()?.into()),
             Long("schema") => options.schema = Some(parser.value()?.into()),
+            Long("sessions") => options.sessions = Some(parser.value()?.into()),
+            Long("out") => options.out = Some(parser.value()?.into()),
             Long("max") => {
                 options.budgets.push(value(&mut parser, "--max", "FIELD=N", Budget::parse)?)
             }
-            Value(path) => options.paths.push(path.into()),
+            Long("strict") => options.strict = true,
+            Long("jobs") => {
+                options.jobs =
+                    Some(value(&mut parser, "--jobs", "a number from 1 up", |n| n.parse().ok())?)
+            }
+            Value(program) if command == Run => {
+                options.operands = iter::once(program).chain(parser.raw_args()?).collect()
+            }
+            Value(path) if command != Snapshot => options.operands.push(path),
             _ => return Err(argument.unexpected()),
         }
     }
-    Ok(Command::Filter(options))
+    if options.command == Run && options.operands.is_empty() {
+        return Err("run needs a command, as in 'ctxtrace run -- codex exec --json'".into());
+    }
+    Ok(Request::Run(options))
+}
+
+/// Only the first argument can name a command. A file of that name is `./report`.
+fn command(parser: &mut lexopt::Parser) -> Result<Command, lexopt::Error> {
+    let mut arguments = parser.raw_args()?;
+    let command = match arguments.peek().and_then(OsStr::to_str) {
+        Some("report") => Report,
+        Some("snapshot") => Snapshot,
+        Some("run") => Run,
+        _ => return Ok(Filter),
+    };
+    arguments.next();
+    Ok(command)
 }
 
 /// Parses the value of `flag`, or says what it takes.
@@ -117,7 +189,9 @@ impl Options {
                 .map(|path| size_of(path).map_err(|error| format!("{}: {error}", path.display())));
             size.transpose()
         };
-        let snapshot = Snapshot {
+        let is_timed = matches!(self.command, Snapshot | Run);
+        let snapshot = snapshot::Snapshot {
+            recorded_at: is_timed.then(time::now_millis).and_then(time::format_millis),
             labels: self.labels.clone(),
             input_text_bytes: measure(&self.prompt, snapshot::prompt_bytes)?,
             output_schema_bytes: measure(&self.schema, snapshot::schema_bytes)?,
@@ -126,9 +200,10 @@ impl Options {
         Ok(Settings {
             top: self.top,
             preview_chars: self.preview_chars,
-            wants_requests: self.view == View::Request,
+            wants_requests: self.view == View::Request || self.command == Report,
             wants_items: self.view == View::Item,
-            wants_threads: self.view == View::Thread,
+            wants_threads: self.view == View::Thread || self.command == Report,
+            reads_call_lines: self.command == Report,
             snapshot,
         })
     }

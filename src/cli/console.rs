@@ -3,8 +3,10 @@
 use std::fmt::Arguments;
 use std::io::{self, Write};
 
+use super::progress::{ERASE, Progress};
+
 /// Warnings shown in one run, and likewise failures. The rest are only counted.
-pub const MAX_DIAGNOSTICS: u64 = 20;
+const MAX_DIAGNOSTICS: u64 = 20;
 
 /// Each is the exit status that it leads to.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +23,9 @@ pub trait Console {
 
     fn complain(&mut self, severity: Severity, message: Arguments);
 
+    /// So many more bytes of input have been read.
+    fn note_read(&mut self, bytes: u64);
+
     /// Whether nothing more can be printed, so that there is no point in reading on.
     fn is_closed(&self) -> bool;
 }
@@ -31,15 +36,25 @@ pub struct Terminal<'a> {
     /// By severity.
     complaints: [u64; 3],
     not_shown: u64,
+    pub progress: Option<Progress>,
+    shows_progress: bool,
 }
 
 impl<'a> Terminal<'a> {
     pub fn new(stdout: &'a mut dyn Write, stderr: &'a mut dyn Write) -> Self {
-        Terminal { stdout: Some(stdout), stderr, complaints: [0; 3], not_shown: 0 }
+        Terminal {
+            stdout: Some(stdout),
+            stderr,
+            complaints: [0; 3],
+            not_shown: 0,
+            progress: None,
+            shows_progress: false,
+        }
     }
 
     /// Gives the exit status.
     pub fn finish(mut self) -> u8 {
+        self.erase_progress();
         if let count @ 1.. = self.not_shown {
             self.say(format_args!("{count} more not shown"));
         }
@@ -49,13 +64,25 @@ impl<'a> Terminal<'a> {
     fn say(&mut self, message: Arguments) {
         // A file name may hold anything, and must not move the cursor.
         let text = message.to_string().replace(char::is_control, "\u{fffd}");
+        self.erase_progress();
+        self.write_stderr(&format!("ctxtrace: {text}\n"));
+    }
+
+    fn erase_progress(&mut self) {
+        if std::mem::take(&mut self.shows_progress) {
+            self.write_stderr(ERASE);
+        }
+    }
+
+    fn write_stderr(&mut self, text: &str) {
         // There is nowhere to report that stderr is closed.
-        let _ = self.stderr.write_all(format!("ctxtrace: {text}\n").as_bytes());
+        let _ = self.stderr.write_all(text.as_bytes());
     }
 }
 
 impl Console for Terminal<'_> {
     fn print(&mut self, lines: &[u8]) {
+        self.erase_progress();
         let Some(stdout) = &mut self.stdout else { return };
         if let Err(error) = stdout.write_all(lines).and_then(|()| stdout.flush()) {
             self.stdout = None;
@@ -71,6 +98,13 @@ impl Console for Terminal<'_> {
             self.say(message);
         } else {
             self.not_shown += 1;
+        }
+    }
+
+    fn note_read(&mut self, bytes: u64) {
+        if let Some(line) = self.progress.as_mut().and_then(|progress| progress.advance(bytes)) {
+            self.write_stderr(&format!("{ERASE}{line}\r"));
+            self.shows_progress = true;
         }
     }
 

@@ -1,105 +1,72 @@
 //! The filter: traces in, JSON lines out.
 
-use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::args::{Options, View};
 use super::console::{Console, Severity};
-use crate::account::{Finding, Settings, Warning};
-use crate::codex::Refusal;
-use crate::json::Fault;
+use super::inputs::{self, Input, Listener, Reading};
+use super::parallel;
+use crate::account::Finding;
 use crate::output::Heading;
-use crate::snapshot::Given;
-use crate::trace::{self, Failure, Listener};
 
 /// Lines are written when this many bytes of them wait, and before each read.
 const BATCH_BYTES: usize = 64 * 1024;
 
-const EXPECTED: &str = "expected a Codex SDK Turn, `codex exec --json` events or a rollout file";
-
-pub fn run(options: &Options, stdin: &mut dyn Read, console: &mut dyn Console) {
-    let settings = match options.settings() {
-        Ok(settings) => settings,
-        Err(error) => return console.complain(Severity::Error, format_args!("{error}")),
+pub fn run(reading: Reading, stdin: &mut dyn Read, console: &mut dyn Console) {
+    let has_printed = AtomicBool::new(false);
+    let filter = |input, stdin: &mut dyn Read, console: &mut dyn Console| {
+        has_printed.fetch_or(filter(reading, input, stdin, console), Ordering::Relaxed);
     };
-    let mut lines = 0;
-    let operands =
-        options.paths.iter().map(|path| Some(path.as_path()).filter(|&path| path != "-"));
-    for path in operands.chain(options.paths.is_empty().then_some(None)) {
-        lines += filter(path, stdin, options, &settings, console);
-        if console.is_closed() {
-            return;
+    let mut inputs = inputs::named_by(reading.options);
+    match parallel::workers_for(reading.options) {
+        1 => {
+            while let Some(input) = inputs.next().filter(|_| !console.is_closed()) {
+                filter(input, stdin, console);
+            }
         }
+        workers => parallel::in_order(inputs, workers, console, |input, console| {
+            filter(input, &mut io::empty(), console)
+        }),
     }
-    for budget in options.budgets.iter().filter(|_| lines == 0) {
-        let field = &budget.field;
-        console.complain(
-            Severity::Failure,
-            format_args!("there is no line to check the budget on {field} against"),
-        );
+    if !has_printed.into_inner() {
+        for field in reading.options.budgets.iter().map(|budget| &budget.field) {
+            console.complain(
+                Severity::Failure,
+                format_args!("{field} has a budget, but there is no line to check"),
+            );
+        }
     }
 }
 
-/// Reads one input, and gives the number of lines that it printed.
-fn filter(
-    path: Option<&Path>,
-    stdin: &mut dyn Read,
-    options: &Options,
-    settings: &Settings,
-    console: &mut dyn Console,
-) -> u64 {
-    let file = path.map(|path| Given(path.to_string_lossy().into()));
-    let name = file.as_ref().map_or("<stdin>".into(), |file| file.0.clone());
-    let heading = Heading { file, snapshot: &settings.snapshot };
+/// True if the input gave any line.
+fn filter(reading: Reading, input: Input, stdin: &mut dyn Read, console: &mut dyn Console) -> bool {
+    let heading = Heading { file: input.file(), defaults: &reading.settings.snapshot };
+    let options = reading.options;
     let mut printer =
-        Printer { name: &name, heading, options, console, batch: Vec::new(), lines: 0 };
-    let result = match path.map(File::open).transpose() {
-        Ok(Some(mut file)) => trace::read(&mut file, settings, &mut printer),
-        Ok(None) => trace::read(stdin, settings, &mut printer),
-        Err(error) => Err(Failure::Read(error)),
-    };
-    printer.flush();
-    let Printer { lines, .. } = printer;
-    match result {
-        _ if console.is_closed() => {}
-        Err(Failure::Read(error)) => {
-            console.complain(Severity::Error, format_args!("{name}: {error}"))
-        }
-        Err(Failure::NothingRecognised) => {
-            console
-                .complain(Severity::Error, format_args!("{name}: nothing recognised; {EXPECTED}"));
-        }
-        Ok(contents) if contents.has_records && options.view == View::Request && lines == 0 => {
-            let message = format_args!(
-                "{name}: no request is recorded here; only rollouts from 0.34 on record them"
-            );
-            console.complain(Severity::Warning, message);
-        }
-        Ok(_) => {}
+        Printer { name: input.name(), heading, options, batch: Vec::new(), has_printed: false };
+    let has_records = reading.read(input, stdin, &mut printer, console);
+    if has_records && !printer.has_printed && options.view == View::Request {
+        let name = &printer.name;
+        console.complain(
+            Severity::Warning,
+            format_args!("{name}: no request is recorded here; rollouts record them, from 0.34 on"),
+        );
     }
-    lines
+    printer.has_printed
 }
 
 struct Printer<'a> {
-    name: &'a str,
+    name: String,
     heading: Heading<'a>,
     options: &'a Options,
-    console: &'a mut dyn Console,
     batch: Vec<u8>,
-    lines: u64,
+    has_printed: bool,
 }
 
 impl Printer<'_> {
-    fn flush(&mut self) {
-        if !self.batch.is_empty() {
-            self.console.print(&self.batch);
-            self.batch.clear();
-        }
-    }
-
     /// Checks the line that starts at `start` in the batch, as a user's program would read it.
-    fn check_budgets(&mut self, start: usize) {
+    fn check_budgets(&self, start: usize, console: &mut dyn Console) {
         let line = serde_json::from_slice(&self.batch[start..]).unwrap_or_default();
         for breach in self.options.budgets.iter().filter_map(|budget| budget.breach(&line)) {
             let which = match self.options.view {
@@ -110,59 +77,31 @@ impl Printer<'_> {
                     format!("thread {}", line["thread_id"].as_str().unwrap_or("with no id"))
                 }
             };
-            self.console
-                .complain(Severity::Failure, format_args!("{}: {which}: {breach}", self.name));
+            console.complain(Severity::Failure, format_args!("{}: {which}: {breach}", self.name));
         }
     }
 }
 
 impl Listener for Printer<'_> {
-    fn finding(&mut self, finding: Finding) {
-        match finding {
-            _ if self.console.is_closed() => {}
-            Finding::Warning { line, warning } => {
-                self.console.complain(
-                    Severity::Warning,
-                    format_args!("{}:{line}: {}", self.name, describe(warning)),
-                );
-            }
-            Finding::Call(_) if self.options.view != View::Call => {}
-            _ => {
-                let start = self.batch.len();
-                self.heading.write_line(&finding, &mut self.batch);
-                self.lines += 1;
-                if !self.options.budgets.is_empty() {
-                    self.check_budgets(start);
-                }
-                if self.batch.len() >= BATCH_BYTES {
-                    self.flush();
-                }
-            }
+    fn finding(&mut self, finding: Finding, console: &mut dyn Console) {
+        if matches!(finding, Finding::Call(_)) && self.options.view != View::Call {
+            return;
+        }
+        let start = self.batch.len();
+        self.heading.write_line(&finding, &mut self.batch);
+        self.has_printed = true;
+        if !self.options.budgets.is_empty() {
+            self.check_budgets(start, console);
+        }
+        if self.batch.len() >= BATCH_BYTES {
+            self.before_read(console);
         }
     }
 
-    fn before_read(&mut self) -> io::Result<()> {
-        self.flush();
-        if self.console.is_closed() { Err(io::ErrorKind::BrokenPipe.into()) } else { Ok(()) }
-    }
-}
-
-/// Never quotes the input, which has not been redacted.
-fn describe(warning: Warning) -> &'static str {
-    match warning {
-        Warning::Damaged(Fault::Torn | Fault::Unfinished) => "skipped: the record breaks off",
-        Warning::Damaged(Fault::Malformed) => "skipped: not valid JSON",
-        Warning::Damaged(Fault::TooDeep) => "skipped: nested too deeply",
-        Warning::Damaged(Fault::NotARecord) => "skipped: not a JSON object",
-        Warning::Refused(Refusal::Foreign) => "skipped: not a Codex record",
-        Warning::Refused(Refusal::BadCounter) => {
-            "skipped: a token counter is not a whole number from 0 to 2^64 - 1"
-        }
-        Warning::UnmarkedFork => {
-            "nothing marks where this fork's inherited history ends, so its parent's calls are counted too"
-        }
-        Warning::MissingRequests => {
-            "the thread's total shows requests that are not in this input; their tokens are not counted"
+    fn before_read(&mut self, console: &mut dyn Console) {
+        if !self.batch.is_empty() {
+            console.print(&self.batch);
+            self.batch.clear();
         }
     }
 }

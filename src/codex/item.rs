@@ -70,9 +70,8 @@ impl ItemType {
         Self::WebSearch,
     ];
 
-    pub fn named(name: &[u8]) -> ItemType {
-        let listed = Self::LISTED.into_iter().find(|kind| kind.as_str().as_bytes() == name);
-        listed.unwrap_or_else(|| Self::Unlisted(redact::name(name)))
+    pub fn listed(name: &[u8]) -> Option<ItemType> {
+        Self::LISTED.into_iter().find(|kind| kind.as_str().as_bytes() == name)
     }
 
     pub fn as_str(&self) -> &str {
@@ -124,8 +123,11 @@ impl Subject {
         Subject { text: Unredacted::Script(text.head.into()), cut: text.is_cut() }
     }
 
-    pub fn query(text: Text) -> Subject {
-        Subject { text: Unredacted::Prose(text.head.into()), cut: text.is_cut() }
+    /// A search query, and the length of all of it.
+    pub fn read_query(json: &mut Scanner) -> Result<Option<(Subject, u64)>> {
+        let subject =
+            |text: Text| Subject { text: Unredacted::Prose(text.head.into()), cut: text.is_cut() };
+        Ok(json.text(MAX_SUBJECT_BYTES)?.map(|text| (subject(text), text.bytes)))
     }
 
     pub fn label(label: &[u8]) -> Subject {
@@ -134,6 +136,10 @@ impl Subject {
 
     pub fn mcp_tool(server: &[u8], tool: &[u8]) -> Subject {
         Subject::label(&[server, b".", tool].concat())
+    }
+
+    pub fn mcp_tool_named(server: &Option<Name>, tool: &Option<Name>) -> Option<Subject> {
+        Some(Subject::mcp_tool(server.as_ref()?.as_bytes(), tool.as_ref()?.as_bytes()))
     }
 
     /// About how much memory this holds.

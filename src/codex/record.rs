@@ -1,20 +1,42 @@
 //! The top level of a record: which kind of trace it belongs to.
 
 use super::rollout::{self, Payload};
+use super::unenveloped::Unenveloped;
 use super::usage::BadCounter;
-use super::{Item, Outcome, sdk};
+use super::{Item, Name, OwnLine, Usage, sdk};
 use crate::json::{Result, Scanner, Word};
+use crate::snapshot::Snapshot;
 
 pub enum Record {
     Rollout(rollout::Entry),
     Exec(sdk::Event),
     Turn(sdk::Turn),
+    Snapshot(Box<Snapshot>),
+    CallLine(Box<CallLine>),
+}
+
+/// A call line that ctxtrace wrote.
+pub struct CallLine {
+    pub thread_id: Option<Name>,
+    pub model: Option<Name>,
+    pub status: Option<Word>,
+    pub usage: Option<Usage>,
+    pub rest: OwnLine,
+}
+
+/// The items of what may turn out to be a Turn.
+pub enum TurnItem {
+    /// Any items before this one belonged to something else.
+    Begin,
+    Next(Item),
 }
 
 /// Why a well-formed object gave no record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     Foreign,
+    AppServer,
+    OwnOutput,
     BadCounter,
 }
 
@@ -24,6 +46,8 @@ impl From<BadCounter> for Refusal {
     }
 }
 
+pub(super) type Recognised = std::result::Result<Record, Refusal>;
+
 /// A record's `type`, and its payload's.
 #[derive(Clone, Copy, Default)]
 pub struct Shape {
@@ -31,11 +55,20 @@ pub struct Shape {
     pub inner: Option<Word>,
 }
 
+/// Some records look like any JSON, and are known only by the company that they keep.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Format {
+    #[default]
+    Other,
+    Bare,
+    Exec,
+}
+
 /// Reads the records of one input.
 #[derive(Default)]
 pub struct Reader {
-    /// Among enveloped records, a bare item is a fragment of a damaged one.
-    enveloped: bool,
+    /// Of the record recognised last.
+    format: Format,
     shape: Shape,
 }
 
@@ -45,13 +78,9 @@ struct Envelope {
     line: u64,
     timestamp: Option<Word>,
     ordinal: Option<u64>,
-    status: Option<Word>,
-    item: Option<Item>,
     /// The compact length of `payload`.
     payload_bytes: Option<u64>,
-    has_items: bool,
-    has_instructions: bool,
-    has_record_type: bool,
+    rest: Option<Box<Unenveloped>>,
 }
 
 impl Reader {
@@ -59,8 +88,8 @@ impl Reader {
     pub fn read(
         &mut self,
         json: &mut Scanner,
-        turn_item: &mut impl FnMut(TurnItem),
-    ) -> Result<std::result::Result<Record, Refusal>> {
+        turn_item: &mut dyn FnMut(TurnItem),
+    ) -> Result<Recognised> {
         self.shape = Shape::default();
         let mut envelope = Envelope { line: json.line(), ..Envelope::default() };
         let mut payload = Payload::default();
@@ -79,40 +108,29 @@ impl Reader {
         json: &mut Scanner,
         envelope: &mut Envelope,
         payload: &mut Payload,
-        turn_item: &mut impl FnMut(TurnItem),
+        turn_item: &mut dyn FnMut(TurnItem),
     ) -> Result<()> {
         let mut members = json.object()?;
-        let mut has_bare_fields = false;
         while let Some(key) = members.next(json)? {
             match &*key {
                 b"timestamp" => envelope.timestamp = json.word()?,
                 b"type" => self.shape.outer = json.word()?,
                 b"ordinal" => envelope.ordinal = json.number()?.whole(),
-                b"payload" => {
-                    if has_bare_fields || envelope.payload_bytes.is_some() {
+                b"payload" if !envelope.rest.as_ref().is_some_and(|rest| rest.has_items) => {
+                    if envelope.rest.is_some() || envelope.payload_bytes.is_some() {
                         *payload = Payload::default();
                     }
                     envelope.payload_bytes = Some(json.sized(|json| payload.read(json))?.1);
                     self.shape.inner = payload.kind;
                 }
-                b"item" => envelope.item = Some(sdk::read_item(json)?),
-                b"items" => {
-                    envelope.has_items = json.peek()? == b'[';
-                    turn_item(TurnItem::Begin);
-                    let mut items = json.array()?;
-                    while items.next(json)? {
-                        turn_item(TurnItem::Next(sdk::read_item(json)?));
+                _ if envelope.payload_bytes.is_some() && self.shape.outer.is_some() => {
+                    json.skip()?
+                }
+                key => {
+                    if !envelope.rest.get_or_insert_default().read_member(key, json, turn_item)? {
+                        payload.read_member(key, json)?;
                     }
                 }
-                b"status" => envelope.status = json.word()?,
-                // Without an envelope, a record's own fields stand at the top level.
-                _ if envelope.payload_bytes.is_none() => {
-                    has_bare_fields = true;
-                    envelope.has_instructions |= *key == *b"instructions";
-                    envelope.has_record_type |= *key == *b"record_type";
-                    payload.read_member(&key, json)?;
-                }
-                _ => json.skip()?,
             }
         }
         Ok(())
@@ -123,72 +141,45 @@ impl Reader {
         envelope: &mut Envelope,
         payload: &mut Payload,
         bytes: u64,
-    ) -> std::result::Result<Record, Refusal> {
-        let kind = self.shape.outer.as_deref();
-        let line = envelope.line;
-        if let (Some(kind), Some(bytes)) = (kind, envelope.payload_bytes) {
-            self.enveloped = true;
+    ) -> Recognised {
+        let Envelope { line, timestamp, ordinal, .. } = *envelope;
+        let kind = self.shape.outer;
+        let kind = kind.as_deref();
+        let is_turn = envelope.rest.as_ref().is_some_and(|rest| rest.has_items);
+        if let (Some(kind), Some(bytes), false) = (kind, envelope.payload_bytes, is_turn) {
             let event = payload.event(kind, line, bytes)?;
-            let Envelope { timestamp: at, ordinal, .. } = *envelope;
+            if timestamp.is_none() && event.is_none() {
+                return Err(Refusal::Foreign);
+            }
+            self.format = Format::Other;
+            let event = event.unwrap_or(rollout::Event::Other);
             return Ok(Record::Rollout(rollout::Entry {
                 line,
-                at,
+                at: timestamp,
                 ordinal,
                 is_bare: false,
                 event,
             }));
         }
-        if let Some(event) = exec_event(kind, envelope, payload)? {
+        let mut rest = envelope.rest.take().unwrap_or_default();
+        if is_turn {
+            return Ok(Record::Turn(rest.into_turn(payload)?));
+        }
+        self.shape.inner = rest.message.as_ref().and_then(|message| message.kind);
+        if let Some(event) = rest.exec_event(kind, payload, self.format == Format::Exec)? {
+            self.format = Format::Exec;
             return Ok(Record::Exec(event));
         }
-        if envelope.has_items {
-            return Ok(Record::Turn(sdk::Turn {
-                thread_id: payload.thread_id.take(),
-                outcome: sdk::outcome(envelope.status.as_deref()),
-                usage: payload.usage.checked()?,
-            }));
-        }
-        let is_header =
-            payload.id.is_some() && envelope.timestamp.is_some() && envelope.has_instructions;
         let event = match kind {
-            None if is_header => {
-                payload.timestamp = envelope.timestamp;
+            None if payload.id.is_some() && timestamp.is_some() && rest.has_instructions => {
+                payload.timestamp = timestamp;
                 payload.header()
             }
-            None if envelope.has_record_type => rollout::Event::Other,
-            Some(kind) if !self.enveloped && payload.looks_like_item() => {
-                payload.response_item(kind, line, bytes)
-            }
-            _ => return Err(Refusal::Foreign),
+            None if rest.has_record_type => rollout::Event::Other,
+            Some(kind) if self.format == Format::Bare => payload.response_item(kind, line, bytes),
+            _ => return rest.into_own_line(payload),
         };
-        self.enveloped = false;
+        self.format = Format::Bare;
         Ok(Record::Rollout(rollout::Entry { line, at: None, ordinal: None, is_bare: true, event }))
     }
-}
-
-/// The items of what may turn out to be a Turn.
-pub enum TurnItem {
-    /// Any items before this one belonged to something else.
-    Begin,
-    Next(Item),
-}
-
-fn exec_event(
-    kind: Option<&[u8]>,
-    envelope: &mut Envelope,
-    payload: &mut Payload,
-) -> std::result::Result<Option<sdk::Event>, BadCounter> {
-    use sdk::Event;
-    let Some(kind) = kind else { return Ok(None) };
-    Ok(Some(match (kind, envelope.item.take()) {
-        (b"thread.started", _) => Event::ThreadStarted(payload.thread_id.take()),
-        (b"turn.started", _) => Event::TurnStarted,
-        (b"item.started" | b"item.updated", Some(item)) => Event::ItemStarted(item),
-        (b"item.completed", Some(item)) => Event::ItemCompleted(item),
-        (b"turn.completed", _) => Event::TurnEnded(Outcome::Completed, payload.usage.checked()?),
-        (b"turn.failed", _) => Event::TurnEnded(Outcome::Failed, payload.usage.checked()?),
-        (b"error", _) if payload.message_bytes.is_some() => Event::Other,
-        _ if kind.contains(&b'.') && !envelope.has_items => Event::Other,
-        _ => return Ok(None),
-    }))
 }

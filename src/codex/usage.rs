@@ -39,38 +39,60 @@ pub(super) enum Reported {
 /// The error of a record whose usage is [`Reported::Damaged`].
 pub(super) struct BadCounter;
 
-impl Reported {
-    pub fn read(json: &mut Scanner) -> Result<Reported> {
-        let is_object = json.peek()? == b'{';
-        let mut numbers = [Number::Null; COUNTERS];
-        let mut members = json.object()?;
-        while let Some(key) = members.next(json)? {
-            let counter = match &*key {
-                b"input_tokens" => Counter::Input,
-                b"cached_input_tokens" => Counter::Cached,
-                b"cache_write_input_tokens" => Counter::CacheWrite,
-                b"output_tokens" => Counter::Output,
-                b"reasoning_output_tokens" => Counter::Reasoning,
-                _ => {
-                    json.skip()?;
-                    continue;
-                }
-            };
-            numbers[counter as usize] = json.number()?;
-        }
-        Ok(if is_object { Reported::from_numbers(numbers) } else { Reported::Nothing })
+/// The counters of an object that is being read.
+#[derive(Default)]
+pub(super) struct Counters([Number; COUNTERS]);
+
+impl Counters {
+    /// Reads the value of `key` if that is a counter, and skips it otherwise.
+    #[inline]
+    pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
+        let counter = match key {
+            b"input_tokens" | b"inputTokens" => Counter::Input,
+            b"cached_input_tokens" | b"cachedInputTokens" => Counter::Cached,
+            b"cache_write_input_tokens" | b"cacheWriteInputTokens" => Counter::CacheWrite,
+            b"output_tokens" | b"outputTokens" => Counter::Output,
+            b"reasoning_output_tokens" | b"reasoningOutputTokens" => Counter::Reasoning,
+            _ => return json.skip(),
+        };
+        self.0[counter as usize] = json.number()?;
+        Ok(())
     }
 
-    fn from_numbers(numbers: [Number; COUNTERS]) -> Reported {
+    pub fn finish(&self) -> Reported {
         let mut usage = Usage::default();
-        for (index, number) in numbers.into_iter().enumerate() {
+        for (index, &number) in self.0.iter().enumerate() {
             match number.whole::<u64>() {
                 Some(count) => (usage.counts[index], usage.reported[index]) = (count.into(), true),
                 None if number == Number::Null => {}
                 None => return Reported::Damaged,
             }
         }
-        Reported::Usage(usage)
+        if usage.reported.contains(&true) { Reported::Usage(usage) } else { Reported::Nothing }
+    }
+}
+
+impl Reported {
+    pub fn read(json: &mut Scanner) -> Result<Reported> {
+        let mut counters = Counters::default();
+        let mut members = json.object()?;
+        while let Some(key) = members.next(json)? {
+            counters.read_member(&key, json)?;
+        }
+        Ok(counters.finish())
+    }
+
+    /// Also reads the Python SDK's `{last, total}`, of which `total` matches the other SDK's figure.
+    pub fn read_flat_or_total(json: &mut Scanner) -> Result<Reported> {
+        let (mut counters, mut total) = (Counters::default(), Reported::Nothing);
+        let mut members = json.object()?;
+        while let Some(key) = members.next(json)? {
+            match &*key {
+                b"total" => total = Reported::read(json)?,
+                key => counters.read_member(key, json)?,
+            }
+        }
+        Ok(if matches!(total, Reported::Nothing) { counters.finish() } else { total })
     }
 
     pub fn checked(self) -> std::result::Result<Option<Usage>, BadCounter> {
@@ -79,6 +101,46 @@ impl Reported {
             Reported::Usage(usage) => Ok(Some(usage)),
             Reported::Damaged => Err(BadCounter),
         }
+    }
+}
+
+pub struct TokenCount {
+    pub total: Usage,
+    /// The latest request's.
+    pub last: Usage,
+    pub window_tokens: Option<u64>,
+}
+
+/// The `info` of a `token_count`, as it was read.
+#[derive(Default)]
+pub(super) struct Info {
+    total: Reported,
+    last: Reported,
+    window_tokens: Option<u64>,
+}
+
+impl Info {
+    pub fn read(json: &mut Scanner) -> Result<Info> {
+        let mut info = Info::default();
+        let mut members = json.object()?;
+        while let Some(key) = members.next(json)? {
+            match &*key {
+                b"total_token_usage" => info.total = Reported::read(json)?,
+                b"last_token_usage" => info.last = Reported::read(json)?,
+                b"model_context_window" => info.window_tokens = json.number()?.whole(),
+                _ => json.skip()?,
+            }
+        }
+        Ok(info)
+    }
+
+    pub fn checked(&self) -> std::result::Result<Option<TokenCount>, BadCounter> {
+        let counters = self.total.checked()?.zip(self.last.checked()?);
+        Ok(counters.map(|(total, last)| TokenCount {
+            total,
+            last,
+            window_tokens: self.window_tokens,
+        }))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Each kind of line, field by field. Unknown is `null`, never 0.
 
-use super::parts::{self, CacheOf, ContextOf, SdkUsage};
+use super::parts::{self, ContextOf, SdkUsage};
 use super::writer::{Map, Object};
 use crate::account::{Call, Finding, Request, Source, Thread, Tracked};
 use crate::codex::Name;
@@ -13,7 +13,7 @@ const FORMAT_VERSION: u64 = 1;
 pub struct Heading<'a> {
     pub file: Option<Given>,
     /// What the command line says of every call.
-    pub snapshot: &'a Snapshot,
+    pub defaults: &'a Snapshot,
 }
 
 impl Heading<'_> {
@@ -22,35 +22,39 @@ impl Heading<'_> {
         match finding {
             Finding::Call(call) => line(out, "call", |line| self.call(line, call)),
             Finding::Request(request) => line(out, "request", |line| self.request(line, request)),
-            Finding::Item { source, thread_id, call, item } => line(out, "item", |line| {
-                self.origin(line, *source, thread_id);
-                line.field("call", call);
-                item_fields(line, *source, item);
-            }),
+            Finding::Item { source, thread_id, item } => {
+                line(out, "item", |line| self.item(line, *source, thread_id, item))
+            }
             Finding::Thread(thread) => line(out, "thread", |line| self.thread(line, thread)),
-            Finding::Warning { .. } => {}
+            Finding::CallLine { .. } | Finding::Warning { .. } => {}
         }
     }
 
-    fn origin(&self, line: &mut Object, source: Source, thread_id: &Option<Name>) {
+    fn origin(
+        &self,
+        line: &mut Object,
+        source: Option<Source>,
+        snapshot: &Snapshot,
+        thread_id: &Option<Name>,
+    ) {
         line.field("source", source);
         line.field("file", &self.file);
-        line.field("labels", Map(|| self.snapshot.labels.iter()));
+        line.field("labels", Map(|| snapshot.labels.iter()));
         line.field("thread_id", thread_id);
     }
 
     fn call(&self, line: &mut Object, call: &Call) {
         line.field("call", call.number);
-        self.origin(line, call.source, &call.thread_id);
+        self.origin(line, call.source, &call.snapshot, &call.thread_id);
         line.field("turn_id", &call.turn_id);
         line.field("model", &call.model);
         line.field("started_at", call.started_at);
         line.field("ended_at", call.ended_at);
-        line.field("recorded_at", None::<Given>);
+        line.field("recorded_at", call.snapshot.recorded_at);
         line.field("status", call.status);
         line.field("input_text_bytes", call.input_text_bytes);
         line.field("output_schema_bytes", call.output_schema_bytes);
-        line.field("workspace", &self.snapshot.workspace);
+        line.field("workspace", &call.snapshot.workspace);
         line.field("usage", call.usage);
         line.field("usage_basis", call.usage_basis);
         line.field("sdk_usage", call.sdk_usage.map(SdkUsage));
@@ -61,13 +65,13 @@ impl Heading<'_> {
             "context",
             call.context.as_deref().map(|context| ContextOf(context, &self.file)),
         );
-        line.field("cache", call.context.as_deref().map(CacheOf));
+        line.field("cache", call.context.as_ref().map(|context| context.misses));
         line.field("skipped_lines", call.skipped_lines);
     }
 
     fn request(&self, line: &mut Object, request: &Request) {
         let step = &request.step;
-        self.origin(line, Source::Rollout, &request.thread_id);
+        self.origin(line, Some(Source::Rollout), &request.snapshot, &request.thread_id);
         line.field("call", request.call);
         line.field("request", step.request);
         line.field("line", request.line);
@@ -80,8 +84,24 @@ impl Heading<'_> {
         line.field("held_tokens", step.held);
     }
 
+    fn item(&self, line: &mut Object, source: Source, thread_id: &Option<Name>, item: &Tracked) {
+        let (call, snapshot) =
+            item.call.as_ref().map(|(call, snapshot)| (call, &**snapshot)).unzip();
+        self.origin(line, Some(source), snapshot.unwrap_or(self.defaults), thread_id);
+        line.field("call", call);
+        parts::item(line, item);
+        if source == Source::Rollout {
+            let cost = item.cost.get();
+            line.field("category", cost.category);
+            line.field("tokens", cost.tokens);
+            line.field("times_sent", cost.times_sent);
+            line.field("carried_tokens", cost.carried_tokens);
+        }
+    }
+
     fn thread(&self, line: &mut Object, thread: &Thread) {
-        self.origin(line, thread.source, &thread.id);
+        let snapshot = thread.snapshot.as_deref().unwrap_or(self.defaults);
+        self.origin(line, Some(thread.source), snapshot, &thread.id);
         line.field("cli_version", &thread.header.cli_version);
         line.field("originator", &thread.header.originator);
         line.field("parent_thread_id", thread.header.parent());
@@ -100,7 +120,7 @@ impl Heading<'_> {
             "context",
             thread.context.as_deref().map(|context| ContextOf(context, &self.file)),
         );
-        line.field("cache", thread.context.as_deref().map(CacheOf));
+        line.field("cache", thread.misses);
         line.field("file_stats", &thread.file_stats);
     }
 }
@@ -114,13 +134,12 @@ fn line(out: &mut Vec<u8>, kind: &'static str, fields: impl FnOnce(&mut Object))
     out.push(b'\n');
 }
 
-fn item_fields(line: &mut Object, source: Source, item: &Tracked) {
-    parts::item(line, item);
-    if source == Source::Rollout {
-        let cost = item.cost.get();
-        line.field("category", cost.category);
-        line.field("tokens", cost.tokens);
-        line.field("times_sent", cost.times_sent);
-        line.field("carried_tokens", cost.carried_tokens);
-    }
+pub fn write_snapshot(snapshot: &Snapshot, out: &mut Vec<u8>) {
+    line(out, "snapshot", |line| {
+        line.field("labels", Map(|| snapshot.labels.iter()));
+        line.field("recorded_at", snapshot.recorded_at);
+        line.field("input_text_bytes", snapshot.input_text_bytes);
+        line.field("output_schema_bytes", snapshot.output_schema_bytes);
+        line.field("workspace", &snapshot.workspace);
+    });
 }

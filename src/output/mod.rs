@@ -4,4 +4,4 @@ mod lines;
 mod parts;
 mod writer;
 
-pub use lines::Heading;
+pub use lines::{Heading, write_snapshot};

@@ -1,9 +1,9 @@
 //! The objects and lists within a line.
 
 use super::writer::{Fields, List, Map, Object, Value};
-use crate::account::context::{ByCategory, Carried, Category, Context, MissCause};
-use crate::account::{FileStats, Pending, Source, Status, Tally, Tracked, UsageBasis};
-use crate::codex::{Counter, Outcome, Usage};
+use crate::account::context::{ByCategory, Carried, Context, Misses};
+use crate::account::{FileStats, Named, Pending, Status, Tally, Tracked};
+use crate::codex::{Counter, Usage};
 use crate::snapshot::{File, Folder, Given, Workspace};
 
 pub fn tally(line: &mut Object, tally: &Tally) {
@@ -52,10 +52,8 @@ pub fn pending(tools: &[Pending], status: Option<Status>) -> impl Value {
 /// The SDK's own counters, with nothing derived from them.
 pub struct SdkUsage(pub Usage);
 
-/// A context, and the rollout that its line numbers refer to.
+/// A context, and the input that it was found in.
 pub struct ContextOf<'a>(pub &'a Context, pub &'a Option<Given>);
-
-pub struct CacheOf<'a>(pub &'a Context);
 
 fn counters(object: &mut Object, usage: &Usage, with_uncached: bool) {
     object.field("input_tokens", usage.get(Counter::Input));
@@ -82,7 +80,7 @@ objects! {
     Usage: |usage, object| { counters(object, usage, true) }
     SdkUsage: |SdkUsage(usage), object| { counters(object, usage, false) }
     ContextOf<'_>: |ContextOf(context, file), object| {
-        object.field("file", file);
+        object.field("file", context.file.as_ref().or(file.as_ref()));
         object.field("window_tokens", context.window_tokens);
         object.field("first_tokens", context.first_tokens);
         object.field("last_tokens", context.held.total());
@@ -104,9 +102,9 @@ objects! {
         object.field("carried_tokens", carried.carried_tokens());
         object.field_if("preview", item.preview());
     }
-    CacheOf<'_>: |CacheOf(context), object| {
-        object.field("misses", context.misses);
-        object.field("missed_tokens", context.missed_tokens);
+    Misses: |misses, object| {
+        object.field("misses", misses.count);
+        object.field("missed_tokens", misses.tokens);
     }
     ByCategory: |tokens, object| {
         tokens.iter().for_each(|(category, tokens)| object.field(category.name(), tokens));
@@ -130,48 +128,5 @@ objects! {
     File: |file, object| {
         object.field("path", &file.path);
         object.field("bytes", file.bytes);
-    }
-}
-
-/// Implements [`Value`] for each enumeration as the word for each variant.
-macro_rules! words {
-    ($($type:ty { $($variant:pat => $word:expr,)* })*) => {$(
-        impl Value for $type {
-            fn write(&self, out: &mut Vec<u8>) {
-                match self { $($variant => $word,)* }.write(out);
-            }
-        }
-    )*};
-}
-
-words! {
-    Source {
-        Source::Sdk => "sdk",
-        Source::Exec => "exec",
-        Source::Rollout => "rollout",
-    }
-    Status {
-        Status::Ended(Outcome::Completed) => "completed",
-        Status::Ended(Outcome::Failed) => "failed",
-        Status::Ended(Outcome::Aborted) => "aborted",
-        Status::Incomplete => "incomplete",
-        Status::Open => "open",
-    }
-    UsageBasis {
-        UsageBasis::Requests => "requests",
-        UsageBasis::Delta => "delta",
-        UsageBasis::DeltaAfterGap => "delta_after_gap",
-        UsageBasis::Reported => "reported",
-    }
-    MissCause {
-        MissCause::Compaction => "compaction",
-        MissCause::ModelChanged => "model_changed",
-        MissCause::EffortChanged => "effort_changed",
-        MissCause::Idle => "idle",
-        MissCause::ReasoningDropped => "reasoning_dropped",
-        MissCause::Unknown => "unknown",
-    }
-    Category {
-        category => category.name(),
     }
 }

@@ -3,6 +3,8 @@
 //! Only a [`Value`] can be written, and neither `String` nor `[u8]` is one. Text is a literal of
 //! this program, the caller's own [`Given`] words, or has been through the redactor.
 
+use crate::account::context::{Category, MissCause};
+use crate::account::{Named, Source, Status, UsageBasis};
 use crate::codex::{ItemType, Name};
 use crate::json::Word;
 use crate::redact::{self, Printable};
@@ -120,6 +122,11 @@ scalars! {
     &'static str: |literal| literal;
     Given: |given| &given.0;
     Printable: |text| text.as_str();
+    Source: |value| value.name();
+    Status: |value| value.name();
+    UsageBasis: |value| value.name();
+    Category: |value| value.name();
+    MissCause: |value| value.name();
     ItemType: |kind| kind.as_str();
     Name: |name| name.redacted().as_str();
     Word: |word| redact::name(word).as_str();

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use super::{File, Folder, Given, Workspace};
+use crate::input;
 use crate::json::Scanner;
 
 pub fn prompt_bytes(path: &Path) -> io::Result<u64> {
@@ -17,8 +18,7 @@ pub fn prompt_bytes(path: &Path) -> io::Result<u64> {
 
 /// The schema's length as compact JSON.
 pub fn schema_bytes(path: &Path) -> io::Result<u64> {
-    let mut file = fs::File::open(path)?;
-    let mut json = Scanner::new(&mut file);
+    let mut json = Scanner::new(input::decode(fs::File::open(path)?)?);
     let size = json.sized(Scanner::skip).and_then(|((), bytes)| json.expect_end().map(|()| bytes));
     json.close()?;
     size.map_err(|_| io::Error::other("the schema is not one JSON value"))
@@ -49,10 +49,7 @@ impl Folder {
                 } else if let Some(file) =
                     fs::metadata(entry.path()).ok().filter(fs::Metadata::is_file)
                 {
-                    folder.add(
-                        File { path: Given(path.to_string_lossy().into()), bytes: file.len() },
-                        top,
-                    );
+                    folder.add(File { path: Given::path(&path), bytes: file.len() }, top);
                 }
             }
         }

@@ -3,19 +3,47 @@
 mod measure;
 
 use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::json::Word;
 
 pub use measure::{prompt_bytes, schema_bytes};
 
 /// The caller's own words: a label or a path. It is printed as it is, unlike text from a trace.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Given(pub String);
+
+impl Given {
+    pub fn lossy(bytes: &[u8]) -> Given {
+        Given(String::from_utf8_lossy(bytes).into())
+    }
+
+    pub fn path(path: &Path) -> Given {
+        Given(path.to_string_lossy().into())
+    }
+}
 
 #[derive(Clone, Default)]
 pub struct Snapshot {
     pub labels: BTreeMap<Given, Given>,
+    /// The only reading of a clock in any output.
+    pub recorded_at: Option<Word>,
     pub input_text_bytes: Option<u64>,
     pub output_schema_bytes: Option<u64>,
     pub workspace: Option<Workspace>,
+}
+
+impl Snapshot {
+    /// Takes from `defaults` whatever this does not say.
+    pub fn or(self, defaults: &Snapshot) -> Snapshot {
+        Snapshot {
+            labels: defaults.labels.clone().into_iter().chain(self.labels).collect(),
+            recorded_at: self.recorded_at.or(defaults.recorded_at),
+            input_text_bytes: self.input_text_bytes.or(defaults.input_text_bytes),
+            output_schema_bytes: self.output_schema_bytes.or(defaults.output_schema_bytes),
+            workspace: self.workspace.or_else(|| defaults.workspace.clone()),
+        }
+    }
 }
 
 /// A folder that is missing is `None`.
@@ -32,7 +60,7 @@ pub struct Folder {
     pub largest: Vec<File>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct File {
     /// Relative to its folder.
     pub path: Given,

@@ -1,5 +1,6 @@
 //! Cache misses: tokens that were sent before, and were billed as new all the same.
 
+use crate::account::Named;
 use crate::codex::{Name, Tokens};
 use crate::json::Word;
 use crate::time;
@@ -29,6 +30,31 @@ pub enum MissCause {
     Idle,
     ReasoningDropped,
     Unknown,
+}
+
+impl Named for MissCause {
+    const NAMES: &[(Self, &str)] = &[
+        (Self::Compaction, "compaction"),
+        (Self::ModelChanged, "model_changed"),
+        (Self::EffortChanged, "effort_changed"),
+        (Self::Idle, "idle"),
+        (Self::ReasoningDropped, "reasoning_dropped"),
+        (Self::Unknown, "unknown"),
+    ];
+}
+
+/// A sum of misses.
+#[derive(Clone, Copy, Default)]
+pub struct Misses {
+    pub count: u64,
+    pub tokens: Tokens,
+}
+
+impl Misses {
+    pub fn add(&mut self, other: Misses) {
+        self.count += other.count;
+        self.tokens += other.tokens;
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -6,6 +6,7 @@
 use std::mem;
 use std::ops::{Index, IndexMut};
 
+use crate::account::Named;
 use crate::codex::Tokens;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,8 +27,8 @@ pub enum Category {
 
 use Category::*;
 
-impl Category {
-    pub const NAMED: [(Category, &str); 12] = [
+impl Named for Category {
+    const NAMES: &[(Category, &str)] = &[
         (Baseline, "baseline"),
         (Instructions, "instructions"),
         (AgentsMd, "agents_md"),
@@ -41,14 +42,10 @@ impl Category {
         (Compaction, "compaction"),
         (Unexplained, "unexplained"),
     ];
-
-    pub fn name(self) -> &'static str {
-        Category::NAMED[self as usize].1
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct ByCategory([Tokens; Category::NAMED.len()]);
+pub struct ByCategory([Tokens; Category::NAMES.len()]);
 
 impl ByCategory {
     pub fn total(&self) -> Tokens {
@@ -61,7 +58,7 @@ impl ByCategory {
 
     /// The categories that are not 0.
     pub fn iter(&self) -> impl Iterator<Item = (Category, Tokens)> {
-        Category::NAMED
+        Category::NAMES
             .iter()
             .map(|&(category, _)| (category, self[category]))
             .filter(|entry| entry.1 != 0)
@@ -206,13 +203,6 @@ mod tests {
 
     fn held(ledger: &Ledger) -> Vec<(Category, Tokens)> {
         ledger.held().iter().collect()
-    }
-
-    #[test]
-    fn categories_are_listed_in_their_own_order() {
-        assert!(
-            Category::NAMED.iter().enumerate().all(|(at, &(category, _))| category as usize == at)
-        );
     }
 
     #[test]

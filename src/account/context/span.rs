@@ -3,14 +3,17 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use super::cache::Miss;
+use super::cache::{Miss, Misses};
 use super::ledger::{ByCategory, Category};
 use crate::account::Tracked;
 use crate::account::ranking::Ranking;
 use crate::codex::Tokens;
+use crate::snapshot::Given;
 
 #[derive(Clone)]
 pub struct Context {
+    /// The rollout that its line numbers refer to, if that is not the input itself.
+    pub file: Option<Given>,
     pub window_tokens: Option<u64>,
     pub first_tokens: Tokens,
     pub peak_tokens: Tokens,
@@ -20,8 +23,23 @@ pub struct Context {
     /// All the requests' input.
     pub carried: ByCategory,
     pub costliest: Ranking<Carried>,
-    pub misses: u64,
-    pub missed_tokens: Tokens,
+    pub misses: Misses,
+}
+
+impl Context {
+    pub fn new(top: usize) -> Box<Context> {
+        Box::new(Context {
+            file: None,
+            window_tokens: None,
+            first_tokens: 0,
+            peak_tokens: 0,
+            compactions: 0,
+            held: ByCategory::default(),
+            carried: ByCategory::default(),
+            costliest: Ranking::new(top),
+            misses: Misses::default(),
+        })
+    }
 }
 
 /// What one item cost within a span.
@@ -46,18 +64,7 @@ pub struct Span {
 
 impl Span {
     pub fn new(top: usize) -> Span {
-        let context = Context {
-            window_tokens: None,
-            first_tokens: 0,
-            peak_tokens: 0,
-            compactions: 0,
-            held: ByCategory::default(),
-            carried: ByCategory::default(),
-            costliest: Ranking::new(top),
-            misses: 0,
-            missed_tokens: 0,
-        };
-        Span { requests: 0, context: Box::new(context) }
+        Span { requests: 0, context: Context::new(top) }
     }
 
     pub fn add_request(&mut self, input: Tokens, held: &ByCategory, miss: Option<Miss>) {
@@ -70,8 +77,7 @@ impl Span {
         context.held = *held;
         context.carried.add(held);
         if let Some(miss) = miss {
-            context.misses += 1;
-            context.missed_tokens += miss.tokens;
+            context.misses.add(Misses { count: 1, tokens: miss.tokens });
         }
     }
 

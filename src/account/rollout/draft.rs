@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::tools::{Answered, Tools};
 use crate::account::books::Books;
 use crate::account::context::{Attribution, Category};
-use crate::account::{Call, Status, Tracked, UsageBasis};
+use crate::account::{Call, Status, Tracked};
 use crate::codex::rollout::{Input, Origin, ToolOutput};
 use crate::codex::{Item, ItemType, Name, Outcome, Usage};
 use crate::json::Word;
@@ -90,7 +90,6 @@ impl Draft {
     pub fn input(&mut self, input: Input, attribution: &mut Attribution, books: &mut Books) {
         if input.origin == Origin::User {
             self.stage = Stage::Prompted;
-            *self.call.input_text_bytes.get_or_insert(0) += input.item.size.text_bytes;
         }
         let item = self.track(input.item, Some(input.origin.into()), books);
         attribution.add(&item, input.volume, books);
@@ -101,12 +100,9 @@ impl Draft {
         if self.is_silent() {
             self.stage = Stage::Working;
         }
-        let call = &mut self.call;
-        usage.add_to(&mut call.usage);
-        call.usage_basis = Some(UsageBasis::Requests);
-        *call.requests.get_or_insert(0) += 1;
-        if call.model != *model {
-            call.model.clone_from(model);
+        self.call.add_request(usage);
+        if self.call.model != *model {
+            self.call.model.clone_from(model);
         }
     }
 
@@ -208,7 +204,7 @@ impl Draft {
         answered.into_iter().for_each(|tool| ended.settle_tool(tool, books));
         pending.iter().for_each(|tool| ended.settle(tool.item.clone(), books));
         ended.call.pending = pending;
-        ended.call.input_text_bytes = ended.call.input_text_bytes.or(ended.shown_prompt_bytes);
+        ended.call.input_text_bytes = ended.call.tally.user_text_bytes.or(ended.shown_prompt_bytes);
         ended.call
     }
 

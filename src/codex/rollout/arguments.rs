@@ -4,6 +4,7 @@
 
 use crate::codex::Subject;
 use crate::codex::item::MAX_SUBJECT_BYTES;
+use crate::json::{Result, Scanner};
 use crate::redact::Unredacted;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -175,7 +176,18 @@ pub struct Argv {
 }
 
 impl Argv {
-    pub fn push(&mut self, mut word: Vec<u8>) {
+    pub fn read(json: &mut Scanner) -> Result<Option<Subject>> {
+        let mut argv = Argv::default();
+        let mut elements = json.array()?;
+        while elements.next(json)? {
+            if let Some(word) = json.text(MAX_SUBJECT_BYTES + 1)? {
+                argv.push(word.head.to_vec());
+            }
+        }
+        Ok(argv.into_subject())
+    }
+
+    fn push(&mut self, mut word: Vec<u8>) {
         let room = MAX_SUBJECT_BYTES.saturating_sub(self.bytes);
         self.cut |= word.len() > room || room == 0;
         if room > 0 {
@@ -185,7 +197,7 @@ impl Argv {
         }
     }
 
-    pub fn into_subject(self) -> Option<Subject> {
+    fn into_subject(self) -> Option<Subject> {
         let Argv { words, cut, .. } = self;
         (!words.is_empty()).then_some(Subject { text: Unredacted::Argv(words), cut })
     }

@@ -3,10 +3,8 @@
 use super::message::{self, Parts};
 use super::tool_call::{self, Action, Arguments};
 use super::tool_output::Output;
-use super::{
-    Event, Header, Input, Origin, TokenCount, ToolOutput, TurnContext, UsageRecord, Volume,
-};
-use crate::codex::usage::{BadCounter, Reported};
+use super::{Event, Header, Input, Origin, ToolOutput, TurnContext, UsageRecord, Volume};
+use crate::codex::usage::{BadCounter, Info, Reported};
 use crate::codex::{Item, ItemType, Name, Outcome, Size, Subject};
 use crate::json::{Result, Scanner, Word};
 
@@ -18,9 +16,9 @@ pub struct Payload {
     pub timestamp: Option<Word>,
     pub usage: Reported,
     pub message_bytes: Option<u64>,
+    pub model: Option<Name>,
     turn_id: Option<Name>,
     response_id: Option<Name>,
-    model: Option<Name>,
     effort: Option<Name>,
     call_id: Option<Name>,
     name: Option<Name>,
@@ -32,23 +30,14 @@ pub struct Payload {
     arguments: Option<Arguments>,
     action: Option<Action>,
     output: Option<Output>,
-    info: Option<Info>,
+    info: Info,
     window_tokens: Option<u64>,
     schema_bytes: Option<u64>,
     tools_bytes: Option<u64>,
     undone_turns: Option<u64>,
     has_error: bool,
-    has_summary: bool,
     is_commentary: bool,
     shows_reply: bool,
-}
-
-/// The `info` of a `token_count`.
-#[derive(Default)]
-struct Info {
-    total: Reported,
-    last: Reported,
-    window_tokens: Option<u64>,
 }
 
 impl Payload {
@@ -66,7 +55,7 @@ impl Payload {
         match key {
             b"type" => self.kind = json.word()?,
             b"id" => self.id = Name::read(json)?,
-            b"thread_id" => self.thread_id = Name::read(json)?,
+            b"thread_id" | b"threadId" => self.thread_id = Name::read(json)?,
             b"turn_id" => self.turn_id = Name::read(json)?,
             b"response_id" => self.response_id = Name::read(json)?,
             b"model" => self.model = Name::read(json)?,
@@ -76,7 +65,7 @@ impl Payload {
             b"model_context_window" => self.window_tokens = json.number()?.whole(),
             b"num_turns" => self.undone_turns = json.number()?.whole(),
             b"error" => self.has_error = json.size_unless_null()?.is_some(),
-            b"usage" => self.usage = Reported::read(json)?,
+            b"usage" => self.usage = Reported::read_flat_or_total(json)?,
             b"info" => self.info = Info::read(json)?,
             b"message" => self.message_bytes = json.text_bytes()?,
             b"item" => self.shows_reply = is(json.member(b"type", Scanner::word)?, b"AgentMessage"),
@@ -84,7 +73,6 @@ impl Payload {
             b"role" => self.role = json.word()?,
             b"phase" => self.is_commentary = is(json.word()?, b"commentary"),
             b"content" => self.parts = Parts::read(json)?,
-            b"summary" => self.has_summary = json.skip().map(|()| true)?,
             b"internal_chat_message_metadata_passthrough" => {
                 let kinds = json.member(b"content_item_kinds", message::read_kinds)?;
                 self.part_kinds = kinds.unwrap_or_default();
@@ -127,15 +115,16 @@ impl Payload {
     }
 
     /// What a record of this `record_type` says, `bytes` being the payload's compact length.
+    /// `None` for a type that says nothing of use.
     pub fn event(
         &mut self,
         record_type: &[u8],
         line: u64,
         bytes: u64,
-    ) -> std::result::Result<Event, BadCounter> {
+    ) -> std::result::Result<Option<Event>, BadCounter> {
         let kind = self.kind;
         let kind = kind.as_deref().unwrap_or_default();
-        Ok(match record_type {
+        Ok(Some(match record_type {
             b"response_item" => self.response_item(kind, line, bytes),
             b"event_msg" => self.event_message(kind)?,
             b"session_meta" => self.header(),
@@ -154,8 +143,8 @@ impl Payload {
                     usage,
                 })
             }),
-            _ => Event::Other,
-        })
+            _ => return Ok(None),
+        }))
     }
 
     pub fn header(&mut self) -> Event {
@@ -167,9 +156,7 @@ impl Payload {
     fn event_message(&mut self, kind: &[u8]) -> std::result::Result<Event, BadCounter> {
         let turn_id = self.turn_id.take();
         Ok(match kind {
-            b"token_count" => {
-                Event::TokenCount(self.info.as_ref().map_or(Ok(None), Info::checked)?)
-            }
+            b"token_count" => Event::TokenCount(self.info.checked()?),
             b"task_started" | b"turn_started" => {
                 Event::TurnStarted { turn_id, window_tokens: self.window_tokens }
             }
@@ -189,11 +176,6 @@ impl Payload {
             },
             _ => Event::Other,
         })
-    }
-
-    /// Whether this has the fields of some item, which is all that marks a bare record.
-    pub fn looks_like_item(&self) -> bool {
-        self.role.is_some() || self.call_id.is_some() || self.action.is_some() || self.has_summary
     }
 
     pub fn response_item(&mut self, kind: &[u8], line: u64, bytes: u64) -> Event {
@@ -246,31 +228,5 @@ impl Payload {
             }
             _ => Event::Bookkeeping(Item::new(ItemType::Other, id, size)),
         }
-    }
-}
-
-impl Info {
-    fn read(json: &mut Scanner) -> Result<Option<Info>> {
-        let mut info = None::<Info>;
-        let mut members = json.object()?;
-        while let Some(key) = members.next(json)? {
-            let info = info.get_or_insert_default();
-            match &*key {
-                b"total_token_usage" => info.total = Reported::read(json)?,
-                b"last_token_usage" => info.last = Reported::read(json)?,
-                b"model_context_window" => info.window_tokens = json.number()?.whole(),
-                _ => json.skip()?,
-            }
-        }
-        Ok(info)
-    }
-
-    fn checked(&self) -> std::result::Result<Option<TokenCount>, BadCounter> {
-        let counters = self.total.checked()?.zip(self.last.checked()?);
-        Ok(counters.map(|(total, last)| TokenCount {
-            total,
-            last,
-            window_tokens: self.window_tokens,
-        }))
     }
 }

@@ -5,8 +5,8 @@
 
 use std::collections::VecDeque;
 
-use crate::codex::rollout::{TokenCount, UsageRecord};
-use crate::codex::{Counter, Name, Usage};
+use crate::codex::rollout::UsageRecord;
+use crate::codex::{Counter, Name, TokenCount, Usage};
 
 /// Distinct totals remembered. More than one, since two counters can interleave in a file.
 const RECENT_TOTALS: usize = 16;
