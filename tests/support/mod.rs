@@ -1,0 +1,126 @@
+//! What the tests share: running ctxtrace, and building traces.
+#![allow(dead_code, reason = "each test crate uses its own part")]
+
+pub mod build;
+pub mod random;
+pub mod trickle;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::Value;
+use trickle::{READ_SIZES, Trickle};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_ctxtrace");
+
+#[derive(Debug, PartialEq)]
+pub struct Ran {
+    pub status: u8,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn lines(&self) -> Vec<Value> {
+        parse_lines(&self.stdout)
+    }
+}
+
+pub fn parse_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// Runs ctxtrace once, giving it `stdin` at most `read_size` bytes at a time.
+pub fn run_by(args: &[&str], stdin: impl AsRef<[u8]>, read_size: usize) -> Ran {
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let status = ctxtrace::run(args, Trickle(stdin.as_ref(), read_size), &mut stdout, &mut stderr);
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { status, stdout: text(stdout), stderr: text(stderr) }
+}
+
+/// Runs ctxtrace at every read size, and gives the result that they must all share.
+#[track_caller]
+pub fn run(args: &[&str], stdin: impl AsRef<[u8]>) -> Ran {
+    let [first, rest @ ..] = READ_SIZES.map(|size| run_by(args, &stdin, size));
+    for other in rest {
+        assert_eq!(other, first, "the result depends on how the reads fall");
+    }
+    first
+}
+
+/// The lines of a run that must succeed and say nothing.
+#[track_caller]
+pub fn lines(args: &[&str], stdin: impl AsRef<[u8]>) -> Vec<Value> {
+    let ran = run(args, stdin);
+    assert_eq!((ran.status, ran.stderr.as_str()), (0, ""));
+    ran.lines()
+}
+
+/// The value at a JSON pointer in each line.
+#[track_caller]
+pub fn column(lines: &[Value], pointer: &str) -> Value {
+    lines.iter().map(|line| line.pointer(pointer).cloned().unwrap_or_default()).collect()
+}
+
+/// Asserts that `actual` has what `expected` has. Objects may have more keys; all else is exact.
+#[track_caller]
+pub fn assert_has(actual: &Value, expected: Value) {
+    fn narrowed(actual: &Value, like: &Value) -> Value {
+        match (actual, like) {
+            (Value::Object(actual), Value::Object(like)) if !like.is_empty() => like
+                .iter()
+                .filter_map(|(key, like)| Some((key.clone(), narrowed(actual.get(key)?, like))))
+                .collect(),
+            (Value::Array(actual), Value::Array(like)) if actual.len() == like.len() => {
+                actual.iter().zip(like).map(|(actual, like)| narrowed(actual, like)).collect()
+            }
+            _ => actual.clone(),
+        }
+    }
+    assert_eq!(narrowed(actual, &expected), expected);
+}
+
+/// A path relative to the project's root.
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The files of a recording, such as `0.177.3/basic`, whose names start with `prefix`, in order.
+pub fn recorded(recording: &str, prefix: &str) -> Vec<PathBuf> {
+    let folder = project("tests/fixtures/recordings").join(recording);
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.file_name().unwrap().to_str().unwrap().starts_with(prefix));
+    paths.sort();
+    paths
+}
+
+/// An empty folder that is removed afterwards.
+pub struct Scratch(pub PathBuf);
+
+impl Scratch {
+    pub fn new() -> Scratch {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+        fs::create_dir_all(&path).unwrap();
+        Scratch(path)
+    }
+
+    pub fn path(&self, relative: &str) -> String {
+        self.0.join(relative).to_str().unwrap().to_owned()
+    }
+
+    /// Writes a file, making its folders, and gives its path.
+    pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) -> String {
+        fs::create_dir_all(self.0.join(relative).parent().unwrap()).unwrap();
+        fs::write(self.0.join(relative), contents).unwrap();
+        self.path(relative)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.0);
+    }
+}
