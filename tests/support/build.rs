@@ -24,9 +24,14 @@ pub fn turn(items: &[Value], usage: Value) -> Value {
 
 /// The events of one `codex exec --json` run that completes.
 pub fn exec_run(thread: &str, items: &[Value], usage: Value) -> Vec<Value> {
-    let start = [json!({"type": "thread.started", "thread_id": thread}), json!({"type": "turn.started"})];
+    let start =
+        [json!({"type": "thread.started", "thread_id": thread}), json!({"type": "turn.started"})];
     let items = items.iter().map(|item| json!({"type": "item.completed", "item": item}));
-    start.into_iter().chain(items).chain([json!({"type": "turn.completed", "usage": usage})]).collect()
+    start
+        .into_iter()
+        .chain(items)
+        .chain([json!({"type": "turn.completed", "usage": usage})])
+        .collect()
 }
 
 /// A rollout whose records are one second apart, from 2026-01-01T00:00:00Z.
@@ -49,7 +54,12 @@ impl Rollout {
 
     fn now(&self) -> String {
         let seconds = self.seconds % 86_400;
-        format!("2026-01-01T{:02}:{:02}:{:02}.000Z", seconds / 3600, seconds / 60 % 60, seconds % 60)
+        format!(
+            "2026-01-01T{:02}:{:02}:{:02}.000Z",
+            seconds / 3600,
+            seconds / 60 % 60,
+            seconds % 60
+        )
     }
 
     pub fn wait(mut self, seconds: u64) -> Rollout {
@@ -71,7 +81,9 @@ impl Rollout {
     }
 
     pub fn start(self, turn_id: &str) -> Rollout {
-        self.event(json!({"type": "task_started", "turn_id": turn_id, "model_context_window": 200_000}))
+        self.event(
+            json!({"type": "task_started", "turn_id": turn_id, "model_context_window": 200_000}),
+        )
     }
 
     pub fn end(self) -> Rollout {
@@ -79,7 +91,8 @@ impl Rollout {
     }
 
     pub fn message(self, role: &str, texts: &[&str]) -> Rollout {
-        let content: Vec<_> = texts.iter().map(|text| json!({"type": "input_text", "text": text})).collect();
+        let content: Vec<_> =
+            texts.iter().map(|text| json!({"type": "input_text", "text": text})).collect();
         self.item(json!({"type": "message", "role": role, "content": content}))
     }
 

@@ -89,7 +89,8 @@ pub fn project(path: &str) -> PathBuf {
 /// The files of a recording, such as `0.177.3/basic`, whose names start with `prefix`, in order.
 pub fn recorded(recording: &str, prefix: &str) -> Vec<PathBuf> {
     let folder = project("tests/fixtures/recordings").join(recording);
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| path.file_name().unwrap().to_str().unwrap().starts_with(prefix));
     paths.sort();
     paths
