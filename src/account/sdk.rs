@@ -7,7 +7,7 @@ use super::exec::ExecCall;
 use super::running_totals::RunningTotals;
 use super::{Call, Finding, Source, Status, Tally, Tracked};
 use crate::codex::sdk::{Event, Turn};
-use crate::codex::{Name, Outcome, TurnItem, Usage};
+use crate::codex::{Item, Name, Outcome, Usage};
 
 /// Item lines that wait for their Turn's end. Past it they are printed with no thread id.
 const MAX_WAITING_ITEMS: usize = 4096;
@@ -82,20 +82,20 @@ impl SdkCalls {
         self.stream_thread = None;
     }
 
-    pub fn turn_item(&mut self, item: TurnItem, books: &mut Books) {
-        match (item, &mut self.turn) {
-            (TurnItem::Next(item), Some(turn)) => {
-                let item = books.track(item, Some(self.calls + 1));
-                turn.tally.add(&item);
-                if turn.waiting.len() == MAX_WAITING_ITEMS {
-                    let early = |item| Finding::Item { source: Source::Sdk, thread_id: None, item };
-                    books.findings.extend(turn.waiting.drain(..).map(early));
-                }
-                if books.settings.wants_items {
-                    turn.waiting.push(item);
-                }
-            }
-            _ => self.turn = Some(TurnItems { tally: books.new_tally(), waiting: Vec::new() }),
+    pub fn begin_turn(&mut self, books: &Books) {
+        self.turn = Some(TurnItems { tally: books.new_tally(), waiting: Vec::new() });
+    }
+
+    pub fn turn_item(&mut self, item: Item, books: &mut Books) {
+        let Some(turn) = &mut self.turn else { return };
+        let item = books.track(item, Some(self.calls + 1));
+        turn.tally.add(&item);
+        if turn.waiting.len() == MAX_WAITING_ITEMS {
+            let early = |item| Finding::Item { source: Source::Sdk, thread_id: None, item };
+            books.findings.extend(turn.waiting.drain(..).map(early));
+        }
+        if books.settings.wants_items {
+            turn.waiting.push(item);
         }
     }
 

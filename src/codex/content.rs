@@ -27,13 +27,13 @@ pub fn each_part<T>(
         take(Part { bytes, text_bytes, is_media: false, learned });
         return Ok(());
     }
-    let mut elements = json.array()?;
+    let mut elements = json.array();
     while elements.next(json)? {
         let (mut text_bytes, mut learned, mut is_media) = (0, None, false);
         let ((), bytes) = json.sized(|json| {
-            let mut members = json.object()?;
+            let mut members = json.object();
             while let Some(key) = members.next(json)? {
-                match &*key {
+                match key {
                     b"text" => (text_bytes, learned) = read_text(json)?,
                     b"type" => {
                         let kind = json.word()?;

@@ -1,10 +1,9 @@
 //! What is kept of an item, whichever source it came from.
 
+use super::Name;
 use crate::json::{Result, Scanner, Text};
 use crate::redact::{self, Printable, Unredacted};
 
-/// Bytes kept of an id or a name.
-const MAX_NAME_BYTES: usize = 128;
 /// Bytes kept of a command or a query: enough for the widest preview, with context for redaction.
 pub const MAX_SUBJECT_BYTES: usize = 4096;
 
@@ -90,24 +89,6 @@ impl ItemType {
             Self::WebSearch => "web_search",
             Self::Unlisted(name) => name.as_str(),
         }
-    }
-}
-
-/// The head of an id or a name, as the trace has it. It cannot be printed until it is redacted.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Name(Box<[u8]>);
-
-impl Name {
-    pub fn read(json: &mut Scanner) -> Result<Option<Name>> {
-        Ok(json.text(MAX_NAME_BYTES)?.map(|text| Name(text.head.into())))
-    }
-
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.0
-    }
-
-    pub fn redacted(&self) -> Printable {
-        redact::name(&self.0)
     }
 }
 

@@ -28,9 +28,9 @@ impl Message {
     }
 
     fn read_members(&mut self, json: &mut Scanner) -> Result<()> {
-        let mut members = json.object()?;
+        let mut members = json.object();
         while let Some(key) = members.next(json)? {
-            match &*key {
+            match key {
                 b"type" => self.kind = json.word()?,
                 b"call_id" => self.call_id = Name::read(json)?,
                 b"command" => self.subject = Argv::read(json)?,
@@ -54,9 +54,9 @@ impl Message {
 
     fn read_invocation(&mut self, json: &mut Scanner) -> Result<()> {
         let mut server = None;
-        let mut members = json.object()?;
+        let mut members = json.object();
         while let Some(key) = members.next(json)? {
-            match &*key {
+            match key {
                 b"server" => server = Name::read(json)?,
                 b"tool" => self.tool = Name::read(json)?,
                 _ => json.skip()?,
@@ -77,7 +77,8 @@ impl Message {
             b"error" => Event::FatalError,
             b"token_count" => match self.counters.finish().checked()? {
                 Some(usage) => Event::Request(usage),
-                None => Event::TokenCount(self.info.checked()?),
+                None if self.info.is_damaged() => return Err(BadCounter),
+                None => Event::TokenCount(self.info.get()),
             },
             b"agent_message" => ItemCompleted(self.into_item(AgentMessage)),
             b"agent_reasoning" => ItemCompleted(self.into_item(Reasoning)),

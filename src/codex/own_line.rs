@@ -86,9 +86,9 @@ impl OwnLine {
             b"pending_tool_calls" => self.pending = json.list(MAX_ENTRIES, listed)?,
             b"context" => self.context = context(json)?,
             b"cache" => {
-                let mut members = json.object()?;
+                let mut members = json.object();
                 while let Some(key) = members.next(json)? {
-                    match &*key {
+                    match key {
                         b"misses" => self.misses = count(json)?,
                         b"missed_tokens" => self.missed_tokens = tokens(json)?,
                         _ => json.skip()?,

@@ -24,11 +24,16 @@ pub struct CallLine {
     pub rest: OwnLine,
 }
 
-/// The items of what may turn out to be a Turn.
-pub enum TurnItem {
-    /// Any items before this one belonged to something else.
-    Begin,
-    Next(Item),
+/// Takes what a [`Reader`] reads.
+pub trait Sink {
+    /// A whole record.
+    fn record(&mut self, record: Record);
+
+    /// An `items` array begins, in what may turn out to be a Turn.
+    fn begin_turn(&mut self);
+
+    /// A Turn may be of any size, so its items are handed on as they pass.
+    fn turn_item(&mut self, item: Item);
 }
 
 /// Why a well-formed object gave no record.
@@ -45,8 +50,6 @@ impl From<BadCounter> for Refusal {
         Refusal::BadCounter
     }
 }
-
-pub(super) type Recognised = std::result::Result<Record, Refusal>;
 
 /// A record's `type`, and its payload's.
 #[derive(Clone, Copy, Default)]
@@ -84,18 +87,15 @@ struct Envelope {
 }
 
 impl Reader {
-    /// Reads one object. A Turn may be of any size, so its items go to `turn_item` as they pass.
-    pub fn read(
-        &mut self,
-        json: &mut Scanner,
-        turn_item: &mut dyn FnMut(TurnItem),
-    ) -> Result<Recognised> {
+    /// Reads one object, and hands it to `sink` or says why not.
+    #[inline]
+    pub fn read(&mut self, json: &mut Scanner, sink: &mut impl Sink) -> Result<Option<Refusal>> {
         self.shape = Shape::default();
         let mut envelope = Envelope { line: json.line(), ..Envelope::default() };
         let mut payload = Payload::default();
         let ((), bytes) =
-            json.sized(|json| self.gather(json, &mut envelope, &mut payload, turn_item))?;
-        Ok(self.recognise(&mut envelope, &mut payload, bytes))
+            json.sized(|json| self.gather(json, &mut envelope, &mut payload, sink))?;
+        Ok(self.recognise(&mut envelope, &mut payload, bytes, sink).err())
     }
 
     /// The shape of the record read last.
@@ -108,11 +108,11 @@ impl Reader {
         json: &mut Scanner,
         envelope: &mut Envelope,
         payload: &mut Payload,
-        turn_item: &mut dyn FnMut(TurnItem),
+        sink: &mut dyn Sink,
     ) -> Result<()> {
-        let mut members = json.object()?;
+        let mut members = json.object();
         while let Some(key) = members.next(json)? {
-            match &*key {
+            match key {
                 b"timestamp" => envelope.timestamp = json.word()?,
                 b"type" => self.shape.outer = json.word()?,
                 b"ordinal" => envelope.ordinal = json.number()?.whole(),
@@ -127,7 +127,7 @@ impl Reader {
                     json.skip()?
                 }
                 key => {
-                    if !envelope.rest.get_or_insert_default().read_member(key, json, turn_item)? {
+                    if !envelope.rest.get_or_insert_default().read_member(key, json, sink)? {
                         payload.read_member(key, json)?;
                     }
                 }
@@ -136,33 +136,42 @@ impl Reader {
         Ok(())
     }
 
+    #[inline(always)]
     fn recognise(
         &mut self,
         envelope: &mut Envelope,
         payload: &mut Payload,
         bytes: u64,
-    ) -> Recognised {
-        let Envelope { line, timestamp, ordinal, .. } = *envelope;
+        sink: &mut impl Sink,
+    ) -> std::result::Result<(), Refusal> {
+        let is_turn = envelope.rest.as_ref().is_some_and(|rest| rest.has_items);
+        let (Some(kind), Some(bytes), false) = (&self.shape.outer, envelope.payload_bytes, is_turn)
+        else {
+            return self.unenveloped(envelope, payload, bytes).map(|record| sink.record(record));
+        };
+        payload.check_counters(kind)?;
+        let Envelope { line, timestamp: at, ordinal, .. } = *envelope;
+        let event = payload.event(kind, line, bytes);
+        if at.is_none() && matches!(event, rollout::Event::Unknown) {
+            return Err(Refusal::Foreign);
+        }
+        self.format = Format::Other;
+        sink.record(Record::Rollout(rollout::Entry { line, at, ordinal, is_bare: false, event }));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn unenveloped(
+        &mut self,
+        envelope: &mut Envelope,
+        payload: &mut Payload,
+        bytes: u64,
+    ) -> std::result::Result<Record, Refusal> {
+        let Envelope { line, timestamp, .. } = *envelope;
         let kind = self.shape.outer;
         let kind = kind.as_deref();
-        let is_turn = envelope.rest.as_ref().is_some_and(|rest| rest.has_items);
-        if let (Some(kind), Some(bytes), false) = (kind, envelope.payload_bytes, is_turn) {
-            let event = payload.event(kind, line, bytes)?;
-            if timestamp.is_none() && event.is_none() {
-                return Err(Refusal::Foreign);
-            }
-            self.format = Format::Other;
-            let event = event.unwrap_or(rollout::Event::Other);
-            return Ok(Record::Rollout(rollout::Entry {
-                line,
-                at: timestamp,
-                ordinal,
-                is_bare: false,
-                event,
-            }));
-        }
         let mut rest = envelope.rest.take().unwrap_or_default();
-        if is_turn {
+        if rest.has_items {
             return Ok(Record::Turn(rest.into_turn(payload)?));
         }
         self.shape.inner = rest.message.as_ref().and_then(|message| message.kind);

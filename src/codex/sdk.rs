@@ -98,9 +98,9 @@ fn read_wrapped_item(json: &mut Scanner, may_be_wrapped: bool) -> Result<Item> {
 
 impl Fields {
     fn read(&mut self, json: &mut Scanner, may_be_wrapped: bool) -> Result<()> {
-        let mut members = json.object()?;
+        let mut members = json.object();
         while let Some(key) = members.next(json)? {
-            match &*key {
+            match key {
                 b"root" if may_be_wrapped => self.root = Some(read_wrapped_item(json, false)?),
                 b"type" | b"item_type" => self.kind = json.word()?.map(|name| item_type(&name)),
                 b"content" => self.content_bytes = content::text_bytes(json)?,

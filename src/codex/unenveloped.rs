@@ -1,11 +1,10 @@
 //! Records with no rollout envelope: Turns, exec events, and ctxtrace's own lines.
 
 use super::old_exec::Message;
-use super::record::Recognised;
 use super::rollout::Payload;
 use super::sdk::{self, Event};
 use super::usage::BadCounter;
-use super::{CallLine, Item, Name, Outcome, OwnLine, Record, Refusal, TurnItem};
+use super::{CallLine, Item, Name, Outcome, OwnLine, Record, Refusal, Sink};
 use crate::json::{Result, Scanner, Word};
 use crate::time;
 
@@ -34,7 +33,7 @@ impl Unenveloped {
         &mut self,
         key: &[u8],
         json: &mut Scanner,
-        turn_item: &mut dyn FnMut(TurnItem),
+        sink: &mut dyn Sink,
     ) -> Result<bool> {
         let mut note = |flag: &mut bool| json.skip().map(|()| *flag = true);
         match key {
@@ -46,10 +45,10 @@ impl Unenveloped {
             b"item" => self.item = Some(sdk::read_item(json)?),
             b"items" => {
                 self.has_items = json.peek()? == b'[';
-                turn_item(TurnItem::Begin);
-                let mut items = json.array()?;
+                sink.begin_turn();
+                let mut items = json.array();
                 while items.next(json)? {
-                    turn_item(TurnItem::Next(sdk::read_item(json)?));
+                    sink.turn_item(sdk::read_item(json)?);
                 }
             }
             b"msg" => self.message = Some(Message::read(json)?),
@@ -112,7 +111,7 @@ impl Unenveloped {
         }))
     }
 
-    pub fn into_own_line(self, payload: &mut Payload) -> Recognised {
+    pub fn into_own_line(self, payload: &mut Payload) -> std::result::Result<Record, Refusal> {
         match self.own.kind.as_deref().filter(|_| self.own.version == Some(1)) {
             Some(b"snapshot") => Ok(Record::Snapshot(Box::new(self.own.snapshot))),
             Some(b"call") => Ok(Record::CallLine(Box::new(CallLine {

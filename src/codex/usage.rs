@@ -45,7 +45,7 @@ pub(super) struct Counters([Number; COUNTERS]);
 
 impl Counters {
     /// Reads the value of `key` if that is a counter, and skips it otherwise.
-    #[inline]
+    #[inline(always)]
     pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
         let counter = match key {
             b"input_tokens" | b"inputTokens" => Counter::Input,
@@ -75,9 +75,9 @@ impl Counters {
 impl Reported {
     pub fn read(json: &mut Scanner) -> Result<Reported> {
         let mut counters = Counters::default();
-        let mut members = json.object()?;
+        let mut members = json.object();
         while let Some(key) = members.next(json)? {
-            counters.read_member(&key, json)?;
+            counters.read_member(key, json)?;
         }
         Ok(counters.finish())
     }
@@ -85,9 +85,9 @@ impl Reported {
     /// Also reads the Python SDK's `{last, total}`, of which `total` matches the other SDK's figure.
     pub fn read_flat_or_total(json: &mut Scanner) -> Result<Reported> {
         let (mut counters, mut total) = (Counters::default(), Reported::Nothing);
-        let mut members = json.object()?;
+        let mut members = json.object();
         while let Some(key) = members.next(json)? {
-            match &*key {
+            match key {
                 b"total" => total = Reported::read(json)?,
                 key => counters.read_member(key, json)?,
             }
@@ -95,12 +95,16 @@ impl Reported {
         Ok(if matches!(total, Reported::Nothing) { counters.finish() } else { total })
     }
 
-    pub fn checked(self) -> std::result::Result<Option<Usage>, BadCounter> {
-        match self {
-            Reported::Nothing => Ok(None),
-            Reported::Usage(usage) => Ok(Some(usage)),
-            Reported::Damaged => Err(BadCounter),
-        }
+    pub fn is_damaged(&self) -> bool {
+        matches!(self, Reported::Damaged)
+    }
+
+    pub fn get(&self) -> Option<Usage> {
+        if let Reported::Usage(usage) = self { Some(*usage) } else { None }
+    }
+
+    pub fn checked(&self) -> std::result::Result<Option<Usage>, BadCounter> {
+        if self.is_damaged() { Err(BadCounter) } else { Ok(self.get()) }
     }
 }
 
@@ -122,9 +126,9 @@ pub(super) struct Info {
 impl Info {
     pub fn read(json: &mut Scanner) -> Result<Info> {
         let mut info = Info::default();
-        let mut members = json.object()?;
+        let mut members = json.object();
         while let Some(key) = members.next(json)? {
-            match &*key {
+            match key {
                 b"total_token_usage" => info.total = Reported::read(json)?,
                 b"last_token_usage" => info.last = Reported::read(json)?,
                 b"model_context_window" => info.window_tokens = json.number()?.whole(),
@@ -134,13 +138,16 @@ impl Info {
         Ok(info)
     }
 
-    pub fn checked(&self) -> std::result::Result<Option<TokenCount>, BadCounter> {
-        let counters = self.total.checked()?.zip(self.last.checked()?);
-        Ok(counters.map(|(total, last)| TokenCount {
-            total,
-            last,
+    pub fn is_damaged(&self) -> bool {
+        self.total.is_damaged() || self.last.is_damaged()
+    }
+
+    pub fn get(&self) -> Option<TokenCount> {
+        Some(TokenCount {
+            total: self.total.get()?,
+            last: self.last.get()?,
             window_tokens: self.window_tokens,
-        }))
+        })
     }
 }
 

@@ -67,14 +67,14 @@ fn rebuild(json: &mut Scanner) -> Result<Value> {
     let string = |bytes: &[u8]| String::from_utf8(bytes.to_vec()).unwrap();
     Ok(match json.peek()? {
         b'{' => {
-            let (mut members, mut map) = (json.object()?, serde_json::Map::new());
+            let (mut members, mut map) = (json.object(), serde_json::Map::new());
             while let Some(key) = members.next(json)? {
-                map.insert(string(&key), rebuild(json)?);
+                map.insert(string(key), rebuild(json)?);
             }
             map.into()
         }
         b'[' => {
-            let (mut elements, mut values) = (json.array()?, Vec::new());
+            let (mut elements, mut values) = (json.array(), Vec::new());
             while elements.next(json)? {
                 values.push(rebuild(json)?);
             }

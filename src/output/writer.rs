@@ -27,9 +27,7 @@ impl Object<'_> {
     /// `key` needs no escaping.
     #[inline(always)]
     pub fn field(&mut self, key: &'static str, value: impl Value) {
-        self.0.push(b'"');
-        self.0.extend_from_slice(key.as_bytes());
-        self.0.extend_from_slice(b"\":");
+        self.0.extend([b'"'].into_iter().chain(key.bytes()).chain(*b"\":"));
         value.write(self.0);
         self.0.push(b',');
     }
@@ -103,31 +101,54 @@ impl<T: Value> Value for &T {
     }
 }
 
-/// Implements [`Value`] for each type by handing serde_json the given view of it.
+/// Implements [`Value`] for each type as the given way to write it.
 macro_rules! scalars {
-    ($($type:ty: |$value:ident| $view:expr;)*) => {$(
+    ($($type:ty: |$value:ident, $out:ident| $write:expr;)*) => {$(
         impl Value for $type {
-            fn write(&self, out: &mut Vec<u8>) {
+            fn write(&self, $out: &mut Vec<u8>) {
                 let $value = self;
-                serde_json::to_writer(out, $view).expect("a scalar is written to memory");
+                $write
             }
         }
     )*};
 }
 
+/// Any scalar that serde_json can write.
+macro_rules! serialise {
+    ($value:expr, $out:ident) => {
+        serde_json::to_writer($out, $value).expect("a scalar is written to memory")
+    };
+}
+
 scalars! {
-    u64: |number| number;
-    i64: |number| number;
-    i128: |number| number;
-    &'static str: |literal| literal;
-    Given: |given| &given.0;
-    Printable: |text| text.as_str();
-    Source: |value| value.name();
-    Status: |value| value.name();
-    UsageBasis: |value| value.name();
-    Category: |value| value.name();
-    MissCause: |value| value.name();
-    ItemType: |kind| kind.as_str();
-    Name: |name| name.redacted().as_str();
-    Word: |word| redact::name(word).as_str();
+    u64: |number, out| serialise!(number, out);
+    i64: |number, out| serialise!(number, out);
+    i128: |number, out| match u64::try_from(*number) {
+        Ok(narrow) => narrow.write(out),
+        Err(_) => serialise!(number, out),
+    };
+    Given: |given, out| serialise!(&given.0, out);
+    Printable: |text, out| serialise!(text.as_str(), out);
+    &'static str: |literal, out| unescaped(literal.as_bytes(), out);
+    Source: |value, out| value.name().write(out);
+    Status: |value, out| value.name().write(out);
+    UsageBasis: |value, out| value.name().write(out);
+    Category: |value, out| value.name().write(out);
+    MissCause: |value, out| value.name().write(out);
+    ItemType: |kind, out| match kind {
+        ItemType::Unlisted(name) => name.write(out),
+        listed => unescaped(listed.as_str().as_bytes(), out),
+    };
+    Name: |name, out| match redact::plain_name(name.as_bytes()) {
+        Some(plain) => unescaped(plain.as_bytes(), out),
+        None => name.redacted().write(out),
+    };
+    Word: |word, out| Name::Short(*word).write(out);
+}
+
+/// A string that needs no escaping.
+fn unescaped(text: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    out.extend_from_slice(text);
+    out.push(b'"');
 }

@@ -47,10 +47,10 @@ const fn with_starts(mut starts: [u64; 256], prefixes: &[u8]) -> [u64; 256] {
 /// Vendor tokens, JWTs and private key blocks.
 pub fn find_known(text: &[u8], hidden: &mut Vec<Span>) {
     let mut at = 0;
-    while let Some(&[first, second, third, ..]) = text.get(at..at + MIN_TOKEN) {
-        let secret = if PREFIX_STARTS[usize::from(first)] & start_bit(second, third) != 0 {
+    while let Some(head) = text.get(at..at + MIN_TOKEN) {
+        let secret = if may_start_token(head) {
             vendor_token(text, at)
-        } else if [first, second, third] == *b"-BE" {
+        } else if head.starts_with(b"-BE") {
             private_key(text, at)
         } else {
             None
@@ -58,6 +58,12 @@ pub fn find_known(text: &[u8], hidden: &mut Vec<Span>) {
         at = secret.as_ref().map_or(at + 1, |secret| secret.end);
         hidden.extend(secret);
     }
+}
+
+#[inline]
+pub fn may_start_token(text: &[u8]) -> bool {
+    text.len() >= MIN_TOKEN
+        && PREFIX_STARTS[usize::from(text[0])] & start_bit(text[1], text[2]) != 0
 }
 
 fn vendor_token(text: &[u8], at: usize) -> Option<Span> {

@@ -57,6 +57,7 @@ impl ByCategory {
     }
 
     /// The categories that are not 0.
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (Category, Tokens)> {
         Category::NAMES
             .iter()

@@ -178,7 +178,7 @@ pub struct Argv {
 impl Argv {
     pub fn read(json: &mut Scanner) -> Result<Option<Subject>> {
         let mut argv = Argv::default();
-        let mut elements = json.array()?;
+        let mut elements = json.array();
         while elements.next(json)? {
             if let Some(word) = json.text(MAX_SUBJECT_BYTES + 1)? {
                 argv.push(word.head.to_vec());

@@ -54,9 +54,12 @@ const fn marker(start: &'static str, kind: &'static str) -> Marker {
 
 pub fn marker_of(text: &[u8]) -> Option<&'static Marker> {
     let text = text.trim_ascii_start();
-    MARKERS.iter().find(|Marker { start, .. }| {
-        text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()))
-    })
+    let first = text.first()?.to_ascii_lowercase();
+    MARKERS.iter().filter(|marker| marker.start.as_bytes()[0] == first).find(
+        |Marker { start, .. }| {
+            text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start.as_bytes()))
+        },
+    )
 }
 
 pub fn origin_of(kind: &[u8]) -> Origin {

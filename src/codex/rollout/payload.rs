@@ -41,15 +41,16 @@ pub struct Payload {
 }
 
 impl Payload {
+    #[inline(never)]
     pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
-        let mut members = json.object()?;
+        let mut members = json.object();
         while let Some(key) = members.next(json)? {
-            self.read_member(&key, json)?;
+            self.read_member(key, json)?;
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
         let is = |word: Option<Word>, wanted: &[u8]| word.as_deref() == Some(wanted);
         match key {
@@ -72,7 +73,7 @@ impl Payload {
 
             b"role" => self.role = json.word()?,
             b"phase" => self.is_commentary = is(json.word()?, b"commentary"),
-            b"content" => self.parts = Parts::read(json)?,
+            b"content" => self.parts = Parts::read(json, is(self.role, b"assistant"))?,
             b"internal_chat_message_metadata_passthrough" => {
                 let kinds = json.member(b"content_item_kinds", message::read_kinds)?;
                 self.part_kinds = kinds.unwrap_or_default();
@@ -114,19 +115,21 @@ impl Payload {
         }
     }
 
+    /// A bad counter is damage only in a record that is read for its counters.
+    #[inline]
+    pub fn check_counters(&self, record_type: &[u8]) -> std::result::Result<(), BadCounter> {
+        let is_damaged = (self.usage.is_damaged() && record_type == b"token_usage_record")
+            || (self.info.is_damaged() && self.kind.as_deref() == Some(b"token_count"));
+        if is_damaged { Err(BadCounter) } else { Ok(()) }
+    }
+
     /// What a record of this `record_type` says, `bytes` being the payload's compact length.
-    /// `None` for a type that says nothing of use.
-    pub fn event(
-        &mut self,
-        record_type: &[u8],
-        line: u64,
-        bytes: u64,
-    ) -> std::result::Result<Option<Event>, BadCounter> {
+    pub fn event(&mut self, record_type: &[u8], line: u64, bytes: u64) -> Event {
         let kind = self.kind;
         let kind = kind.as_deref().unwrap_or_default();
-        Ok(Some(match record_type {
+        match record_type {
             b"response_item" => self.response_item(kind, line, bytes),
-            b"event_msg" => self.event_message(kind)?,
+            b"event_msg" => self.event_message(kind),
             b"session_meta" => self.header(),
             b"compacted" => Event::Compacted { has_summary: self.message_bytes > Some(0) },
             b"turn_context" => Event::TurnContext(TurnContext {
@@ -135,7 +138,7 @@ impl Payload {
                 effort: self.effort.take(),
                 schema_bytes: self.schema_bytes,
             }),
-            b"token_usage_record" => self.usage.checked()?.map_or(Event::Other, |usage| {
+            b"token_usage_record" => self.usage.get().map_or(Event::Other, |usage| {
                 Event::UsageRecord(UsageRecord {
                     thread_id: self.thread_id.take(),
                     response_id: self.response_id.take(),
@@ -143,8 +146,8 @@ impl Payload {
                     usage,
                 })
             }),
-            _ => return Ok(None),
-        }))
+            _ => Event::Unknown,
+        }
     }
 
     pub fn header(&mut self) -> Event {
@@ -153,18 +156,20 @@ impl Payload {
         Event::Header(header)
     }
 
-    fn event_message(&mut self, kind: &[u8]) -> std::result::Result<Event, BadCounter> {
-        let turn_id = self.turn_id.take();
-        Ok(match kind {
-            b"token_count" => Event::TokenCount(self.info.checked()?),
-            b"task_started" | b"turn_started" => {
-                Event::TurnStarted { turn_id, window_tokens: self.window_tokens }
-            }
+    fn event_message(&mut self, kind: &[u8]) -> Event {
+        match kind {
+            b"token_count" => Event::TokenCount(self.info.get()),
+            b"task_started" | b"turn_started" => Event::TurnStarted {
+                turn_id: self.turn_id.take(),
+                window_tokens: self.window_tokens,
+            },
             b"task_complete" | b"turn_complete" => {
                 let outcome = if self.has_error { Outcome::Failed } else { Outcome::Completed };
-                Event::TurnEnded { turn_id, outcome }
+                Event::TurnEnded { turn_id: self.turn_id.take(), outcome }
             }
-            b"turn_aborted" => Event::TurnEnded { turn_id, outcome: Outcome::Aborted },
+            b"turn_aborted" => {
+                Event::TurnEnded { turn_id: self.turn_id.take(), outcome: Outcome::Aborted }
+            }
             b"user_message" => Event::PromptShown { text_bytes: self.message_bytes.unwrap_or(0) },
             b"agent_message" => Event::ReplyShown,
             b"item_completed" if self.shows_reply => Event::ReplyShown,
@@ -175,7 +180,7 @@ impl Payload {
                 model: self.model.take(),
             },
             _ => Event::Other,
-        })
+        }
     }
 
     pub fn response_item(&mut self, kind: &[u8], line: u64, bytes: u64) -> Event {

@@ -1,15 +1,14 @@
 //! The safe twin of the vector kernels, and the kernel of every other processor.
 
-use super::{Block, Kernel, Masks, PROBE_BYTES};
+use super::{Block, Kernel, Lane, Masks};
 
 pub fn kernels() -> impl Iterator<Item = Kernel> {
     [Kernel(|padded| super::run(padded, masks))].into_iter()
 }
 
-/// The index of the first quote, backslash or control byte, or else [`PROBE_BYTES`].
 #[inline]
-pub fn probe(bytes: &[u8; PROBE_BYTES]) -> usize {
-    bytes.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count()
+pub fn first_special(lane: &Lane) -> Option<usize> {
+    lane.iter().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))
 }
 
 #[inline(always)]

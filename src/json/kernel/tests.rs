@@ -23,7 +23,7 @@ fn check_at_every_alignment(text: &[u8]) {
             assert_eq!(kernel.run(&padded), expected, "{} after {shift}", text.escape_ascii());
         }
         let head = padded.first_chunk().unwrap();
-        assert_eq!(native::probe(head), portable::probe(head));
+        assert_eq!(native::first_special(head), portable::first_special(head));
     }
 }
 

@@ -1,0 +1,52 @@
+//! Ids and names.
+
+use std::hash::{Hash, Hasher};
+
+use crate::json::{Result, Scanner, Word};
+use crate::redact::{self, Printable};
+
+/// Bytes kept of an id or a name.
+const MAX_NAME_BYTES: usize = 128;
+
+/// The head of an id or a name, as the trace has it. It cannot be printed until it is redacted.
+#[derive(Clone)]
+pub enum Name {
+    Short(Word),
+    Long(Box<[u8]>),
+}
+
+impl Name {
+    #[inline(always)]
+    pub fn read(json: &mut Scanner) -> Result<Option<Name>> {
+        match json.short_word() {
+            Some(word) => Ok(Some(Name::Short(word))),
+            None => Ok(json.text(MAX_NAME_BYTES)?.map(|text| Name::Long(text.head.into()))),
+        }
+    }
+
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Name::Short(word) => word,
+            Name::Long(bytes) => bytes,
+        }
+    }
+
+    pub fn redacted(&self) -> Printable {
+        redact::name(self.as_bytes())
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Name) -> bool {
+        self.as_bytes() == other.as_bytes()
+    }
+}
+
+impl Eq for Name {}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_bytes().hash(state);
+    }
+}

@@ -1,0 +1,132 @@
+//! Walking objects and arrays. A value of any other type is skipped, and has no entries.
+
+use super::{Fault, Result, Scanner, Word};
+
+/// The members of an object. The caller consumes each value before it asks for the next key.
+pub struct Members {
+    /// What comes ahead of the next member: a brace at first, then a comma.
+    lead: u8,
+    key: Word,
+}
+
+/// The elements of an array. The caller consumes each before it asks for the next.
+pub struct Elements {
+    lead: u8,
+}
+
+impl Members {
+    #[inline(always)]
+    pub fn next(&mut self, json: &mut Scanner) -> Result<Option<&[u8]>> {
+        if let Some(len) = json.compact_key(self.lead) {
+            self.key = Word::from_block(&json.window.block()[2..], len);
+            json.window.advance(len + 4);
+        } else if self.lead == b',' && json.window.current() == b'}' {
+            json.window.advance(1);
+            return Ok(None);
+        } else if !self.read_any_key(json)? {
+            return Ok(None);
+        }
+        self.lead = b',';
+        Ok(Some(&self.key))
+    }
+
+    #[inline(never)]
+    fn read_any_key(&mut self, json: &mut Scanner) -> Result<bool> {
+        let found = json.has_entry_in(b'{', self.lead, b'}')?;
+        if found {
+            json.expect(b'"')?;
+            self.key = json.rest_of_word()?;
+            json.first_key.get_or_insert(self.key);
+            json.expect(b':')?;
+        }
+        Ok(found)
+    }
+}
+
+impl Elements {
+    #[inline]
+    pub fn next(&mut self, json: &mut Scanner) -> Result<bool> {
+        json.has_entry_in(b'[', std::mem::replace(&mut self.lead, b','), b']')
+    }
+}
+
+impl Scanner<'_> {
+    #[inline(always)]
+    pub fn object(&self) -> Members {
+        Members { lead: b'{', key: Word::EMPTY }
+    }
+
+    pub fn array(&self) -> Elements {
+        Elements { lead: b'[' }
+    }
+
+    /// Fills `value` by handing `read` each member of an object. Any other value gives `None`.
+    #[inline(always)]
+    pub fn fields<T>(
+        &mut self,
+        mut value: T,
+        mut read: impl FnMut(&mut T, &[u8], &mut Self) -> Result<()>,
+    ) -> Result<Option<T>> {
+        let is_object = self.peek()? == b'{';
+        let mut members = self.object();
+        while let Some(key) = members.next(self)? {
+            read(&mut value, key, self)?;
+        }
+        Ok(is_object.then_some(value))
+    }
+
+    /// Reads one member of an object with `read`, and skips the others.
+    #[inline(always)]
+    pub fn member<T>(
+        &mut self,
+        wanted: &[u8],
+        mut read: impl FnMut(&mut Self) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let mut found = None;
+        let mut members = self.object();
+        while let Some(key) = members.next(self)? {
+            if key == wanted { found = read(self)? } else { self.skip()? }
+        }
+        Ok(found)
+    }
+
+    /// Reads the first `limit` members of an object whose keys are data, and skips the others.
+    pub fn entries<T>(
+        &mut self,
+        limit: usize,
+        key_bytes: usize,
+        mut read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<(Vec<u8>, T)>> {
+        let mut entries = Vec::new();
+        let mut lead = b'{';
+        while self.has_entry_in(b'{', std::mem::replace(&mut lead, b','), b'}')? {
+            let key = self.text(key_bytes)?.ok_or(Fault::Malformed)?.head.to_vec();
+            self.expect(b':')?;
+            if entries.len() < limit { entries.push((key, read(self)?)) } else { self.skip()? }
+        }
+        Ok(entries)
+    }
+
+    /// Reads the first `limit` elements of an array with `read`, and skips the others.
+    pub fn list<T>(
+        &mut self,
+        limit: usize,
+        mut read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut list = Vec::new();
+        let mut elements = self.array();
+        while elements.next(self)? {
+            if list.len() < limit { list.push(read(self)?) } else { self.skip()? }
+        }
+        Ok(list)
+    }
+
+    /// Like [`Self::has_entry`], where the value may prove not to start with `opener`.
+    #[inline(always)]
+    fn has_entry_in(&mut self, opener: u8, lead: u8, closer: u8) -> Result<bool> {
+        if lead == opener && self.peek()? != opener {
+            return self.skip().map(|()| false);
+        }
+        self.has_entry(lead, closer)
+    }
+}

@@ -1,0 +1,81 @@
+//! Escapes: what each stands for, and how much shorter it could have been written.
+
+use super::{Fault, Result, Scanner};
+
+/// The byte that each letter stands for after a backslash, or 0.
+static MEANINGS: [u8; 256] = {
+    let (letters, bytes) = (br#""\/bfnrt"#, b"\"\\/\x08\x0c\n\r\t");
+    let (mut table, mut at) = ([0; 256], 0);
+    while at < letters.len() {
+        table[letters[at] as usize] = bytes[at];
+        at += 1;
+    }
+    table
+};
+
+impl Scanner<'_> {
+    /// Decodes the escape at the cursor, and notes how much shorter it could have been written.
+    #[inline(always)]
+    pub(super) fn escape(&mut self) -> Result<char> {
+        self.window.advance(1);
+        let letter = self.window.ahead(0).ok_or(Fault::Unfinished)?;
+        match MEANINGS[usize::from(letter)] {
+            0 if letter == b'u' => self.unicode_escape(),
+            0 => Err(fault_in_string(letter)),
+            byte => {
+                self.slack += u64::from(letter == b'/');
+                self.window.advance(1);
+                Ok(byte.into())
+            }
+        }
+    }
+
+    fn unicode_escape(&mut self) -> Result<char> {
+        self.window.advance(1);
+        let unit = match self.code_unit(0) {
+            Ok(unit) => unit,
+            Err(valid_digits) => {
+                self.window.advance(valid_digits);
+                return Err(self.window.ahead(0).map_or(Fault::Unfinished, fault_in_string));
+            }
+        };
+        self.window.advance(4);
+        if let Some(character) = char::from_u32(unit.into()) {
+            self.slack += 6 - shortest_spelling(character);
+            return Ok(character);
+        }
+        if self.window.ahead(0) == Some(b'\\')
+            && self.window.ahead(1) == Some(b'u')
+            && let Ok(low) = self.code_unit(2)
+            && let Some(Ok(character)) = char::decode_utf16([unit, low]).next()
+        {
+            self.window.advance(6);
+            self.slack += 12 - shortest_spelling(character);
+            return Ok(character);
+        }
+        // Half a surrogate pair has no spelling but its escape.
+        Ok(char::REPLACEMENT_CHARACTER)
+    }
+
+    /// The four hex digits at `distance`, or how many of them there are.
+    #[inline]
+    fn code_unit(&mut self, distance: usize) -> std::result::Result<u16, usize> {
+        (0..4).try_fold(0, |unit, index| {
+            let digit =
+                self.window.ahead(distance + index).and_then(|b| char::from(b).to_digit(16));
+            Ok(unit << 4 | digit.ok_or(index)? as u16)
+        })
+    }
+}
+
+fn shortest_spelling(character: char) -> u64 {
+    match character {
+        '"' | '\\' | '\n' | '\r' | '\t' | '\u{8}' | '\u{c}' => 2,
+        ..' ' => 6,
+        _ => character.len_utf8() as u64,
+    }
+}
+
+pub(super) fn fault_in_string(byte: u8) -> Fault {
+    if matches!(byte, b'\n' | b'\r' | 0) { Fault::Torn } else { Fault::Malformed }
+}
