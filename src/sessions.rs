@@ -55,6 +55,9 @@ impl Sessions {
         {
             call.complete_from(*recorded);
         }
+        if let Some(previous) = self.threads.back_mut() {
+            previous.release_window(&self.settings);
+        }
         self.threads.push_back(thread);
         if self.threads.len() > MAX_THREADS {
             self.threads.pop_front();
@@ -143,6 +146,20 @@ impl RecordedThread {
                 }
                 searched = 0;
             }
+        }
+    }
+
+    /// A compressed file's reader holds megabytes. Such a file does not grow, so this reads ahead as
+    /// far as there is room, and closes it.
+    fn release_window(&mut self, settings: &Settings) {
+        let is_compressed = |(path, _): &(PathBuf, u64)| {
+            path.extension().is_some_and(|extension| extension == "zst")
+        };
+        if self.reading.is_some() && is_compressed(&self.files[self.files_opened - 1]) {
+            while self.unmatched.len() < MAX_UNMATCHED && self.read_on(settings) {}
+            self.has_dropped |=
+                self.reading.take().is_some() || self.files_opened < self.files.len();
+            self.files_opened = self.files.len();
         }
     }
 

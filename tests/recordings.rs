@@ -221,3 +221,14 @@ fn every_command_has_its_true_text_and_exit_code() {
         }
     }
 }
+
+#[test]
+fn a_poll_shows_the_command_that_it_polls() {
+    for recording in ["0.98.0/tools", "0.177.3/tools"] {
+        let items = lines(&["--by", "item"], &read(recording, "rollout")[0]);
+        let slow = "echo one; sleep 3; echo two; sleep 5; echo three";
+        let shown: Vec<_> = items.into_iter().filter(|item| item["preview"] == slow).collect();
+        assert_eq!(column(&shown, "/id"), json!(["call_006_0", "call_007_0", "call_008_0"]));
+        assert_eq!(column(&shown, "/exit_code"), json!([null, null, 0]));
+    }
+}

@@ -48,7 +48,7 @@ impl<'a> Books<'a> {
     pub fn enter_thread(&mut self, source: Source, id: Option<Name>) {
         if self.settings.wants_threads {
             let evicted = self.threads.enter(source, &id, self.settings.top);
-            self.findings.extend(evicted.map(Finding::Thread));
+            self.findings.extend(evicted.into_iter().map(Finding::Thread));
         }
         (self.source, self.thread_id) = (source, id);
     }
@@ -113,13 +113,15 @@ impl<'a> Books<'a> {
     /// Starts to follow an item, with one hold on it. `call` is `None` in inherited history.
     pub fn track(&mut self, item: Item, call: Option<u64>) -> Rc<Tracked> {
         self.items_seen += 1;
-        let call = call.map(|number| (number, self.snapshot().clone()));
+        let call = call
+            .filter(|_| self.settings.wants_items)
+            .map(|number| (number, self.snapshot().clone()));
         Rc::new(Tracked::new(item, self.items_seen - 1, call, self.settings.preview_chars))
     }
 
     /// Gives up one hold on an item. With the last, the item's figures are final.
     pub fn release(&mut self, item: Rc<Tracked>) {
-        if item.release() && self.settings.wants_items && item.call.is_some() {
+        if item.release() && item.call.is_some() {
             let (source, thread_id) = (self.source, self.thread_id.clone());
             self.findings.push(Finding::Item { source, thread_id, item });
         }

@@ -12,8 +12,9 @@ use crate::json::{Extent, Word};
 use crate::redact::{self, Printable};
 use crate::snapshot::Snapshot;
 
-/// SDK threads that await further calls. Past it the oldest is printed, and starts anew if it recurs.
-const MAX_OPEN_THREADS: usize = 256;
+/// What the SDK threads that await further calls may hold, in table entries: a few hundred threads.
+/// Past it the oldest is printed, and starts anew if it recurs.
+const MAX_OPEN_ENTRIES: usize = 6144;
 /// Distinct record types in one thread. Past it, further types are summed as `other`.
 const MAX_RECORD_TYPES: usize = 256;
 
@@ -61,6 +62,15 @@ impl Thread {
             misses: None,
             file_stats,
         }
+    }
+
+    fn entries(&self) -> usize {
+        const OWN_WEIGHT: usize = 4;
+        OWN_WEIGHT
+            + self.pending.len()
+            + self.tally.counts.len()
+            + self.tally.largest.iter().count()
+            + self.file_stats.by_record.len()
     }
 
     fn add(&mut self, call: &Call) {
@@ -118,23 +128,23 @@ pub(super) struct Threads {
 }
 
 impl Threads {
-    /// Makes a thread current, and gives the one that had to make room for it. Nothing links SDK
+    /// Makes a thread current, and gives those that had to make room. Nothing links SDK
     /// calls that have no thread id, so each is a thread of its own.
-    pub fn enter(&mut self, source: Source, id: &Option<Name>, top: usize) -> Option<Box<Thread>> {
+    pub fn enter(&mut self, source: Source, id: &Option<Name>, top: usize) -> Vec<Box<Thread>> {
         let resumes = |thread: &Thread| id.is_some() && thread.source == source && thread.id == *id;
-        self.current = self.open.iter().position(|thread| resumes(thread));
-        if self.current.is_some() {
-            return None;
+        let known = self.open.iter().position(|thread| resumes(thread));
+        let mut entries: usize = self.open.iter().map(|thread| thread.entries()).sum();
+        let older = self.open.iter().take(known.unwrap_or(usize::MAX));
+        let surplus = older.take_while(|thread| {
+            (entries > MAX_OPEN_ENTRIES).then(|| entries -= thread.entries()).is_some()
+        });
+        let surplus = surplus.count();
+        let evicted = self.open.drain(..surplus).collect();
+        self.current = Some(known.map_or(self.open.len(), |known| known - surplus));
+        if known.is_none() {
+            let file_stats = mem::take(&mut self.unclaimed);
+            self.open.push_back(Box::new(Thread::new(source, id.clone(), top, file_stats)));
         }
-        let evicted =
-            if self.open.len() == MAX_OPEN_THREADS { self.open.pop_front() } else { None };
-        self.current = Some(self.open.len());
-        self.open.push_back(Box::new(Thread::new(
-            source,
-            id.clone(),
-            top,
-            mem::take(&mut self.unclaimed),
-        )));
         evicted
     }
 

@@ -17,7 +17,7 @@ const MAX_WAITING_SUBJECT: usize = 256;
 pub struct Tracked {
     /// Its place among all items of the input.
     pub order: u64,
-    /// Its call's number and snapshot. Inherited history has no call.
+    /// Its call's number and snapshot, if it gets a line of its own. Inherited history gets none.
     pub call: Option<(u64, Rc<Snapshot>)>,
     pub kind: ItemType,
     pub id: Option<Name>,

@@ -26,6 +26,7 @@ impl fmt::Display for Warning {
             Refused(Refusal::Foreign) => "skipped: not a Codex record",
             Refused(Refusal::AppServer) => "skipped: an app-server message; give the thread's rollout instead",
             Refused(Refusal::OwnOutput) => "skipped: ctxtrace's own output; 'ctxtrace report' reads call lines",
+            Refused(Refusal::FlatItems) => "skipped: its items are not objects; save a Turn as JSON, not as its repr",
             Refused(Refusal::BadCounter) => "skipped: a token counter is negative, fractional, too large or no number",
             UnmarkedFork => "nothing marks where this fork's inherited history ends, so its parent's calls are counted too",
             MissingRequests => "the thread's total shows requests that are not in this input; their tokens are not counted",

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use super::progress::{ERASE, Progress};
 
-/// Warnings shown in one run, and likewise failures. The rest are only counted.
+/// Diagnostics of each severity shown in one run. The rest are only counted.
 const MAX_DIAGNOSTICS: u64 = 20;
 
 /// Each is the exit status that it leads to.
@@ -87,14 +87,15 @@ impl Console for Terminal<'_> {
         if let Err(error) = stdout.write_all(lines).and_then(|()| stdout.flush()) {
             self.stdout = None;
             if error.kind() != io::ErrorKind::BrokenPipe {
-                self.complain(Severity::Error, format_args!("cannot write the output: {error}"));
+                self.complaints[Severity::Error as usize] += 1;
+                self.say(format_args!("cannot write the output: {error}"));
             }
         }
     }
 
     fn complain(&mut self, severity: Severity, message: Arguments) {
         self.complaints[severity as usize] += 1;
-        if severity == Severity::Error || self.complaints[severity as usize] <= MAX_DIAGNOSTICS {
+        if self.complaints[severity as usize] <= MAX_DIAGNOSTICS {
             self.say(message);
         } else {
             self.not_shown += 1;

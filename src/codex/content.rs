@@ -35,8 +35,14 @@ pub fn each_part<T>(
             while let Some(key) = members.next(json)? {
                 match key {
                     b"text" => (text_bytes, learned) = read_text(json)?,
+                    b"root" => {
+                        (text_bytes, learned) = json
+                            .member(b"text", |json| read_text(json).map(Some))?
+                            .unwrap_or((0, None))
+                    }
                     b"type" => {
-                        let kind = json.word()?;
+                        let mut kind = None;
+                        json.word_into(&mut kind)?;
                         is_media = matches!(kind.as_deref(), Some(b"input_image" | b"input_audio"));
                     }
                     _ => json.skip()?,

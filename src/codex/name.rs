@@ -16,12 +16,18 @@ pub enum Name {
 }
 
 impl Name {
-    #[inline(always)]
     pub fn read(json: &mut Scanner) -> Result<Option<Name>> {
+        let mut name = None;
+        Name::read_into(&mut name, json).map(|()| name)
+    }
+
+    #[inline(never)]
+    pub fn read_into(slot: &mut Option<Name>, json: &mut Scanner) -> Result<()> {
         match json.short_word() {
-            Some(word) => Ok(Some(Name::Short(word))),
-            None => Ok(json.text(MAX_NAME_BYTES)?.map(|text| Name::Long(text.head.into()))),
+            Some(word) => *slot = Some(Name::Short(word)),
+            None => *slot = json.text(MAX_NAME_BYTES)?.map(|text| Name::Long(text.head.into())),
         }
+        Ok(())
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use super::rollout::Argv;
 use super::sdk::Event;
-use super::usage::{BadCounter, Counters, Info};
+use super::usage::{BadCounter, Info, Reported};
 use super::{Item, ItemType, Name, Outcome, Size, Subject};
 use crate::json::{Result, Scanner, Word};
 
@@ -15,7 +15,7 @@ pub struct Message {
     tool: Option<Name>,
     subject: Option<Subject>,
     stream_bytes: [u64; 2],
-    counters: Counters,
+    counters: Reported,
     info: Info,
 }
 
@@ -45,7 +45,7 @@ impl Message {
                 b"stdout" => self.stream_bytes[0] = json.text_bytes()?.unwrap_or(0),
                 b"stderr" => self.stream_bytes[1] = json.text_bytes()?.unwrap_or(0),
                 b"exit_code" => self.size.exit_code = json.number()?.whole(),
-                b"info" => self.info = Info::read(json)?,
+                b"info" => self.info.read(json)?,
                 key => self.counters.read_member(key, json)?,
             }
         }
@@ -75,7 +75,7 @@ impl Message {
             b"task_complete" => Event::TurnEnded(Outcome::Completed, None),
             b"turn_aborted" => Event::TurnEnded(Outcome::Aborted, None),
             b"error" => Event::FatalError,
-            b"token_count" => match self.counters.finish().checked()? {
+            b"token_count" => match self.counters.checked()? {
                 Some(usage) => Event::Request(usage),
                 None if self.info.is_damaged() => return Err(BadCounter),
                 None => Event::TokenCount(self.info.get()),

@@ -1,14 +1,23 @@
 //! The top level of a record: which kind of trace it belongs to.
 
-use super::rollout::{self, Payload};
+use super::rollout::{self, Payload, Stamp};
 use super::unenveloped::Unenveloped;
 use super::usage::BadCounter;
 use super::{Item, Name, OwnLine, Usage, sdk};
 use crate::json::{Result, Scanner, Word};
 use crate::snapshot::Snapshot;
 
+/// How records start, and nothing inside one does. A line that starts so ends a torn record.
+pub const RECORD_STARTS: &[&[u8]] = &[
+    br#"{"timestamp":""#,
+    br#"{"record_type":"#,
+    br#"{"type":"thread.started""#,
+    br#"{"items":["#,
+    br#"{"v":1,"kind":"#,
+];
+
+/// Any record but a rollout's.
 pub enum Record {
-    Rollout(rollout::Entry),
     Exec(sdk::Event),
     Turn(sdk::Turn),
     Snapshot(Box<Snapshot>),
@@ -26,7 +35,10 @@ pub struct CallLine {
 
 /// Takes what a [`Reader`] reads.
 pub trait Sink {
-    /// A whole record.
+    /// A whole record of a rollout.
+    fn entry(&mut self, stamp: &Stamp, event: rollout::Event);
+
+    /// Any other whole record.
     fn record(&mut self, record: Record);
 
     /// An `items` array begins, in what may turn out to be a Turn.
@@ -42,6 +54,8 @@ pub enum Refusal {
     Foreign,
     AppServer,
     OwnOutput,
+    /// A Turn whose items are not objects.
+    FlatItems,
     BadCounter,
 }
 
@@ -78,12 +92,27 @@ pub struct Reader {
 /// The top-level keys that tell the formats apart.
 #[derive(Default)]
 struct Envelope {
-    line: u64,
-    timestamp: Option<Word>,
-    ordinal: Option<u64>,
+    stamp: Stamp,
     /// The compact length of `payload`.
     payload_bytes: Option<u64>,
     rest: Option<Box<Unenveloped>>,
+}
+
+impl Envelope {
+    #[inline(never)]
+    fn read_other(
+        &mut self,
+        key: &[u8],
+        json: &mut Scanner,
+        payload: &mut Payload,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        if self.rest.get_or_insert_default().read_member(key, json, sink)? {
+            Ok(())
+        } else {
+            payload.read_bare_member(key, json)
+        }
+    }
 }
 
 impl Reader {
@@ -91,7 +120,8 @@ impl Reader {
     #[inline]
     pub fn read(&mut self, json: &mut Scanner, sink: &mut impl Sink) -> Result<Option<Refusal>> {
         self.shape = Shape::default();
-        let mut envelope = Envelope { line: json.line(), ..Envelope::default() };
+        let mut envelope = Envelope::default();
+        envelope.stamp.line = json.line();
         let mut payload = Payload::default();
         let ((), bytes) =
             json.sized(|json| self.gather(json, &mut envelope, &mut payload, sink))?;
@@ -113,9 +143,9 @@ impl Reader {
         let mut members = json.object();
         while let Some(key) = members.next(json)? {
             match key {
-                b"timestamp" => envelope.timestamp = json.word()?,
-                b"type" => self.shape.outer = json.word()?,
-                b"ordinal" => envelope.ordinal = json.number()?.whole(),
+                b"timestamp" => json.word_into(&mut envelope.stamp.at)?,
+                b"type" => json.word_into(&mut self.shape.outer)?,
+                b"ordinal" => envelope.stamp.ordinal = json.number()?.whole(),
                 b"payload" if !envelope.rest.as_ref().is_some_and(|rest| rest.has_items) => {
                     if envelope.rest.is_some() || envelope.payload_bytes.is_some() {
                         *payload = Payload::default();
@@ -126,11 +156,7 @@ impl Reader {
                 _ if envelope.payload_bytes.is_some() && self.shape.outer.is_some() => {
                     json.skip()?
                 }
-                key => {
-                    if !envelope.rest.get_or_insert_default().read_member(key, json, sink)? {
-                        payload.read_member(key, json)?;
-                    }
-                }
+                key => envelope.read_other(key, json, payload, sink)?,
             }
         }
         Ok(())
@@ -147,16 +173,16 @@ impl Reader {
         let is_turn = envelope.rest.as_ref().is_some_and(|rest| rest.has_items);
         let (Some(kind), Some(bytes), false) = (&self.shape.outer, envelope.payload_bytes, is_turn)
         else {
-            return self.unenveloped(envelope, payload, bytes).map(|record| sink.record(record));
+            return self.unenveloped(envelope, payload, bytes, sink);
         };
         payload.check_counters(kind)?;
-        let Envelope { line, timestamp: at, ordinal, .. } = *envelope;
-        let event = payload.event(kind, line, bytes);
-        if at.is_none() && matches!(event, rollout::Event::Unknown) {
+        let Stamp { line, ref at, .. } = envelope.stamp;
+        if at.is_none() && !Payload::knows(kind) {
             return Err(Refusal::Foreign);
         }
         self.format = Format::Other;
-        sink.record(Record::Rollout(rollout::Entry { line, at, ordinal, is_bare: false, event }));
+        let inner = self.shape.inner.as_deref().unwrap_or_default();
+        sink.entry(&envelope.stamp, payload.event(kind, inner, line, bytes));
         Ok(())
     }
 
@@ -166,29 +192,33 @@ impl Reader {
         envelope: &mut Envelope,
         payload: &mut Payload,
         bytes: u64,
-    ) -> std::result::Result<Record, Refusal> {
-        let Envelope { line, timestamp, .. } = *envelope;
+        sink: &mut dyn Sink,
+    ) -> std::result::Result<(), Refusal> {
+        let Stamp { line, at, .. } = envelope.stamp;
         let kind = self.shape.outer;
         let kind = kind.as_deref();
         let mut rest = envelope.rest.take().unwrap_or_default();
-        if rest.has_items {
-            return Ok(Record::Turn(rest.into_turn(payload)?));
+        // A to-do list has `items` too, and may stand alone as a piece of a damaged record.
+        if rest.has_items && kind != Some(b"todo_list") {
+            return rest.into_turn(payload).map(|turn| sink.record(Record::Turn(turn)));
         }
         self.shape.inner = rest.message.as_ref().and_then(|message| message.kind);
         if let Some(event) = rest.exec_event(kind, payload, self.format == Format::Exec)? {
             self.format = Format::Exec;
-            return Ok(Record::Exec(event));
+            sink.record(Record::Exec(event));
+            return Ok(());
         }
         let event = match kind {
-            None if payload.id.is_some() && timestamp.is_some() && rest.has_instructions => {
-                payload.timestamp = timestamp;
+            None if payload.id.is_some() && at.is_some() && rest.has_instructions => {
+                payload.timestamp = at;
                 payload.header()
             }
             None if rest.has_record_type => rollout::Event::Other,
             Some(kind) if self.format == Format::Bare => payload.response_item(kind, line, bytes),
-            _ => return rest.into_own_line(payload),
+            _ => return rest.into_own_line(payload).map(|record| sink.record(record)),
         };
         self.format = Format::Bare;
-        Ok(Record::Rollout(rollout::Entry { line, at: None, ordinal: None, is_bare: true, event }))
+        sink.entry(&Stamp { line, at: None, ordinal: None, is_bare: true }, event);
+        Ok(())
     }
 }

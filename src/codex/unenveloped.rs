@@ -20,6 +20,8 @@ pub struct Unenveloped {
     completed_at: Option<Word>,
     own: OwnLine,
     pub has_items: bool,
+    /// `None` if there are no items.
+    has_object_item: Option<bool>,
     has_duration: bool,
     pub has_instructions: bool,
     pub has_record_type: bool,
@@ -48,6 +50,8 @@ impl Unenveloped {
                 sink.begin_turn();
                 let mut items = json.array();
                 while items.next(json)? {
+                    let is_object = json.peek()? == b'{';
+                    self.has_object_item = self.has_object_item.max(Some(is_object));
                     sink.turn_item(sdk::read_item(json)?);
                 }
             }
@@ -62,7 +66,10 @@ impl Unenveloped {
         Ok(true)
     }
 
-    pub fn into_turn(self, payload: &mut Payload) -> std::result::Result<sdk::Turn, BadCounter> {
+    pub fn into_turn(self, payload: &mut Payload) -> std::result::Result<sdk::Turn, Refusal> {
+        if self.has_object_item == Some(false) {
+            return Err(Refusal::FlatItems);
+        }
         // On a Turn of the other SDK these keys are the caller's own, and could mean anything.
         let from_python = self.has_duration;
         Ok(sdk::Turn {

@@ -1,5 +1,7 @@
 //! The five token counters.
 
+use std::array::from_fn;
+
 use crate::json::{Number, Result, Scanner};
 
 /// A counter is at most `u64::MAX`, so no input is long enough to make a sum of these wrap.
@@ -28,22 +30,48 @@ pub struct Usage {
 
 /// A usage object as it was read.
 #[derive(Clone, Copy, Default)]
-pub(super) enum Reported {
-    #[default]
-    Nothing,
-    Usage(Usage),
-    /// A counter was negative, fractional, too large, or not a number.
-    Damaged,
+pub(super) struct Reported {
+    counts: [u64; COUNTERS],
+    readings: [Reading; COUNTERS],
 }
 
-/// The error of a record whose usage is [`Reported::Damaged`].
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Reading {
+    #[default]
+    Missing,
+    Whole,
+    /// Negative, fractional, too large, or not a number.
+    Bad,
+}
+
+/// The error of a record that has a counter which is no count.
 pub(super) struct BadCounter;
 
-/// The counters of an object that is being read.
-#[derive(Default)]
-pub(super) struct Counters([Number; COUNTERS]);
+impl Reported {
+    #[inline(never)]
+    pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
+        *self = Reported::default();
+        let mut members = json.object();
+        while let Some(key) = members.next(json)? {
+            self.read_member(key, json)?;
+        }
+        Ok(())
+    }
 
-impl Counters {
+    /// Also reads the Python SDK's `{last, total}`, of which `total` matches the other SDK's figure.
+    pub fn read_flat_or_total(&mut self, json: &mut Scanner) -> Result<()> {
+        *self = Reported::default();
+        let mut members = json.object();
+        while let Some(key) = members.next(json)? {
+            if key == b"total" && json.peek()? == b'{' {
+                self.read(json)?
+            } else {
+                self.read_member(key, json)?
+            }
+        }
+        Ok(())
+    }
+
     /// Reads the value of `key` if that is a counter, and skips it otherwise.
     #[inline(always)]
     pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
@@ -54,53 +82,26 @@ impl Counters {
             b"output_tokens" | b"outputTokens" => Counter::Output,
             b"reasoning_output_tokens" | b"reasoningOutputTokens" => Counter::Reasoning,
             _ => return json.skip(),
+        } as usize;
+        let number = json.number()?;
+        (self.counts[counter], self.readings[counter]) = match number.whole() {
+            Some(count) => (count, Reading::Whole),
+            None if number == Number::Null => (0, Reading::Missing),
+            None => (0, Reading::Bad),
         };
-        self.0[counter as usize] = json.number()?;
         Ok(())
     }
 
-    pub fn finish(&self) -> Reported {
-        let mut usage = Usage::default();
-        for (index, &number) in self.0.iter().enumerate() {
-            match number.whole::<u64>() {
-                Some(count) => (usage.counts[index], usage.reported[index]) = (count.into(), true),
-                None if number == Number::Null => {}
-                None => return Reported::Damaged,
-            }
-        }
-        if usage.reported.contains(&true) { Reported::Usage(usage) } else { Reported::Nothing }
-    }
-}
-
-impl Reported {
-    pub fn read(json: &mut Scanner) -> Result<Reported> {
-        let mut counters = Counters::default();
-        let mut members = json.object();
-        while let Some(key) = members.next(json)? {
-            counters.read_member(key, json)?;
-        }
-        Ok(counters.finish())
-    }
-
-    /// Also reads the Python SDK's `{last, total}`, of which `total` matches the other SDK's figure.
-    pub fn read_flat_or_total(json: &mut Scanner) -> Result<Reported> {
-        let (mut counters, mut total) = (Counters::default(), Reported::Nothing);
-        let mut members = json.object();
-        while let Some(key) = members.next(json)? {
-            match key {
-                b"total" => total = Reported::read(json)?,
-                key => counters.read_member(key, json)?,
-            }
-        }
-        Ok(if matches!(total, Reported::Nothing) { counters.finish() } else { total })
-    }
-
     pub fn is_damaged(&self) -> bool {
-        matches!(self, Reported::Damaged)
+        self.readings.iter().any(|&reading| reading == Reading::Bad)
     }
 
+    /// `None` if there is no counter at all.
+    #[inline]
     pub fn get(&self) -> Option<Usage> {
-        if let Reported::Usage(usage) = self { Some(*usage) } else { None }
+        let reported = self.readings.map(|reading| reading == Reading::Whole);
+        (reported != [false; COUNTERS])
+            .then(|| Usage { counts: self.counts.map(Tokens::from), reported })
     }
 
     pub fn checked(&self) -> std::result::Result<Option<Usage>, BadCounter> {
@@ -124,18 +125,18 @@ pub(super) struct Info {
 }
 
 impl Info {
-    pub fn read(json: &mut Scanner) -> Result<Info> {
-        let mut info = Info::default();
+    pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
+        *self = Info::default();
         let mut members = json.object();
         while let Some(key) = members.next(json)? {
             match key {
-                b"total_token_usage" => info.total = Reported::read(json)?,
-                b"last_token_usage" => info.last = Reported::read(json)?,
-                b"model_context_window" => info.window_tokens = json.number()?.whole(),
+                b"total_token_usage" => self.total.read(json)?,
+                b"last_token_usage" => self.last.read(json)?,
+                b"model_context_window" => self.window_tokens = json.number()?.whole(),
                 _ => json.skip()?,
             }
         }
-        Ok(info)
+        Ok(())
     }
 
     pub fn is_damaged(&self) -> bool {
@@ -186,12 +187,12 @@ impl Usage {
 
     /// A counter that either side lacks is unknown in the result.
     fn combine(&self, other: &Usage, operation: impl Fn(Tokens, Tokens) -> Tokens) -> Usage {
-        let mut result = Usage::default();
-        for index in (0..COUNTERS).filter(|&index| self.reported[index] && other.reported[index]) {
-            result.counts[index] = operation(self.counts[index], other.counts[index]);
-            result.reported[index] = true;
-        }
-        result
+        let reported: [bool; COUNTERS] =
+            from_fn(|index| self.reported[index] & other.reported[index]);
+        let count = |index| {
+            if reported[index] { operation(self.counts[index], other.counts[index]) } else { 0 }
+        };
+        Usage { counts: from_fn(count), reported }
     }
 }
 

@@ -36,7 +36,9 @@ impl Members {
         if found {
             json.expect(b'"')?;
             self.key = json.rest_of_word()?;
-            json.first_key.get_or_insert(self.key);
+            if let Some(record) = &mut json.open_record {
+                record.first_key.get_or_insert(self.key);
+            }
             json.expect(b':')?;
         }
         Ok(found)

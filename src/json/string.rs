@@ -40,9 +40,18 @@ impl Scanner<'_> {
         self.at_string()?.then(|| self.measure_string()).transpose()
     }
 
-    #[inline(always)]
     pub fn word(&mut self) -> Result<Option<Word>> {
         self.short_word().map_or_else(|| self.any_word(), |word| Ok(Some(word)))
+    }
+
+    /// Like [`Self::word`]. Where every record passes, writing in place saves a measurable copy.
+    #[inline(always)]
+    pub fn word_into(&mut self, slot: &mut Option<Word>) -> Result<()> {
+        match self.short_word() {
+            Some(word) => *slot = Some(word),
+            None => *slot = self.any_word()?,
+        }
+        Ok(())
     }
 
     /// Reads the next value only if it is a whole word that is quick to read. Otherwise it stays.

@@ -150,6 +150,9 @@ fn numbers_are_whole_by_value_not_by_spelling() {
     let padded_one = format!("1.{}", "0".repeat(500));
     for (text, expected) in [
         ("12,", Number::Whole(12)),
+        ("99999999,", Number::Whole(99_999_999)),
+        ("9999999999999999]", Number::Whole(9_999_999_999_999_999)),
+        ("12345678901234567}", Number::Whole(12_345_678_901_234_567)),
         ("12.0", Number::Whole(12)),
         ("1.2E+1", Number::Whole(12)),
         ("1200e-2", Number::Whole(12)),
@@ -169,7 +172,7 @@ fn numbers_are_whole_by_value_not_by_spelling() {
 /// Each record as the value of its `n`, and each damaged line as `!` and its number.
 fn outline(text: &str, read_size: usize) -> String {
     let mut source = Trickle(text.as_bytes(), read_size);
-    let mut stream = Stream::new(&mut source);
+    let mut stream = Stream::new(&mut source, &[b"{\"sure\""]);
     let mut found = Vec::new();
     while stream.advance() {
         match stream.record(|json| json.member(b"n", |json| Ok(json.number()?.whole::<u8>()))) {
@@ -193,6 +196,8 @@ fn damage_costs_only_the_damaged_record() {
         ("{'n':1\n\n{'other':0,'n':2}", "!1 2"),
         ("{'n':1,\nlog line\n{'n':2}", "!1 !2 2"),
         ("{'n':1,'a':\n", "!1"),
+        ("{'n':1,'a':\n{'sure':0,'n':2}", "!1 2"),
+        ("{\n  'n':1,\n  'a':\n{\n  'n':2\n}", "!3 2"),
         ("{'n':1,'a':'torn{'n':2}", "!1 2"),
         ("{'n':1,'a':'torn\\{'n':2}", "!1 2"),
         ("{'n':1,'a':'torn\\u00{'n':2}", "!1 2"),

@@ -27,7 +27,9 @@ impl Object<'_> {
     /// `key` needs no escaping.
     #[inline(always)]
     pub fn field(&mut self, key: &'static str, value: impl Value) {
-        self.0.extend([b'"'].into_iter().chain(key.bytes()).chain(*b"\":"));
+        self.0.push(b'"');
+        self.0.extend_from_slice(key.as_bytes());
+        self.0.extend_from_slice(b"\":");
         value.write(self.0);
         self.0.push(b',');
     }

@@ -52,21 +52,15 @@ impl Arrivals {
         category: Category,
         tokens: Tokens,
     ) -> Vec<Rc<Tracked>> {
-        let queue = self.queue();
-        queue.push(Newcomer { category, tokens, item: Some(item) });
-        if queue.len() <= MAX_ARRIVALS {
+        self.queue().push(Newcomer { category, tokens, item: Some(item) });
+        if self.next.len() + self.later.len() <= MAX_ARRIVALS {
             return Vec::new();
         }
-        queue.sort_by_key(|new| (new.item.is_none(), Reverse(new.tokens)));
-        let mut nameless = Vec::new();
-        for Newcomer { category, tokens, item } in queue.split_off(MAX_ARRIVALS / 2) {
-            nameless.extend(item);
-            match queue[MAX_ARRIVALS / 2..].iter_mut().find(|pool| pool.category == category) {
-                Some(pool) => pool.tokens += tokens,
-                None => queue.push(Newcomer { category, tokens, item: None }),
-            }
-        }
-        nameless
+        pool_smallest(if self.next.len() > self.later.len() {
+            &mut self.next
+        } else {
+            &mut self.later
+        })
     }
 
     fn queue(&mut self) -> &mut Vec<Arrival> {
@@ -111,4 +105,20 @@ impl Arrivals {
             move |new: &mut Arrival| new.item.as_ref().is_none_or(|item| item.order >= first_order);
         self.next.extract_if(.., is_withdrawn).filter_map(|new| new.item)
     }
+}
+
+/// Pools the smaller half of `queue` by category, and gives the items that were in it.
+#[cold]
+fn pool_smallest(queue: &mut Vec<Arrival>) -> Vec<Rc<Tracked>> {
+    queue.sort_by_key(|new| (new.item.is_none(), Reverse(new.tokens)));
+    let named = queue.len() / 2;
+    let mut nameless = Vec::new();
+    for Newcomer { category, tokens, item } in queue.split_off(named) {
+        nameless.extend(item);
+        match queue[named..].iter_mut().find(|pool| pool.category == category) {
+            Some(pool) => pool.tokens += tokens,
+            None => queue.push(Newcomer { category, tokens, item: None }),
+        }
+    }
+    nameless
 }

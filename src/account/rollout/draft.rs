@@ -148,6 +148,7 @@ impl Draft {
     pub fn tool_call(
         &mut self,
         item: Item,
+        polls: Option<u64>,
         at: Option<Word>,
         attribution: &mut Attribution,
         books: &mut Books,
@@ -155,7 +156,7 @@ impl Draft {
         self.stage = Stage::Working;
         attribution.model_output(false);
         let item = self.track_tool(item, books);
-        if let Some(evicted) = self.tools.call(item, at) {
+        if let Some(evicted) = self.tools.call(item, polls, at) {
             self.settle(evicted, books);
         }
     }
@@ -166,13 +167,10 @@ impl Draft {
         attribution: &mut Attribution,
         books: &mut Books,
     ) {
-        let answered = match self.tools.answer(&output) {
-            Ok(answered) => answered,
-            Err(orphan) => Answered {
-                item: self.track_tool(orphan.item, books),
-                is_counted: orphan.is_counted,
-            },
-        };
+        let answered = self.tools.answer(&output).unwrap_or_else(|| {
+            let (orphan, is_counted) = self.tools.orphan(&output);
+            Answered { item: self.track_tool(orphan, books), is_counted }
+        });
         attribution.add(&answered.item, output.volume, books);
         if let Some(evicted) = self.tools.keep(answered) {
             self.settle_tool(evicted, books);
@@ -195,17 +193,19 @@ impl Draft {
         attribution.compact(!self.is_inherited, books);
     }
 
-    /// Ends this call and gives its summary.
-    pub fn replace_with(&mut self, next: Draft, books: &mut Books) -> Box<Call> {
+    /// Ends this call and gives its summary. The draft goes on as `next`.
+    pub fn end(&mut self, next: Box<Call>, is_inherited: bool, books: &mut Books) -> Box<Call> {
         self.settle_reply(books);
-        let mut ended = mem::replace(self, next);
-        let (pending, answered) = mem::take(&mut ended.tools).close();
-        self.tools = Tools::following(&pending);
-        answered.into_iter().for_each(|tool| ended.settle_tool(tool, books));
-        pending.iter().for_each(|tool| ended.settle(tool.item.clone(), books));
-        ended.call.pending = pending;
-        ended.call.input_text_bytes = ended.call.tally.user_text_bytes.or(ended.shown_prompt_bytes);
-        ended.call
+        while let Some(tool) = self.tools.close_oldest() {
+            self.settle_tool(tool, books);
+        }
+        while let Some(tool) = self.tools.give_up() {
+            self.settle(tool.item.clone(), books);
+            self.call.pending.push(tool);
+        }
+        self.call.input_text_bytes = self.call.tally.user_text_bytes.or(self.shown_prompt_bytes);
+        let next = Draft { tools: mem::take(&mut self.tools), ..Draft::new(next, is_inherited) };
+        mem::replace(self, next).call
     }
 
     fn track(&mut self, item: Item, category: Option<Category>, books: &mut Books) -> Rc<Tracked> {

@@ -1,7 +1,7 @@
 //! Which records are a thread's own, and which were copied from the thread that it forked from.
 
 use crate::codex::Name;
-use crate::codex::rollout::{Entry, Event, Header};
+use crate::codex::rollout::{Event, Header, Stamp};
 use crate::json::Word;
 
 /// Ancestors whose headers are known again if they recur. Past it, one starts a new thread.
@@ -59,8 +59,9 @@ impl Lineage {
     }
 
     /// Takes note of the next record, and says if it is the first after the inherited ones.
-    pub fn follow(&mut self, entry: &Entry) -> Option<Boundary> {
-        if let Event::Header(other) = &entry.event {
+    #[inline]
+    pub fn follow(&mut self, stamp: &Stamp, event: &Event) -> Option<Boundary> {
+        if let Event::Header(other) = event {
             if self.in_headers && other.id != self.header.id && self.ancestors.len() < MAX_ANCESTORS
             {
                 self.ancestors.push(other.id.clone());
@@ -71,20 +72,20 @@ impl Lineage {
             return None;
         }
         self.in_headers = false;
-        self.has_turn_markers |= matches!(entry.event, Event::TurnStarted { .. });
-        let boundary = self.inherited.then(|| self.boundary_at(entry)).flatten();
+        self.has_turn_markers |= matches!(event, Event::TurnStarted { .. });
+        let boundary = self.inherited.then(|| self.boundary_at(stamp, event)).flatten();
         self.inherited &= boundary.is_none();
         boundary
     }
 
-    fn boundary_at(&self, entry: &Entry) -> Option<Boundary> {
+    fn boundary_at(&self, stamp: &Stamp, event: &Event) -> Option<Boundary> {
         let own_id = self.header.id.as_ref();
         let names_own_thread = |id: &Option<Name>| id.is_some() && id.as_ref() == own_id;
-        if entry.ordinal.zip(self.header.own_history_ordinal).is_some_and(|(this, own)| this >= own)
+        if stamp.ordinal.zip(self.header.own_history_ordinal).is_some_and(|(this, own)| this >= own)
         {
             return Some(Boundary::Marked);
         }
-        let is_own = match &entry.event {
+        let is_own = match event {
             Event::SettingsApplied { thread_id, .. } => names_own_thread(thread_id),
             Event::UsageRecord(record) => names_own_thread(&record.thread_id),
             Event::TurnStarted { turn_id, .. } => {

@@ -1,6 +1,7 @@
 //! Joining tool calls to their outputs: a call and all its outputs are one item.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use crate::account::call::MAX_PENDING;
@@ -11,15 +12,22 @@ use crate::json::Word;
 
 /// Answered calls that can still take a further output, as a script's `notify` gives.
 const MAX_ANSWERED: usize = 256;
+/// Unanswered calls that are remembered once they are no longer pending. Past it, the output of
+/// one is an item of its own.
+const MAX_COUNTED: usize = 100_000;
+/// Running commands whose polls can show them. Codex keeps no more than this alive.
+const MAX_RUNNING: usize = 64;
 
+/// Outlives a call, since a command may.
 #[derive(Default)]
 pub struct Tools {
     pending: VecDeque<Pending>,
     answered: VecDeque<Answered>,
-    /// What the previous call left unanswered. An interrupted tool may report after its call ends.
-    abandoned: Vec<Rc<Tracked>>,
-    /// How many pending calls were pushed out unanswered, and the type of the latest.
-    evicted: Option<(u64, ItemType)>,
+    /// Calls that were counted unanswered, because their call ended or the table was full. By a
+    /// hash of its id, whether each was a command.
+    counted: HashMap<u64, bool>,
+    /// By the session id that a poll names.
+    running: VecDeque<(u64, Rc<Tracked>)>,
 }
 
 pub struct Answered {
@@ -28,83 +36,76 @@ pub struct Answered {
     pub is_counted: bool,
 }
 
-/// An output whose call is not in the table.
-pub struct Orphan {
-    pub item: Item,
-    pub is_counted: bool,
-}
-
 impl Tools {
-    pub fn following(unanswered: &[Pending]) -> Tools {
-        Tools {
-            abandoned: unanswered.iter().map(|tool| tool.item.clone()).collect(),
-            ..Tools::default()
+    /// Adds a call, and gives the one that had to make room for it.
+    pub fn call(
+        &mut self,
+        item: Rc<Tracked>,
+        polls: Option<u64>,
+        since: Option<Word>,
+    ) -> Option<Rc<Tracked>> {
+        if let Some((_, command)) =
+            polls.and_then(|id| self.running.iter().rfind(|(session, _)| *session == id))
+        {
+            item.inherit_preview(command);
         }
+        self.pending.push_back(Pending { item, since });
+        if self.pending.len() > MAX_PENDING { self.give_up().map(|tool| tool.item) } else { None }
     }
 
-    /// Adds a call, and gives the one that had to make room for it.
-    pub fn call(&mut self, item: Rc<Tracked>, since: Option<Word>) -> Option<Rc<Tracked>> {
-        self.pending.push_back(Pending { item, since });
-        if self.pending.len() <= MAX_PENDING {
-            return None;
+    /// Stops waiting for the oldest pending call.
+    pub fn give_up(&mut self) -> Option<Pending> {
+        let tool = self.pending.pop_front()?;
+        if tool.item.id.is_some() && self.counted.len() < MAX_COUNTED {
+            let hash = self.counted.hasher().hash_one(&tool.item.id);
+            self.counted.insert(hash, tool.item.kind == ItemType::CommandExecution);
         }
-        let oldest = self.pending.pop_front()?.item;
-        let count = self.evicted.take().map_or(0, |(count, _)| count);
-        self.evicted = Some((count + 1, oldest.kind.clone()));
-        Some(oldest)
+        Some(tool)
     }
 
     /// Adds an output to its call's item, and takes that out of the table.
-    pub fn answer(&mut self, output: &ToolOutput) -> Result<Answered, Orphan> {
+    pub fn answer(&mut self, output: &ToolOutput) -> Option<Answered> {
         let answers = |call: &Tracked| match &output.call_id {
             Some(_) => call.id == output.call_id,
             None => call.name == output.tool,
         };
-        let pending = self.pending.iter().position(|tool| answers(&tool.item));
-        let found = match pending.and_then(|at| self.pending.remove(at)) {
-            Some(Pending { item, .. }) => Some(Answered { item, is_counted: false }),
-            None if output.call_id.is_none() => None,
+        let tool = match self.pending.iter().position(|tool| answers(&tool.item)) {
+            Some(at) => Answered { item: self.pending.remove(at)?.item, is_counted: false },
+            None if output.call_id.is_none() => return None,
             None => {
-                let answered = self.answered.iter().rposition(|tool| answers(&tool.item));
-                answered.and_then(|at| self.answered.remove(at))
+                self.answered.remove(self.answered.iter().rposition(|tool| answers(&tool.item))?)?
             }
         };
-        match found {
-            Some(tool) => {
-                tool.item.add_output(output.size);
-                Ok(tool)
-            }
-            None => {
-                let known =
-                    self.abandoned.iter().find(|call| answers(call)).map(|call| call.kind.clone());
-                Err(self.orphan(output, known))
-            }
+        tool.item.add_output(output.size);
+        if let Some(session) =
+            output.session.filter(|&id| self.running.iter().all(|(known, _)| *known != id))
+        {
+            self.running.truncate(MAX_RUNNING - 1);
+            self.running.push_front((session, tool.item.clone()));
         }
+        Some(tool)
     }
 
-    fn orphan(&mut self, output: &ToolOutput, known: Option<ItemType>) -> Orphan {
-        let evicted = self.evicted.as_mut().filter(|(count, _)| known.is_none() && *count > 0);
-        let counted = known.or(evicted.map(|(count, kind)| {
-            *count -= 1;
-            kind.clone()
-        }));
-        let likely = if output.size.exit_code.is_some() {
-            ItemType::CommandExecution
-        } else {
-            ItemType::ToolCall
+    /// An item for an output whose call is not in the table, and whether that call was counted.
+    pub fn orphan(&mut self, output: &ToolOutput) -> (Item, bool) {
+        let counted = self.counted.remove(&self.counted.hasher().hash_one(&output.call_id));
+        let is_command =
+            counted.unwrap_or(output.size.exit_code.is_some() || output.session.is_some());
+        let kind = if is_command { ItemType::CommandExecution } else { ItemType::ToolCall };
+        let item = Item {
+            name: output.tool.clone(),
+            ..Item::new(kind, output.call_id.clone(), output.size)
         };
-        let is_counted = counted.is_some();
-        let item = Item::new(counted.unwrap_or(likely), output.call_id.clone(), output.size);
-        Orphan { item: Item { name: output.tool.clone(), ..item }, is_counted }
+        (item, counted.is_some())
     }
 
     /// Keeps an answered call open for more output, and gives the one that had to make room.
     pub fn keep(&mut self, tool: Answered) -> Option<Answered> {
         self.answered.push_back(tool);
-        if self.answered.len() > MAX_ANSWERED { self.answered.pop_front() } else { None }
+        if self.answered.len() > MAX_ANSWERED { self.close_oldest() } else { None }
     }
 
-    pub fn close(self) -> (Vec<Pending>, VecDeque<Answered>) {
-        (self.pending.into(), self.answered)
+    pub fn close_oldest(&mut self) -> Option<Answered> {
+        self.answered.pop_front()
     }
 }

@@ -100,6 +100,18 @@ pub fn command(arguments: &[u8], script: &[u8]) -> Option<Subject> {
     None
 }
 
+/// The number after the first `session_id` key.
+pub fn session(source: &[u8]) -> Option<u64> {
+    let mut lexer = Lexer(source);
+    lexer.find(|token| {
+        matches!(token, Token::Name(b"session_id") | Token::Text { written: b"session_id", .. })
+    })?;
+    match (lexer.next()?, lexer.next()?) {
+        (Token::Symbol(b':'), Token::Name(digits)) => str::from_utf8(digits).ok()?.parse().ok(),
+        _ => None,
+    }
+}
+
 /// The literal that `script` first assigns to `name`.
 fn variable(name: &[u8], script: &[u8]) -> Option<Subject> {
     let mut lexer = Lexer(script);

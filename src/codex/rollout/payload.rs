@@ -50,24 +50,30 @@ impl Payload {
         Ok(())
     }
 
+    /// Reads one of these fields at the top level of a record that has no envelope.
+    #[inline(never)]
+    pub fn read_bare_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
+        self.read_member(key, json)
+    }
+
     #[inline(always)]
-    pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
+    fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
         let is = |word: Option<Word>, wanted: &[u8]| word.as_deref() == Some(wanted);
         match key {
-            b"type" => self.kind = json.word()?,
-            b"id" => self.id = Name::read(json)?,
-            b"thread_id" | b"threadId" => self.thread_id = Name::read(json)?,
-            b"turn_id" => self.turn_id = Name::read(json)?,
-            b"response_id" => self.response_id = Name::read(json)?,
-            b"model" => self.model = Name::read(json)?,
+            b"type" => json.word_into(&mut self.kind)?,
+            b"id" => Name::read_into(&mut self.id, json)?,
+            b"thread_id" | b"threadId" => Name::read_into(&mut self.thread_id, json)?,
+            b"turn_id" => Name::read_into(&mut self.turn_id, json)?,
+            b"response_id" => Name::read_into(&mut self.response_id, json)?,
+            b"model" => Name::read_into(&mut self.model, json)?,
             b"thread_settings" => self.model = json.member(b"model", Name::read)?,
-            b"effort" => self.effort = Name::read(json)?,
+            b"effort" => Name::read_into(&mut self.effort, json)?,
             b"final_output_json_schema" => self.schema_bytes = json.size_unless_null()?,
             b"model_context_window" => self.window_tokens = json.number()?.whole(),
             b"num_turns" => self.undone_turns = json.number()?.whole(),
             b"error" => self.has_error = json.size_unless_null()?.is_some(),
-            b"usage" => self.usage = Reported::read_flat_or_total(json)?,
-            b"info" => self.info = Info::read(json)?,
+            b"usage" => self.usage.read_flat_or_total(json)?,
+            b"info" => self.info.read(json)?,
             b"message" => self.message_bytes = json.text_bytes()?,
             b"item" => self.shows_reply = is(json.member(b"type", Scanner::word)?, b"AgentMessage"),
 
@@ -78,9 +84,9 @@ impl Payload {
                 let kinds = json.member(b"content_item_kinds", message::read_kinds)?;
                 self.part_kinds = kinds.unwrap_or_default();
             }
-            b"call_id" => self.call_id = Name::read(json)?,
-            b"name" => self.name = Name::read(json)?,
-            b"namespace" => self.namespace = Name::read(json)?,
+            b"call_id" => Name::read_into(&mut self.call_id, json)?,
+            b"name" => Name::read_into(&mut self.name, json)?,
+            b"namespace" => Name::read_into(&mut self.namespace, json)?,
             b"arguments" | b"input" => self.arguments = Arguments::read(json, self.name.as_ref())?,
             b"action" => self.action = Some(Action::read(json)?),
             b"output" => self.output = Some(Output::read(json)?),
@@ -115,18 +121,29 @@ impl Payload {
         }
     }
 
+    pub fn knows(record_type: &[u8]) -> bool {
+        matches!(
+            record_type,
+            b"response_item"
+                | b"event_msg"
+                | b"session_meta"
+                | b"compacted"
+                | b"turn_context"
+                | b"token_usage_record"
+        )
+    }
+
     /// A bad counter is damage only in a record that is read for its counters.
     #[inline]
     pub fn check_counters(&self, record_type: &[u8]) -> std::result::Result<(), BadCounter> {
-        let is_damaged = (self.usage.is_damaged() && record_type == b"token_usage_record")
-            || (self.info.is_damaged() && self.kind.as_deref() == Some(b"token_count"));
+        let is_damaged = (record_type == b"token_usage_record" && self.usage.is_damaged())
+            || (self.kind.as_deref() == Some(b"token_count") && self.info.is_damaged());
         if is_damaged { Err(BadCounter) } else { Ok(()) }
     }
 
     /// What a record of this `record_type` says, `bytes` being the payload's compact length.
-    pub fn event(&mut self, record_type: &[u8], line: u64, bytes: u64) -> Event {
-        let kind = self.kind;
-        let kind = kind.as_deref().unwrap_or_default();
+    #[inline(always)]
+    pub fn event(&mut self, record_type: &[u8], kind: &[u8], line: u64, bytes: u64) -> Event {
         match record_type {
             b"response_item" => self.response_item(kind, line, bytes),
             b"event_msg" => self.event_message(kind),
@@ -146,7 +163,7 @@ impl Payload {
                     usage,
                 })
             }),
-            _ => Event::Unknown,
+            _ => Event::Other,
         }
     }
 
@@ -213,7 +230,10 @@ impl Payload {
             }
             b"local_shell_call" => {
                 let action = self.action.take().unwrap_or_default();
-                Event::ToolCall(action.local_shell(self.call_id.take().or(id), size))
+                Event::ToolCall {
+                    item: action.local_shell(self.call_id.take().or(id), size),
+                    polls: None,
+                }
             }
             b"function_call" | b"custom_tool_call" | b"tool_search_call" => {
                 let name = self.name.take();
@@ -222,14 +242,23 @@ impl Payload {
                     name.as_ref(),
                     self.arguments.as_ref(),
                 );
-                Event::ToolCall(Item { kind, id: self.call_id.take().or(id), name, subject, size })
+                let is_poll = kind == ItemType::CommandExecution && subject.is_none();
+                let polls =
+                    self.arguments.as_ref().filter(|_| is_poll).and_then(Arguments::session);
+                Event::ToolCall {
+                    item: Item { kind, id: self.call_id.take().or(id), name, subject, size },
+                    polls,
+                }
             }
             b"function_call_output" | b"custom_tool_call_output" | b"tool_search_output" => {
-                let Output { volume, exit_code } =
-                    self.output.take().unwrap_or(Output { volume: definitions, exit_code: None });
+                let Output { volume, exit_code, session } = self.output.take().unwrap_or(Output {
+                    volume: definitions,
+                    exit_code: None,
+                    session: None,
+                });
                 let size = Size { output_bytes: Some(volume.text_bytes), exit_code, ..size };
                 let (call_id, tool) = (self.call_id.take(), self.name.take());
-                Event::ToolOutput(ToolOutput { call_id, tool, size, volume })
+                Event::ToolOutput(ToolOutput { call_id, tool, session, size, volume })
             }
             _ => Event::Bookkeeping(Item::new(ItemType::Other, id, size)),
         }
