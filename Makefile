@@ -1,0 +1,38 @@
+PREFIX ?= /usr/local
+CARGO ?= cargo
+CARGO_TARGET_DIR ?= target
+PROFILE = release
+
+BINARY = $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)/ctxtrace
+BIN = $(DESTDIR)$(PREFIX)/bin
+SHARE = $(DESTDIR)$(PREFIX)/share
+
+.PHONY: build test lint install uninstall
+
+build: $(BINARY)
+
+# A file target, so that `sudo make install` after `make` needs no cargo.
+$(BINARY): Cargo.toml Cargo.lock $(shell find src -type f)
+	$(CARGO) build --locked --profile $(PROFILE) --target-dir "$(CARGO_TARGET_DIR)"
+	@touch "$@"
+
+test:
+	$(CARGO) test --locked
+
+lint:
+	$(CARGO) fmt --check
+	$(CARGO) clippy --locked --all-targets -- -D warnings
+
+install: $(BINARY)
+	mkdir -p "$(BIN)" "$(SHARE)/man/man1" "$(SHARE)/bash-completion/completions" \
+		"$(SHARE)/zsh/site-functions" "$(SHARE)/fish/vendor_completions.d"
+	install -m 755 "$(BINARY)" "$(BIN)/ctxtrace"
+	install -m 644 docs/ctxtrace.1 "$(SHARE)/man/man1/ctxtrace.1"
+	install -m 644 docs/completions/ctxtrace.bash "$(SHARE)/bash-completion/completions/ctxtrace"
+	install -m 644 docs/completions/ctxtrace.zsh "$(SHARE)/zsh/site-functions/_ctxtrace"
+	install -m 644 docs/completions/ctxtrace.fish "$(SHARE)/fish/vendor_completions.d/ctxtrace.fish"
+
+uninstall:
+	rm -f "$(BIN)/ctxtrace" "$(SHARE)/man/man1/ctxtrace.1" \
+		"$(SHARE)/bash-completion/completions/ctxtrace" "$(SHARE)/zsh/site-functions/_ctxtrace" \
+		"$(SHARE)/fish/vendor_completions.d/ctxtrace.fish"
