@@ -17,10 +17,8 @@ pub fn call(line: CallLine, books: &mut Books) -> Finding {
     call.status = named(status).unwrap_or(Status::Incomplete);
     (call.usage, call.usage_basis, call.requests) = (usage, named(rest.usage_basis), rest.requests);
     call.input_text_bytes = rest.snapshot.input_text_bytes;
-    call.snapshot = Rc::new(rest.snapshot);
-    call.tally.counts = rest.item_counts;
-    call.tally.command_output_bytes = rest.command_output_bytes;
-    call.tally.serialized_item_bytes = rest.serialized_item_bytes;
+    call.sdk_usage = rest.sdk_usage;
+    call.snapshot = Rc::new(rest.snapshot.or(&books.settings.snapshot));
     for Listed { item, .. } in rest.top_items {
         call.tally.rank(&books.track(item, None));
     }

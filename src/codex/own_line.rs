@@ -1,6 +1,7 @@
 //! ctxtrace's own lines, read back: a snapshot ahead of a call, and a call line for the report.
 
-use super::{Item, ItemType, Name, Size, Subject, Tokens};
+use super::usage::Reported;
+use super::{Item, ItemType, Name, Size, Subject, Tokens, Usage};
 use crate::json::{Result, Scanner, Word};
 use crate::redact;
 use crate::snapshot::{File, Folder, Given, Snapshot, Workspace};
@@ -22,10 +23,8 @@ pub struct OwnLine {
     pub started_at: Option<Word>,
     pub ended_at: Option<Word>,
     pub usage_basis: Option<Word>,
+    pub sdk_usage: Option<Usage>,
     pub requests: Option<u64>,
-    pub item_counts: Vec<(ItemType, u64)>,
-    pub command_output_bytes: u64,
-    pub serialized_item_bytes: u64,
     pub top_items: Vec<Listed>,
     pub pending: Vec<Listed>,
     pub context: Option<OwnContext>,
@@ -76,12 +75,7 @@ impl OwnLine {
             b"ended_at" => self.ended_at = json.word()?,
             b"usage_basis" => self.usage_basis = json.word()?,
             b"requests" => self.requests = json.number()?.whole::<u32>().map(u64::from),
-            b"item_counts" => {
-                let counts = json.entries(MAX_ENTRIES, Word::MAX_BYTES, count)?.into_iter();
-                self.item_counts = counts.map(|(name, count)| (item_type(&name), count)).collect();
-            }
-            b"command_output_bytes" => self.command_output_bytes = bytes(json)?,
-            b"serialized_item_bytes" => self.serialized_item_bytes = bytes(json)?,
+            b"sdk_usage" => self.sdk_usage = Reported::read(json)?.checked().unwrap_or(None),
             b"top_items" => self.top_items = json.list(MAX_ENTRIES, listed)?,
             b"pending_tool_calls" => self.pending = json.list(MAX_ENTRIES, listed)?,
             b"context" => self.context = context(json)?,
@@ -187,12 +181,9 @@ fn listed(json: &mut Scanner) -> Result<Listed> {
         let item = &mut entry.item;
         match key {
             b"type" => item.kind = json.word()?.map_or(ItemType::Other, |name| item_type(&name)),
-            b"id" => item.id = Name::read(json)?,
             b"name" => item.name = Name::read(json)?,
             b"line" => item.size.line = bytes(json)?,
             b"bytes" => item.size.bytes = bytes(json)?,
-            b"output_bytes" => item.size.output_bytes = json.number()?.whole(),
-            b"exit_code" => item.size.exit_code = json.number()?.whole(),
             b"preview" => item.subject = json.text(MAX_GIVEN_BYTES)?.map(Subject::command),
             b"since" => entry.since = json.word()?,
             b"category" => entry.category = json.word()?,
