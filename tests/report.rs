@@ -226,6 +226,7 @@ fn a_folder_ranks_threads_and_reads_the_same_with_any_jobs() {
     let page = report(&["--jobs", "1", "--top", "40", &folder], "");
     assert_eq!(page, report(&["--jobs", "4", "--top", "40", &folder], ""));
     assert_eq!(section(&page, "Costliest threads").len(), 1 + 2 * 40);
+    assert!(!page.contains("Largest items"), "only 0.25.0 lacks requests, and it has no usage");
 }
 
 #[test]

@@ -32,7 +32,11 @@ pub fn costliest_items(layout: &Layout, page: &mut Page) {
     }
 }
 
+/// Bytes only stand in for tokens, so this is left out where all known tokens have been traced.
 pub fn largest_items(layout: &Layout, page: &mut Page) {
+    if layout.input().is_some_and(|input| input > 0 && input == layout.totals.carried.total()) {
+        return;
+    }
     let rows = layout.summary.largest_items.iter().map(|large| {
         let cells = [short(large.bytes), large.call.to_string(), large.item.line.to_string()];
         (&large.item, cells.map(Some))
