@@ -1,0 +1,131 @@
+//! The wrapper: a snapshot, the command, and a line in the trace for each call that it makes.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use super::args::Options;
+use super::console::{Console, Severity};
+use crate::account::{Call, Finding, Settings, Status};
+use crate::codex::Outcome;
+use crate::output::{self, Heading};
+use crate::sessions::Sessions;
+use crate::snapshot::{self, Snapshot, Workspace};
+use crate::time;
+use crate::trace::Trace;
+use crate::wrapper::{self, Child, CodexFlags, Relay};
+
+const DEFAULT_OUT: &str = "trace/context-trace.json";
+const CANNOT_START: u8 = 127;
+
+/// Gives the command's exit status. Whatever goes wrong in tracing it is only a warning.
+pub fn run(options: &Options, console: &mut dyn Console) -> u8 {
+    let Some((program, arguments)) = options.operands.split_first() else { return CANNOT_START };
+    let flags = CodexFlags::among(arguments);
+    let workspace = options.workspace.clone().or(flags.workspace).unwrap_or_default();
+    // A schema in a pipe can be read only once, and it is the command's.
+    let schema = options.schema.clone().or(flags.schema.filter(|path| path.is_file()));
+    let settings = measure(options, &workspace, schema.as_deref(), console);
+    let sessions = options.sessions.clone().or_else(wrapper::default_sessions);
+    let mut recorder = Recorder {
+        out: options.out.clone().unwrap_or_else(|| workspace.join(DEFAULT_OUT)),
+        sessions: sessions.map(|folder| Sessions::new(&folder, &settings)),
+        since_millis: time::now_millis(),
+        settings: &settings,
+        console,
+    };
+    match Child::start(program, arguments, settings.snapshot.input_text_bytes.is_none()) {
+        Ok((child, output)) => recorder.follow(Relay::new(&child, output), Some(&child)),
+        Err(error) => {
+            warn(recorder.console, "cannot start", program.as_ref(), &error);
+            recorder.follow(io::empty(), None)
+        }
+    }
+}
+
+/// Unlike [`Options::settings`], this loses only the figure that it cannot measure.
+fn measure(
+    options: &Options,
+    workspace: &Path,
+    schema: Option<&Path>,
+    console: &mut dyn Console,
+) -> Settings {
+    let mut size = |path: Option<&Path>, size_of: fn(&Path) -> io::Result<u64>| {
+        let path = path?;
+        size_of(path).inspect_err(|error| warn(console, "cannot measure", path, error)).ok()
+    };
+    Settings {
+        top: options.top,
+        preview_chars: options.preview_chars,
+        wants_requests: false,
+        wants_items: false,
+        wants_threads: false,
+        reads_call_lines: false,
+        snapshot: Snapshot {
+            labels: options.labels.clone(),
+            recorded_at: time::format_millis(time::now_millis()),
+            input_text_bytes: size(options.prompt.as_deref(), snapshot::prompt_bytes),
+            output_schema_bytes: size(schema, snapshot::schema_bytes),
+            workspace: Some(Workspace::measure(workspace, options.top)),
+        },
+    }
+}
+
+struct Recorder<'a> {
+    out: PathBuf,
+    sessions: Option<Sessions>,
+    /// The next call cannot have begun before this.
+    since_millis: i64,
+    settings: &'a Settings,
+    console: &'a mut dyn Console,
+}
+
+impl Recorder<'_> {
+    /// Records the calls among `events`, and gives the exit status of their writer.
+    fn follow(&mut self, events: impl Read, child: Option<&Child>) -> u8 {
+        // A snapshot announces a call, so that there is a line even if no event follows. It shares
+        // the first line of the events, to leave their line numbers as they are.
+        let mut announcement = Vec::new();
+        output::write_snapshot(&Snapshot::default(), &mut announcement);
+        let text = announcement.trim_ascii_end().chain(events);
+        let mut trace = Trace::new(text, self.settings, None);
+        let mut deliver = |finding| {
+            // Lines that are no events are the command's business. `skipped_lines` counts them.
+            if let Finding::Call(call) = finding {
+                self.record(call, child);
+            }
+        };
+        while trace.step(&mut deliver) {}
+        // A call that is still open is recorded after the exit, when its rollout is whole.
+        let exit_status = child.map_or(CANNOT_START, Child::wait);
+        if let Err(error) = trace.finish(&mut deliver) {
+            warn(self.console, "cannot read", "the command's output".as_ref(), &error);
+        }
+        exit_status
+    }
+
+    fn record(&mut self, mut call: Box<Call>, child: Option<&Child>) {
+        if call.status == Status::Open || call.source.is_none() {
+            let is_interrupted = child.is_some_and(Child::is_interrupted);
+            call.status =
+                Status::Ended(if is_interrupted { Outcome::Aborted } else { Outcome::Failed });
+        }
+        if call.number == 1 {
+            call.input_text_bytes = child.and_then(Child::prompt_bytes).or(call.input_text_bytes);
+        }
+        if let Some(sessions) = &self.sessions {
+            sessions.complete_begun_since(&mut call, self.since_millis);
+            let began = call.started_at.and_then(|at| time::parse_millis(&at));
+            self.since_millis = began.map_or_else(time::now_millis, |began| began + 1);
+        }
+        let mut line = Vec::new();
+        let heading = Heading { file: None, defaults: &self.settings.snapshot };
+        heading.write_line(&Finding::Call(call), &mut line);
+        if let Err(error) = wrapper::append(&self.out, &line) {
+            warn(self.console, "cannot write", &self.out, &error);
+        }
+    }
+}
+
+fn warn(console: &mut dyn Console, problem: &str, path: &Path, error: &io::Error) {
+    console.complain(Severity::Warning, format_args!("{problem} {}: {error}", path.display()));
+}

@@ -1,0 +1,428 @@
+//! `ctxtrace run`, with shell scripts standing in for Codex.
+//!
+//! No test sleeps to let something happen: each waits for the output that proves that it has.
+
+mod support;
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process};
+use rustix::pty;
+use serde_json::{Value, json};
+use support::build::{Rollout, THREAD, command_item, exec_run, jsonl, usage};
+use support::{BINARY, Scratch, assert_has, column, parse_lines};
+
+const TRACE: &str = "trace/context-trace.json";
+/// More than any pipe holds.
+const HUGE: usize = 8 << 20;
+
+/// A workspace in which `cat call` prints the events of a whole call, and `cat start` its first two.
+struct Bench(Scratch);
+
+impl Bench {
+    fn new() -> Bench {
+        let scratch = Scratch::new();
+        let events = exec_run(THREAD, &[command_item("item_0", "ls", "a\n")], usage(30, 10, 3));
+        scratch.write("call", jsonl(&events));
+        scratch.write("start", jsonl(&events[..2]));
+        Bench(scratch)
+    }
+
+    fn command(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(&self.0.0).env("CODEX_HOME", self.0.path("home"));
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn wrap(&self, options: &[&str], script: &str) -> Command {
+        self.command(BINARY, &[&["run"], options, &["--", "sh", "-c", script, "codex"]].concat())
+    }
+
+    fn start(&self, script: &str) -> Child {
+        self.wrap(&[], script).stdin(Stdio::piped()).spawn().unwrap()
+    }
+
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.0.path(path)).unwrap()
+    }
+
+    fn trace(&self) -> Vec<Value> {
+        parse_lines(&self.read(TRACE))
+    }
+
+    #[track_caller]
+    fn assert_one_call(&self, expected: Value) {
+        assert_has(&self.trace().into(), json!([expected]));
+    }
+
+    /// A rollout of one old call, and then two that begin after any run of these tests.
+    fn write_rollout(&self, sessions: &str) {
+        let old = Rollout::new().start("old").prompt("a").request(20, 10, 2).end();
+        let all = old.clone().start("first").prompt("bb").request(10, 0, 1).end();
+        let all = all.start("second").prompt("ccc").request(500, 0, 5);
+        let later = jsonl(&all.records[old.records.len()..]).replace("2026-", "2999-");
+        let text = old.text().replace("2026-", "2020-") + &later;
+        self.0.write(&format!("{sessions}/rollout-2020-{THREAD}.jsonl"), text);
+    }
+}
+
+/// Gives stdout, after checking the exit status and that stderr is empty.
+#[track_caller]
+fn quietly(command: &mut Command, status: i32) -> Vec<u8> {
+    let output = command.output().unwrap();
+    assert_eq!(
+        (output.status.code(), &*String::from_utf8_lossy(&output.stderr)),
+        (Some(status), "")
+    );
+    output.stdout
+}
+
+/// Reads stdout up to the end of `text`, and no further.
+#[track_caller]
+fn expect(wrapper: &mut Child, text: &str) {
+    let mut seen = vec![0; text.len()];
+    wrapper.stdout.as_mut().unwrap().read_exact(&mut seen).unwrap();
+    assert_eq!(String::from_utf8_lossy(&seen), text);
+}
+
+fn send(wrapper: &Child, signal: Signal) {
+    kill_process(Pid::from_child(wrapper), signal).unwrap();
+}
+
+/// Waits with stdin and stdout still open.
+fn exit_status(mut wrapper: Child) -> Option<i32> {
+    let _stdin = wrapper.stdin.take();
+    wrapper.wait().unwrap().code()
+}
+
+#[test]
+fn a_call_is_recorded_with_the_workspace_as_it_was_before() {
+    let bench = Bench::new();
+    bench.0.write("input/ticket.md", "12345");
+    let prompt = File::open(bench.0.write("p", "naïve")).unwrap();
+    let script = "cat >input/seen; cat call; echo note >&2; exit 3";
+    let output = bench.wrap(&["--label", "step=one"], script).stdin(prompt).output().unwrap();
+    assert_eq!((output.status.code(), &output.stderr[..]), (Some(3), &b"note\n"[..]));
+    assert_eq!(output.stdout, bench.read("call").as_bytes());
+    assert_eq!(bench.read("input/seen"), "naïve");
+    bench.assert_one_call(json!({
+        "source": "exec", "status": "completed", "labels": {"step": "one"}, "thread_id": THREAD,
+        "input_text_bytes": 6, "usage": usage(30, 10, 3), "usage_basis": "reported",
+        "workspace": {"input": {"files": 1, "bytes": 5}, "prompt": null},
+        "top_items": [{"line": 3, "preview": "ls"}], "skipped_lines": 0,
+    }));
+}
+
+#[test]
+fn the_commands_flags_name_the_workspace_and_the_schema() {
+    let spellings: [&[&str]; 6] = [
+        &["--cd", "w", "--output-schema", "s"],
+        &["--cd=w", "--output-schema=s"],
+        &["-C", "w", "--output-schema", "s", "--cdx", "--output-schemas=x"],
+        &["-Cw", "--output-schema", "s"],
+        &["-Cx", "-C=w", "--output-schema", "s"],
+        &["-Cw", "--output-schema", "s", "--", "-Cx"],
+    ];
+    for flags in spellings {
+        let bench = Bench::new();
+        bench.0.write("w/prompt/p", "abc");
+        bench.0.write("s", "{ \"a\": 1 }\n");
+        quietly(bench.wrap(&[], "rm s; cat call").args(flags), 0);
+        let expected = json!({"output_schema_bytes": 7, "workspace": {"prompt": {"bytes": 3}}});
+        assert_has(&parse_lines(&bench.read(&format!("w/{TRACE}")))[0], expected);
+    }
+}
+
+#[test]
+fn our_own_flags_win() {
+    let bench = Bench::new();
+    bench.0.write("w/input/i", "abcd");
+    bench.0.write("s", "[ ]");
+    let options = ["--workspace", "w", "--prompt", "s", "--schema", "s", "--out", "t"];
+    let mut command = bench.wrap(&options, "cat");
+    command.args(["-Cx", "--output-schema=start"]).stdin(File::open(bench.0.path("call")).unwrap());
+    quietly(&mut command, 0);
+    let expected = json!({"status": "completed", "input_text_bytes": 3, "output_schema_bytes": 2,
+                          "workspace": {"input": {"bytes": 4}}});
+    assert_has(&parse_lines(&bench.read("t"))[0], expected);
+}
+
+#[test]
+fn a_schema_in_a_pipe_is_left_to_the_command() {
+    let bench = Bench::new();
+    let script = r#"echo {} | "$0" run -- sh -c cat codex --output-schema /dev/stdin"#;
+    assert_eq!(quietly(&mut bench.command("sh", &["-c", script, BINARY]), 0), b"{}\n");
+    bench.assert_one_call(json!({"output_schema_bytes": null}));
+}
+
+#[test]
+fn any_bytes_pass_both_ways() {
+    let bench = Bench::new();
+    // It starts as zstd does, which the filter would expand.
+    let noise = (0..HUGE as u64).map(|n| (n.wrapping_mul(n) >> 7) as u8);
+    let bytes: Vec<u8> = [0x28, 0xb5, 0x2f, 0xfd].into_iter().chain(noise).collect();
+    let stdin = File::open(bench.0.write("noise", &bytes)).unwrap();
+    assert!(quietly(bench.wrap(&[], "cat").stdin(stdin), 0) == bytes);
+    bench
+        .assert_one_call(json!({"source": null, "status": "failed", "input_text_bytes": HUGE + 4}));
+}
+
+#[test]
+fn log_lines_are_counted_in_silence() {
+    let bench = Bench::new();
+    quietly(&mut bench.wrap(&[], "echo starting; cat call; echo done"), 0);
+    bench.assert_one_call(
+        json!({"status": "completed", "skipped_lines": 1, "input_text_bytes": null}),
+    );
+}
+
+#[test]
+fn output_is_not_held_while_the_command_is_silent() {
+    let bench = Bench::new();
+    let pieces = ["text", "\n{", "\"type\":\"tu", "\\u00", "\n[", "\n"];
+    let mut wrapper = bench.start("exec cat");
+    for piece in pieces {
+        wrapper.stdin.as_mut().unwrap().write_all(piece.as_bytes()).unwrap();
+        expect(&mut wrapper, piece);
+    }
+    assert!(wrapper.wait().unwrap().success());
+}
+
+#[test]
+fn the_line_is_there_before_the_closing_event_is() {
+    let failed = r#"{"type":"turn.failed","error":{"message":"no"}}"#;
+    for (event, status) in [(r#"{"type":"turn.completed"}"#, "completed"), (failed, "failed")] {
+        let bench = Bench::new();
+        let mut wrapper = bench.start(&format!("printf %s '{event}'; exec cat"));
+        expect(&mut wrapper, event);
+        wrapper.kill().unwrap();
+        wrapper.wait().unwrap();
+        bench.assert_one_call(json!({"status": status}));
+    }
+}
+
+#[test]
+fn an_early_exit_is_a_failed_call() {
+    let cases = [
+        ("exit 0", 0, Value::Null),
+        ("cat start; exit 9", 9, "exec".into()),
+        ("cat start; kill -KILL $$", 137, "exec".into()),
+        ("cat start; exec >&-; exit 4", 4, "exec".into()),
+    ];
+    for (script, status, source) in cases {
+        let bench = Bench::new();
+        assert_eq!(exit_status(bench.start(script)), Some(status));
+        bench.assert_one_call(json!({"status": "failed", "source": source, "usage": null}));
+    }
+}
+
+#[test]
+fn a_command_that_cannot_start_is_recorded() {
+    for program in ["./absent", "./call"] {
+        let bench = Bench::new();
+        let output = bench.command(BINARY, &["run", "--label=a=b", program]).output().unwrap();
+        assert_eq!(output.status.code(), Some(127));
+        assert!(output.stderr.starts_with(format!("ctxtrace: cannot start {program}").as_bytes()));
+        bench.assert_one_call(json!({"status": "failed", "source": null, "labels": {"a": "b"}}));
+    }
+}
+
+#[test]
+fn signals_are_forwarded() {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP] {
+        // Under `nohup` or `&`, the tests themselves may have been told to ignore it.
+        let probe = format!("kill -{} $$", signal.as_raw());
+        if Command::new("sh").args(["-c", &probe]).status().unwrap().success() {
+            continue;
+        }
+        let bench = Bench::new();
+        let mut wrapper = bench.start("exec cat start -");
+        expect(&mut wrapper, &bench.read("start"));
+        send(&wrapper, signal);
+        assert_eq!(exit_status(wrapper), Some(128 + signal.as_raw()));
+        bench.assert_one_call(json!({"status": "aborted", "thread_id": THREAD}));
+    }
+}
+
+#[test]
+fn a_command_that_handles_a_signal_has_the_last_word() {
+    for (handler, status) in [("cat call", "completed"), (":", "aborted")] {
+        let bench = Bench::new();
+        let script = format!("trap '{handler}; exit 5' TERM; echo; while :; do sleep 1; done");
+        let mut wrapper = bench.start(&script);
+        expect(&mut wrapper, "\n");
+        send(&wrapper, Signal::TERM);
+        assert_eq!(exit_status(wrapper), Some(5));
+        bench.assert_one_call(json!({"status": status}));
+    }
+}
+
+#[test]
+fn a_signal_that_was_ignored_stays_ignored() {
+    let bench = Bench::new();
+    let script = r#"trap '' HUP; exec "$0" run -- sh -c 'kill -HUP $$; cat call'"#;
+    quietly(&mut bench.command("sh", &["-c", script, BINARY]), 0);
+    bench.assert_one_call(json!({"status": "completed"}));
+}
+
+#[test]
+fn killing_the_wrapper_leaves_no_orphan() {
+    let bench = Bench::new();
+    let wait = "for second in 1 2 3 4 5 6 7 8 9; do sleep $second >&- 2>&- & wait; done";
+    let mut wrapper = bench.start(&format!("trap 'echo ended >&2; exit' TERM; echo; {wait}"));
+    expect(&mut wrapper, "\n");
+    wrapper.kill().unwrap();
+    assert_eq!(wrapper.wait_with_output().unwrap().stderr, b"ended\n");
+}
+
+#[test]
+fn a_reader_that_goes_away_breaks_the_commands_pipe() {
+    let bench = Bench::new();
+    let mut wrapper = bench.start("cat start; while :; do echo more; done");
+    expect(&mut wrapper, &bench.read("start"));
+    wrapper.stdout = None;
+    assert_eq!(exit_status(wrapper), Some(128 + Signal::PIPE.as_raw()));
+    bench.assert_one_call(json!({"status": "failed", "thread_id": THREAD}));
+}
+
+#[test]
+fn a_caller_that_stops_reading_can_still_end_the_call() {
+    let bench = Bench::new();
+    // The wrapper's stdout is full from the start, so that it has output that it cannot pass on.
+    let (_unread, mut full) = UnixStream::pair().unwrap();
+    full.set_nonblocking(true).unwrap();
+    while full.write(&[0; 512]).is_ok() {}
+    full.set_nonblocking(false).unwrap();
+    let mut command = bench.wrap(&[], "cat start; read -r go; echo >&2; exec cat");
+    let mut wrapper = command.stdin(Stdio::piped()).stdout(OwnedFd::from(full)).spawn().unwrap();
+    wrapper.stdin.as_mut().unwrap().write_all(b"\n").unwrap();
+    wrapper.stderr.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    send(&wrapper, Signal::TERM);
+    assert_eq!(exit_status(wrapper), Some(143));
+    bench.assert_one_call(json!({"status": "aborted", "thread_id": THREAD}));
+}
+
+#[test]
+fn a_grandchild_that_keeps_stdout_is_not_waited_for() {
+    for grandchild in ["cat <&3", "while echo more; do :; done"] {
+        let bench = Bench::new();
+        let mut wrapper = bench.start(&format!("cat start; exec 3<&0; {grandchild} & exit 6"));
+        io::copy(wrapper.stdout.as_mut().unwrap(), &mut io::sink()).unwrap();
+        assert_eq!(exit_status(wrapper), Some(6));
+        bench.assert_one_call(json!({"status": "failed", "thread_id": THREAD}));
+    }
+}
+
+#[test]
+fn a_prompt_that_is_refused_breaks_the_callers_pipe_and_has_no_size() {
+    let bench = Bench::new();
+    let mut wrapper = bench.start("exec <&-; exec sleep 600");
+    let refusal = wrapper.stdin.as_mut().unwrap().write_all(&vec![b'x'; HUGE]).unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::BrokenPipe);
+    send(&wrapper, Signal::TERM);
+    assert_eq!(exit_status(wrapper), Some(143));
+    bench.assert_one_call(json!({"input_text_bytes": null}));
+}
+
+#[test]
+fn descriptors_that_do_not_block_lose_nothing() {
+    let bench = Bench::new();
+    let (ours, theirs) = UnixStream::pair().unwrap();
+    theirs.set_nonblocking(true).unwrap();
+    let [stdin, stdout] = [theirs.try_clone().unwrap(), theirs].map(OwnedFd::from);
+    let wrapper =
+        bench.wrap(&[], "echo; cat >p; cat p").stdin(stdin).stdout(stdout).spawn().unwrap();
+    let mut ours = BufReader::new(ours);
+    ours.skip_until(b'\n').unwrap();
+    ours.get_mut().write_all(&vec![b'x'; HUGE]).unwrap();
+    ours.get_mut().shutdown(std::net::Shutdown::Write).unwrap();
+    assert_eq!(io::copy(&mut ours, &mut io::sink()).unwrap(), HUGE as u64);
+    assert_eq!(exit_status(wrapper), Some(0));
+}
+
+#[test]
+fn a_terminal_on_stdin_is_inherited() {
+    let master = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+    pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
+    let terminal = File::open(pty::ptsname(&master, []).unwrap().to_str().unwrap()).unwrap();
+    quietly(Bench::new().wrap(&[], "test -t 0").stdin(terminal), 0);
+}
+
+#[test]
+fn each_call_of_a_run_is_completed_from_its_own_part_of_the_rollout() {
+    let bench = Bench::new();
+    bench.write_rollout("home/sessions");
+    let prompt = File::open(bench.0.write("p", "1234567")).unwrap();
+    quietly(bench.wrap(&[], "cat >/dev/null; cat call start; exit 1").stdin(prompt), 1);
+    let expected = json!([
+        {"turn_id": "first", "status": "completed", "usage": usage(10, 0, 1), "input_text_bytes": 7,
+         "usage_basis": "requests", "sdk_usage": usage(30, 10, 3)},
+        {"turn_id": "second", "status": "failed", "usage": usage(500, 0, 5), "input_text_bytes": 3},
+    ]);
+    assert_has(&bench.trace().into(), expected);
+}
+
+#[test]
+fn sessions_are_found_in_the_home_folder_or_where_the_flag_says() {
+    for (options, sessions) in [(&[][..], ".codex/sessions"), (&["--sessions", "s"], "s")] {
+        let bench = Bench::new();
+        bench.write_rollout(sessions);
+        quietly(bench.wrap(options, "cat start").env("CODEX_HOME", "").env("HOME", &bench.0.0), 0);
+        bench.assert_one_call(json!({"turn_id": "first"}));
+    }
+}
+
+#[test]
+fn a_figure_that_cannot_be_measured_is_lost_alone() {
+    let bench = Bench::new();
+    bench.0.write("s", "{}");
+    let output = bench.wrap(&["--prompt", "absent", "--schema", "s"], "cat call").output().unwrap();
+    assert!(
+        output.status.success() && output.stderr.starts_with(b"ctxtrace: cannot measure absent")
+    );
+    bench.assert_one_call(json!({"input_text_bytes": null, "output_schema_bytes": 2}));
+}
+
+#[test]
+fn a_trace_that_cannot_be_written_never_fails_the_call() {
+    let bench = Bench::new();
+    let output = bench.wrap(&["--out", "call/t"], "cat call").output().unwrap();
+    assert!(output.status.success() && output.stderr.starts_with(b"ctxtrace: cannot write call/t"));
+    let (_, closed_pipe) = io::pipe().unwrap();
+    let unheard = quietly(bench.wrap(&["--out", "call/t"], "cat call").stderr(closed_pipe), 0);
+    let script = r#"ulimit -f 0; exec "$0" run -- cat call 2>&-"#;
+    let limited = quietly(&mut bench.command("sh", &["-c", script, BINARY]), 0);
+    assert_eq!([output.stdout, unheard, limited], [bench.read("call").as_bytes(); 3]);
+}
+
+#[test]
+fn a_lock_that_is_never_released_does_not_stop_the_call() {
+    let bench = Bench::new();
+    let held = File::open(bench.0.write(TRACE, "")).unwrap();
+    held.lock().unwrap();
+    quietly(&mut bench.wrap(&[], "cat call"), 0);
+    bench.assert_one_call(json!({"status": "completed"}));
+}
+
+#[test]
+fn forty_wrappers_append_after_a_torn_line_and_lose_nothing() {
+    let bench = Bench::new();
+    bench.0.write(TRACE, "{\"torn");
+    let (gate, opener) = io::pipe().unwrap();
+    let labels: Vec<_> = (10..50).map(|number| format!("{number}").repeat(4000)).collect();
+    let start = |label| {
+        let mut command = bench.wrap(&["--label", &format!("n={label}")], "cat - call");
+        command.stdin(gate.try_clone().unwrap()).spawn().unwrap()
+    };
+    let wrappers: Vec<_> = labels.iter().map(start).collect();
+    drop(opener);
+    assert!(wrappers.into_iter().all(|wrapper| exit_status(wrapper) == Some(0)));
+    let mut lines = parse_lines(bench.read(TRACE).strip_prefix("{\"torn\n").unwrap());
+    lines.sort_by_key(|line| line["labels"].to_string());
+    assert!(column(&lines, "/labels/n") == json!(labels));
+}
