@@ -7,7 +7,7 @@ BINARY = $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)/ctxtrace
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: build test lint install uninstall
+.PHONY: build test lint e2e bench fuzz install uninstall
 
 build: $(BINARY)
 
@@ -22,6 +22,19 @@ test:
 lint:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
+
+# The real Codex and SDK against a scripted server on loopback. Needs Node 20.19 and Python 3.10.
+e2e:
+	$(CARGO) build --locked --target-dir "$(CARGO_TARGET_DIR)"
+	CTXTRACE="$(CARGO_TARGET_DIR)/debug/ctxtrace" tests/e2e/run
+
+# FILES are further traces to time. BENCH_ARGS=--help lists the options. Needs Python 3.10.
+bench:
+	$(CARGO) build --locked --release --bins --examples --target-dir target
+	python3 tests/bench/run.py $(BENCH_ARGS) $(FILES)
+
+fuzz:
+	tests/fuzz/run $(FUZZ_ARGS)
 
 install: $(BINARY)
 	mkdir -p "$(BIN)" "$(SHARE)/man/man1" "$(SHARE)/bash-completion/completions" \

@@ -4,33 +4,49 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 const BUFFER_BYTES: usize = 1 << 20;
 
-#[derive(Default, PartialEq)]
+/// Only the fields that are needed, so that serde_json skips the rest without allocating.
+#[derive(Deserialize)]
+struct Record<'a> {
+    #[serde(borrow)]
+    payload: Event<'a>,
+}
+
+#[derive(Deserialize)]
+struct Event<'a> {
+    r#type: Option<&'a str>,
+    info: Option<Info>,
+}
+
+#[derive(Deserialize)]
+struct Info {
+    last_token_usage: Usage,
+}
+
+#[derive(Default, PartialEq, Deserialize, Serialize)]
 struct Usage {
-    input: u64,
-    cached: u64,
-    output: u64,
+    input_tokens: u64,
+    cached_input_tokens: u64,
+    output_tokens: u64,
 }
 
 impl Usage {
-    fn add(&mut self, request: &Value) {
-        let counter = |name: &str| request[name].as_u64().unwrap_or(0);
-        self.input = self.input.saturating_add(counter("input_tokens"));
-        self.cached = self.cached.saturating_add(counter("cached_input_tokens"));
-        self.output = self.output.saturating_add(counter("output_tokens"));
+    fn add(&mut self, request: &Self) {
+        self.input_tokens = self.input_tokens.saturating_add(request.input_tokens);
+        self.cached_input_tokens =
+            self.cached_input_tokens.saturating_add(request.cached_input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(request.output_tokens);
     }
 
     fn end_turn(&mut self, out: &mut impl Write) -> io::Result<()> {
         if *self == Self::default() {
             return Ok(());
         }
-        let Self { input, cached, output } = std::mem::take(self);
-        let sums =
-            json!({"input_tokens": input, "cached_input_tokens": cached, "output_tokens": output});
-        writeln!(out, "{sums}")
+        serde_json::to_writer(&mut *out, &std::mem::take(self))?;
+        writeln!(out)
     }
 }
 
@@ -44,11 +60,11 @@ fn main() -> io::Result<()> {
     let mut turn = Usage::default();
     let mut line = Vec::new();
     while reader.read_until(b'\n', &mut line)? > 0 {
-        let record: Value = serde_json::from_slice(&line).unwrap_or_default();
-        let event = &record["payload"];
-        match event["type"].as_str() {
-            Some("token_count") => turn.add(&event["info"]["last_token_usage"]),
-            Some("task_complete") => turn.end_turn(&mut out)?,
+        match serde_json::from_slice(&line).map(|record: Record| record.payload) {
+            Ok(Event { r#type: Some("token_count"), info: Some(info) }) => {
+                turn.add(&info.last_token_usage)
+            }
+            Ok(Event { r#type: Some("task_complete"), .. }) => turn.end_turn(&mut out)?,
             _ => {}
         }
         line.clear();

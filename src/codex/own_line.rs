@@ -75,7 +75,11 @@ impl OwnLine {
             b"ended_at" => self.ended_at = json.word()?,
             b"usage_basis" => self.usage_basis = json.word()?,
             b"requests" => self.requests = json.number()?.whole::<u32>().map(u64::from),
-            b"sdk_usage" => self.sdk_usage = Reported::read(json)?.checked().unwrap_or(None),
+            b"sdk_usage" => {
+                let mut reported = Reported::default();
+                reported.read(json)?;
+                self.sdk_usage = reported.get();
+            }
             b"top_items" => self.top_items = json.list(MAX_ENTRIES, listed)?,
             b"pending_tool_calls" => self.pending = json.list(MAX_ENTRIES, listed)?,
             b"context" => self.context = context(json)?,
