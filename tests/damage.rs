@@ -31,7 +31,8 @@ fn recordings() -> [String; 7] {
 
 /// Small enough to tear at every byte. The to-do list has an `items` array, as a Turn has.
 fn small_traces() -> [String; 3] {
-    let todo = json!({"id": "t", "type": "todo_list", "items": [{"text": "a", "completed": false}]});
+    let todo =
+        json!({"id": "t", "type": "todo_list", "items": [{"text": "a", "completed": false}]});
     let items = [command_item("c", "echo \"é\"", "🍎\u{1}\\\n"), todo];
     let rollout = Rollout::new().start("1").prompt("é").command("c", "ls").request(90, 0, 9);
     [
@@ -138,7 +139,8 @@ fn a_tear_in_a_pretty_record_costs_that_record() {
             let [before, record, after] = [before, record, after].map(|json| pretty(json, "  "));
             for cut in 1..record.len() {
                 let torn = &record.as_bytes()[..cut];
-                let ran = run_by(&[], [before.as_bytes(), torn, b"\n", after.as_bytes()].concat(), 7);
+                let ran =
+                    run_by(&[], [before.as_bytes(), torn, b"\n", after.as_bytes()].concat(), 7);
                 let outcome = (result(&ran), ran.stderr.lines().count());
                 assert_eq!(outcome, (clean.clone(), 1), "{}\n{}", torn.escape_ascii(), ran.stderr);
             }
@@ -177,7 +179,8 @@ fn unknown_types_and_keys_are_no_damage() {
         (exec, r#"{"type":"turn.paused","why":{}}"#),
     ];
     for (trace, record) in unknown {
-        let changed = trace.replacen('\n', &format!("\n{record}\n"), 1).replace("}\n", ",\"new\":[{}]}\n");
+        let changed =
+            trace.replacen('\n', &format!("\n{record}\n"), 1).replace("}\n", ",\"new\":[{}]}\n");
         let ran = run(&["--strict"], changed);
         assert_eq!((ran.status, result(&ran)), (0, result(&run(&[], trace))));
     }
@@ -185,11 +188,14 @@ fn unknown_types_and_keys_are_no_damage() {
 
 #[test]
 fn a_bad_counter_is_damage() {
-    let bad = ["-1", "12.5", "1e-1", "18446744073709551616", "1e400", "\"12\"", "true", "[]", "NaN"];
+    let bad =
+        ["-1", "12.5", "1e-1", "18446744073709551616", "1e400", "\"12\"", "true", "[]", "NaN"];
     for trace in small_traces() {
         let (before, record, after) =
             records(&trace).find(|(_, record, _)| record.contains("\"input_tokens\":90")).unwrap();
-        for (counter, good) in [("input_tokens", 90), ("cached_input_tokens", 0), ("output_tokens", 9)] {
+        for (counter, good) in
+            [("input_tokens", 90), ("cached_input_tokens", 0), ("output_tokens", 9)]
+        {
             for value in bad {
                 let [good, bad] = [&good.to_string(), value].map(|n| format!("\"{counter}\":{n}"));
                 let damage = record.replacen(&good, &bad, 1) + "\n";
@@ -230,7 +236,9 @@ fn strict_fails_on_any_damage_and_prints_the_same() {
     let [.., turns] = small_traces();
     let bad_counter = r#"{"items":[],"usage":{"input_tokens":-1}}"#;
     let too_deep = format!("{{\"a\":{}", "[".repeat(2000));
-    for damage in ["{\"items\":[", "{\"it", "\0", "private", "{\"private\":1}", bad_counter, &too_deep] {
+    for damage in
+        ["{\"items\":[", "{\"it", "\0", "private", "{\"private\":1}", bad_counter, &too_deep]
+    {
         for trace in [format!("{damage}\n{turns}"), format!("{turns}{damage}\n")] {
             let (lenient, strict) = (run(&[], &trace), run(&["--strict"], &trace));
             assert_eq!((lenient.status, lenient.lines().len()), (0, 2), "{damage}");
@@ -249,7 +257,8 @@ fn skipped_lines_are_counted_since_the_previous_line() {
 
 #[test]
 fn invalid_utf8_is_measured_and_not_skipped() {
-    let item = b"{\"type\":\"command_execution\",\"id\":\"\xff\",\"command\":\"ls \xc3\",\"\xfe\":0,\
+    let item =
+        b"{\"type\":\"command_execution\",\"id\":\"\xff\",\"command\":\"ls \xc3\",\"\xfe\":0,\
                  \"aggregated_output\":\"\xf0\x9f\x8d \x80\xed\xa0\x80\"}";
     let calls = lines(&["--strict"], [b"{\"items\":[", &item[..], b"]}"].concat());
     let top = json!({"id": "\u{fffd}", "preview": "ls \u{fffd}", "bytes": item.len()});

@@ -84,12 +84,14 @@ fn assert_cat_equals_operands(files: &[String]) {
     let joined: Vec<u8> = files.iter().flat_map(|file| fs::read(file).unwrap()).collect();
     for view in VIEWS {
         let options = ["--by", view];
-        let operands: Vec<_> = options.into_iter().chain(files.iter().map(String::as_str)).collect();
-        let [apart, together] = [run(&operands), run_by(&options, &joined, usize::MAX)].map(|ran| {
-            let text = ran.stdout.replace("\"open\"", "\"incomplete\"");
-            let text = text.replace("running_or_awaiting_approval", "unanswered");
-            without(&["file", "line"], support::parse_lines(&text))
-        });
+        let operands: Vec<_> =
+            options.into_iter().chain(files.iter().map(String::as_str)).collect();
+        let [apart, together] =
+            [run(&operands), run_by(&options, &joined, usize::MAX)].map(|ran| {
+                let text = ran.stdout.replace("\"open\"", "\"incomplete\"");
+                let text = text.replace("running_or_awaiting_approval", "unanswered");
+                without(&["file", "line"], support::parse_lines(&text))
+            });
         for (apart, together) in apart.iter().zip(&together) {
             assert_eq!(together, apart, "by {view}");
         }
@@ -111,7 +113,8 @@ fn cat_equals_operands_in_any_order() {
 
 #[test]
 fn cat_equals_operands_for_a_file_given_twice() {
-    let twice: Vec<_> = recorded_rollouts().into_iter().flat_map(|file| [file.clone(), file]).collect();
+    let twice: Vec<_> =
+        recorded_rollouts().into_iter().flat_map(|file| [file.clone(), file]).collect();
     assert_cat_equals_operands(&twice);
 }
 
@@ -141,7 +144,9 @@ fn a_rollout_that_starts_in_the_middle_gives_what_it_can() {
 
 #[test]
 fn every_tail_of_a_recording_gives_its_last_requests_and_no_others() {
-    for recording in ["0.177.3/resume", "0.145.0/compaction-local", "0.63.0/multi-turn", "0.47.0/resume"] {
+    for recording in
+        ["0.177.3/resume", "0.145.0/compaction-local", "0.63.0/multi-turn", "0.47.0/resume"]
+    {
         let trace = fs::read_to_string(&recorded(recording, "rollout")[0]).unwrap();
         let usages = |text: &str| -> Vec<Value> {
             let requests = run_by(&["--by", "request"], text, usize::MAX).lines();
@@ -150,10 +155,14 @@ fn every_tail_of_a_recording_gives_its_last_requests_and_no_others() {
         let whole = lines(&["--by", "request"], &trace);
         let all = usages(&trace);
         for (cut, (end, _)) in trace.trim_end().match_indices('\n').enumerate() {
-            let kept = whole.iter().filter(|request| request["line"].as_u64() > Some(cut as u64 + 1));
+            let kept =
+                whole.iter().filter(|request| request["line"].as_u64() > Some(cut as u64 + 1));
             let (kept, tail) = (kept.count(), usages(&trace[end..]));
             // The request that the cut falls in may be lost, or be known from its second record.
-            assert!(all.ends_with(&tail) && tail.len().abs_diff(kept) <= 1, "{recording} after {cut}");
+            assert!(
+                all.ends_with(&tail) && tail.len().abs_diff(kept) <= 1,
+                "{recording} after {cut}"
+            );
         }
     }
 }
@@ -215,7 +224,10 @@ fn a_closed_pipe_ends_quietly_for_any_number_of_jobs() {
                 (ctxtrace::run(args, io::empty(), &mut stdout, &mut stderr), stdout.0, stderr)
             };
             let serial = with("1");
-            assert_eq!((serial.0, serial.1.len(), serial.2.is_empty()), (status, room, status == 0));
+            assert_eq!(
+                (serial.0, serial.1.len(), serial.2.is_empty()),
+                (status, room, status == 0)
+            );
             assert!(JOBS.into_iter().all(|jobs| with(jobs) == serial));
         }
     }

@@ -174,8 +174,9 @@ fn what_follows_a_zstd_frame_must_be_another() {
 #[test]
 fn a_zstd_window_may_be_128_mib_and_no_more() {
     // RFC 8878: the mark, no flags, the window, and one last block of 12 raw bytes.
-    let frame =
-        |log: u8| [b"\x28\xb5\x2f\xfd\0", &[(log - 10) << 3][..], b"\x61\0\0{\"items\":[]}"].concat();
+    let frame = |log: u8| {
+        [b"\x28\xb5\x2f\xfd\0", &[(log - 10) << 3][..], b"\x61\0\0{\"items\":[]}"].concat()
+    };
     assert_eq!(lines(&[], frame(27)).len(), 1);
     let ran = run(&[], frame(28));
     assert!(ran.stderr.contains("zstd") && ran.stderr.contains("memory"), "{}", ran.stderr);

@@ -74,7 +74,8 @@ fn old_exec_call(folder: &str) -> (Value, Value) {
     let turn = &thread["turns"][0];
     let list = |value: &Value| value.as_array().unwrap().clone();
     let sum = |numbers: &Value| list(numbers).iter().flat_map(Value::as_u64).sum::<u64>();
-    let commands: Vec<_> = list(&turn["tool_calls"]).iter().flat_map(|tool| list(&tool["commands"])).collect();
+    let commands: Vec<_> =
+        list(&turn["tool_calls"]).iter().flat_map(|tool| list(&tool["commands"])).collect();
     let [call] = &lines(&[], &trace)[..] else { panic!("{folder} is one call") };
     let expected = json!({
         "source": "exec", "status": turn["ended"], "pending_tool_calls": [],

@@ -1,0 +1,9 @@
+//! Input past each named bound ends as `docs/limits.md` says, through the real binary, in little memory.
+#![cfg(target_os = "linux")]
+
+mod confined;
+mod memory;
+#[path = "../support/mod.rs"]
+mod support;
+mod tables;
+mod text;
