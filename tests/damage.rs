@@ -206,6 +206,13 @@ fn a_bad_counter_is_damage() {
 }
 
 #[test]
+fn a_request_without_its_input_is_not_a_request_of_0() {
+    let counters = || json!({"input_tokens": null, "output_tokens": 2});
+    let trace = Rollout::new().start("1").reply("ok").token_count(counters(), counters()).end();
+    assert_eq!(column(&run(&[], trace.text()).lines(), "/context/last_tokens"), json!([null]));
+}
+
+#[test]
 fn a_whole_number_may_be_spelled_in_any_way() {
     for trace in small_traces() {
         for spelling in ["90.0", "9e1", "0.9E+2", "9000e-2"] {
