@@ -47,8 +47,7 @@ impl<'a> Books<'a> {
 
     pub fn enter_thread(&mut self, source: Source, id: Option<Name>) {
         if self.settings.wants_threads {
-            let evicted = self.threads.enter(source, &id, self.settings.top);
-            self.findings.extend(evicted.into_iter().map(Finding::Thread));
+            self.threads.enter(source, &id, self.settings.top, &mut self.findings);
         }
         (self.source, self.thread_id) = (source, id);
     }

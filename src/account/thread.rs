@@ -5,7 +5,7 @@ use std::mem;
 use std::rc::Rc;
 
 use super::context::{Context, Misses};
-use super::{Call, Pending, Source, Status, Tally};
+use super::{Call, Finding, Pending, Source, Status, Tally};
 use crate::codex::rollout::Header;
 use crate::codex::{Name, Usage};
 use crate::json::{Extent, Word};
@@ -128,9 +128,15 @@ pub(super) struct Threads {
 }
 
 impl Threads {
-    /// Makes a thread current, and gives those that had to make room. Nothing links SDK
+    /// Makes a thread current, and prints those that had to make room. Nothing links SDK
     /// calls that have no thread id, so each is a thread of its own.
-    pub fn enter(&mut self, source: Source, id: &Option<Name>, top: usize) -> Vec<Box<Thread>> {
+    pub fn enter(
+        &mut self,
+        source: Source,
+        id: &Option<Name>,
+        top: usize,
+        findings: &mut Vec<Finding>,
+    ) {
         let resumes = |thread: &Thread| id.is_some() && thread.source == source && thread.id == *id;
         let known = self.open.iter().position(|thread| resumes(thread));
         let mut entries: usize = self.open.iter().map(|thread| thread.entries()).sum();
@@ -139,13 +145,12 @@ impl Threads {
             (entries > MAX_OPEN_ENTRIES).then(|| entries -= thread.entries()).is_some()
         });
         let surplus = surplus.count();
-        let evicted = self.open.drain(..surplus).collect();
+        findings.extend(self.open.drain(..surplus).map(Finding::Thread));
         self.current = Some(known.map_or(self.open.len(), |known| known - surplus));
         if known.is_none() {
             let file_stats = mem::take(&mut self.unclaimed);
             self.open.push_back(Box::new(Thread::new(source, id.clone(), top, file_stats)));
         }
-        evicted
     }
 
     pub fn add_call(&mut self, call: &Call) {

@@ -32,7 +32,7 @@ pub fn each_part<T>(
         let (mut text_bytes, mut learned, mut is_media) = (0, None, false);
         let ((), bytes) = json.sized(|json| {
             let mut members = json.object();
-            while let Some(key) = members.next(json)? {
+            while let Some(key) = members.next_of(&[b"type", b"text"], json)? {
                 match key {
                     b"text" => (text_bytes, learned) = read_text(json)?,
                     b"root" => {

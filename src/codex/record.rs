@@ -13,6 +13,7 @@ pub const RECORD_STARTS: &[&[u8]] = &[
     br#"{"record_type":"#,
     br#"{"type":"thread.started""#,
     br#"{"items":["#,
+    br#"{"finalResponse":"#,
     br#"{"v":1,"kind":"#,
 ];
 
@@ -141,7 +142,9 @@ impl Reader {
         sink: &mut dyn Sink,
     ) -> Result<()> {
         let mut members = json.object();
-        while let Some(key) = members.next(json)? {
+        while let Some(key) =
+            members.next_of(&[b"timestamp", b"type", b"payload", b"ordinal"], json)?
+        {
             match key {
                 b"timestamp" => json.word_into(&mut envelope.stamp.at)?,
                 b"type" => json.word_into(&mut self.shape.outer)?,

@@ -20,6 +20,13 @@ pub enum Counter {
 }
 
 const COUNTERS: usize = 5;
+const USUAL_KEYS: &[&[u8]] = &[
+    b"input_tokens",
+    b"cached_input_tokens",
+    b"output_tokens",
+    b"reasoning_output_tokens",
+    b"total_tokens",
+];
 
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
@@ -52,7 +59,7 @@ impl Reported {
     pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
         *self = Reported::default();
         let mut members = json.object();
-        while let Some(key) = members.next(json)? {
+        while let Some(key) = members.next_of(USUAL_KEYS, json)? {
             self.read_member(key, json)?;
         }
         Ok(())
@@ -93,7 +100,13 @@ impl Reported {
     }
 
     pub fn is_damaged(&self) -> bool {
-        self.readings.iter().any(|&reading| reading == Reading::Bad)
+        self.readings.contains(&Reading::Bad)
+    }
+
+    /// Whether it is damaged, or has counters but not the input, without which no request adds up.
+    pub fn is_no_request(&self) -> bool {
+        let lacks_input = self.readings[Counter::Input as usize] == Reading::Missing;
+        self.is_damaged() || (lacks_input && self.readings.contains(&Reading::Whole))
     }
 
     /// `None` if there is no counter at all.
@@ -128,7 +141,7 @@ impl Info {
     pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
         *self = Info::default();
         let mut members = json.object();
-        while let Some(key) = members.next(json)? {
+        while let Some(key) = members.next_of(&[b"total_token_usage", b"last_token_usage"], json)? {
             match key {
                 b"total_token_usage" => self.total.read(json)?,
                 b"last_token_usage" => self.last.read(json)?,
@@ -140,7 +153,7 @@ impl Info {
     }
 
     pub fn is_damaged(&self) -> bool {
-        self.total.is_damaged() || self.last.is_damaged()
+        self.total.is_damaged() || self.last.is_no_request()
     }
 
     pub fn get(&self) -> Option<TokenCount> {

@@ -30,6 +30,27 @@ impl Members {
         Ok(Some(&self.key))
     }
 
+    /// Like [`Self::next`], and quicker if the key is one of `likely`. Their lengths are constants,
+    /// so the processor can run ahead instead of waiting for the search for a closing quote.
+    #[inline(always)]
+    pub fn next_of(
+        &mut self,
+        likely: &[&'static [u8]],
+        json: &mut Scanner,
+    ) -> Result<Option<&[u8]>> {
+        let block = json.window.block();
+        if block[..2] == [self.lead, b'"'] {
+            for &key in likely {
+                if block[2..].starts_with(key) && block[2 + key.len()..].starts_with(b"\":") {
+                    json.window.advance(key.len() + 4);
+                    self.lead = b',';
+                    return Ok(Some(key));
+                }
+            }
+        }
+        self.next(json)
+    }
+
     #[inline(never)]
     fn read_any_key(&mut self, json: &mut Scanner) -> Result<bool> {
         let found = json.has_entry_in(b'{', self.lead, b'}')?;

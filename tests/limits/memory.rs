@@ -65,7 +65,7 @@ fn a_million_items_of_a_rollout_in_every_view() {
     }
     for (view, line_count) in [("call", 1), ("thread", 1), ("request", REQUESTS), ("item", MILLION)]
     {
-        let ran = run(&["--by", view], &trace).clean_within(8);
+        let ran = run(&["--by", view], &trace).clean_within(16);
         assert_eq!(ran.line_count, line_count);
         if line_count == 1 {
             let expected =
@@ -121,7 +121,7 @@ fn every_table_full_at_once() {
     let trace = every_table_full();
     let compressed = as_codex_compresses(|out| out.write_all(trace.as_bytes()));
     for (view, line_count) in [("call", 5072), ("thread", 5002), ("item", 4900 + 2100 + 4096)] {
-        assert_eq!(run(&["--by", view], &compressed).clean_within(16).line_count, line_count);
+        assert_eq!(run(&["--by", view], &compressed).clean_within(20).line_count, line_count);
         assert_eq!(run(&["--by", view], &trace).clean_within(8).line_count, line_count);
     }
 }

@@ -53,8 +53,9 @@ fn the_totals_of_4096_threads_are_remembered() {
 }
 
 #[test]
-fn a_thread_that_256_others_follow_is_printed_and_starts_anew() {
-    let trace = each(257, |n| turn_of(n, 100)) + &turn_of(1, 130) + &turn_of(0, 130);
+fn a_thread_that_many_others_follow_is_printed_and_starts_anew() {
+    let others = |from: usize, count| each(count, |n| turn_of(from + n, 100));
+    let trace = others(0, 500) + &turn_of(1, 130) + &others(500, 1500) + &turn_of(0, 130);
     let mut threads = lines(&["--by", "thread"], trace);
     threads.retain(|thread| thread["thread_id"] == "0" || thread["thread_id"] == "1");
     assert_eq!(column(&threads, "/thread_id"), json!(["0", "1", "0"]));

@@ -1,20 +1,24 @@
-//! The items that are in the context now, by size.
+//! The items that are in the context now.
 //!
 //! An item's cost follows from the request that first sent it and the latest one, so a request does
-//! no work for the items that it merely sends again.
+//! no work for the items that it merely sends again. Nor does a call: it sends all the items of
+//! earlier calls equally often, so only the largest of those can be among its costliest.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::ledger::Category;
 use super::span::Span;
 use crate::account::Tracked;
+use crate::account::ranking::{Rank, Ranking};
 use crate::codex::Tokens;
 
 /// Named items in one context. Past it the smallest lose their names; the category sums stay exact.
 const MAX_LIVE_ITEMS: usize = 4096;
+/// How many go at once, so that finding them costs little for each.
+const EVICTED_AT_ONCE: usize = MAX_LIVE_ITEMS / 8;
 
+#[derive(Clone)]
 pub struct LiveItem {
     pub item: Rc<Tracked>,
     pub category: Category,
@@ -28,38 +32,62 @@ impl LiveItem {
     pub fn rank_in(&self, span: &mut Span, requests: u64) {
         span.rank(&self.item, self.category, self.tokens, requests - self.requests_before);
     }
+
+    fn size_rank(&self) -> Rank {
+        (Reverse(self.tokens), self.item.order)
+    }
 }
 
-/// Largest first, then oldest first.
-#[derive(Default)]
-pub struct LiveItems(BTreeMap<(Reverse<Tokens>, u64, u64), LiveItem>);
+pub struct LiveItems {
+    /// In the order first sent.
+    all: Vec<LiveItem>,
+    /// The thread's requests before the current call.
+    earlier_requests: u64,
+    /// The largest of the items that those requests sent.
+    largest_earlier: Ranking<LiveItem>,
+}
 
 impl LiveItems {
-    /// Adds an item, and gives the one that had to make room.
-    pub fn insert(&mut self, live: LiveItem) -> Option<LiveItem> {
-        self.0.insert((Reverse(live.tokens), live.item.order, live.requests_before), live);
-        if self.0.len() > MAX_LIVE_ITEMS { self.0.pop_last().map(|(_, live)| live) } else { None }
+    pub fn new(top: usize) -> LiveItems {
+        LiveItems { all: Vec::new(), earlier_requests: 0, largest_earlier: Ranking::new(top) }
     }
 
-    /// Ranks them in a span that ends now. Items older than the span were all sent equally often in
-    /// it, so the walk stops after the few largest of those.
-    pub fn rank_in(&self, span: &mut Span, requests: u64) {
-        for live in self.0.values() {
-            if !span.could_rank(live.tokens, live.item.order) {
-                break;
-            }
+    /// Adds an item, and gives those that had to make room.
+    pub fn insert(&mut self, live: LiveItem) -> Vec<LiveItem> {
+        let evicted = if self.all.len() == MAX_LIVE_ITEMS { self.evict() } else { Vec::new() };
+        self.all.push(live);
+        evicted
+    }
+
+    #[cold]
+    fn evict(&mut self) -> Vec<LiveItem> {
+        let mut ranks: Vec<Rank> = self.all.iter().map(LiveItem::size_rank).collect();
+        let largest_evicted = *ranks.select_nth_unstable(MAX_LIVE_ITEMS - EVICTED_AT_ONCE).1;
+        self.all.extract_if(.., |live| live.size_rank() >= largest_evicted).collect()
+    }
+
+    /// Ranks them in the span of a call that ends now, after the thread's first `requests`.
+    pub fn end_call(&mut self, span: &mut Span, requests: u64) {
+        self.largest_earlier.iter().for_each(|live| live.rank_in(span, requests));
+        for live in &self.all[self.count_within(self.earlier_requests)..] {
             live.rank_in(span, requests);
+            self.largest_earlier.offer(live.size_rank(), || live.clone());
         }
+        self.earlier_requests = requests;
     }
 
-    /// Removes those that came after the thread's first `requests`, in order of appearance.
+    /// Removes those that came after the thread's first `requests`.
     pub fn remove_after(&mut self, requests: u64) -> Vec<LiveItem> {
-        let all = std::mem::take(&mut self.0).into_iter();
-        let (removed, kept): (Vec<_>, Vec<_>) =
-            all.partition(|(_, live)| live.requests_before >= requests);
-        self.0 = kept.into_iter().collect();
-        let mut removed: Vec<_> = removed.into_iter().map(|(_, live)| live).collect();
-        removed.sort_by_key(|live| live.item.order);
+        let removed = self.all.split_off(self.count_within(requests));
+        self.largest_earlier.clear();
+        for live in &self.all[..self.count_within(self.earlier_requests)] {
+            self.largest_earlier.offer(live.size_rank(), || live.clone());
+        }
         removed
+    }
+
+    /// How many the thread's first `requests` sent.
+    fn count_within(&self, requests: u64) -> usize {
+        self.all.partition_point(|live| live.requests_before < requests)
     }
 }

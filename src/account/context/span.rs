@@ -81,11 +81,6 @@ impl Span {
         }
     }
 
-    /// Whether an item of this size could be ranked, had every request of the span sent it.
-    pub fn could_rank(&self, tokens: Tokens, order: u64) -> bool {
-        self.context.costliest.admits((Reverse(tokens * Tokens::from(self.requests)), order))
-    }
-
     /// Ranks an item that the latest `times_sent` requests of the thread sent.
     pub fn rank(
         &mut self,

@@ -50,10 +50,11 @@ impl Lineage {
         // Timestamps of one format sort as text.
         let is_no_newer = other.created_at.as_deref() <= self.header.created_at.as_deref();
         let is_known = other.id == self.header.id || self.ancestors.contains(&other.id);
-        let is_copied = self.in_headers
-            && !self.header.has_history_base
-            && written_at.is_some()
-            && other.id != self.header.id;
+        // A copy is stamped anew, unlike the header of an older file that was joined on.
+        let is_ancestor =
+            self.inherited || written_at.as_deref() >= self.header_written_at.as_deref();
+        let may_copy = self.in_headers && !self.header.has_history_base && written_at.is_some();
+        let is_copied = may_copy && is_ancestor && other.id != self.header.id;
         let is_restated = is_known && written_at.as_deref() > self.header_written_at.as_deref();
         is_no_newer && (is_copied || is_restated)
     }

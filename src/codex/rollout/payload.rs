@@ -44,7 +44,10 @@ impl Payload {
     #[inline(never)]
     pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
         let mut members = json.object();
-        while let Some(key) = members.next(json)? {
+        while let Some(key) = members.next_of(
+            &[b"type", b"call_id", b"info", b"rate_limits", b"content", b"turn_id"],
+            json,
+        )? {
             self.read_member(key, json)?;
         }
         Ok(())
@@ -136,7 +139,7 @@ impl Payload {
     /// A bad counter is damage only in a record that is read for its counters.
     #[inline]
     pub fn check_counters(&self, record_type: &[u8]) -> std::result::Result<(), BadCounter> {
-        let is_damaged = (record_type == b"token_usage_record" && self.usage.is_damaged())
+        let is_damaged = (record_type == b"token_usage_record" && self.usage.is_no_request())
             || (self.kind.as_deref() == Some(b"token_count") && self.info.is_damaged());
         if is_damaged { Err(BadCounter) } else { Ok(()) }
     }
