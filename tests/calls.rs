@@ -336,3 +336,20 @@ fn sources_may_follow_one_another_in_a_stream() {
         ]),
     );
 }
+
+#[test]
+fn a_poll_is_named_by_the_display_copy_where_the_header_is_out_of_reach() {
+    let shown = json!({"type": "exec_command_end", "call_id": "c", "process_id": "42"});
+    let poll = |rollout: Rollout, id, session| {
+        rollout.call(id, "write_stdin", json!({"session_id": session}))
+    };
+    let rollout = Rollout::new()
+        .start("a")
+        .command("c", "make")
+        .output("c", "")
+        .event(shown)
+        .end()
+        .start("b");
+    let pending = &lines(&[], poll(poll(rollout, "p", 42), "q", 7).text())[1]["pending_tool_calls"];
+    assert_eq!(column(pending.as_array().unwrap(), "/preview"), json!(["make", null]));
+}

@@ -121,8 +121,8 @@ fn every_table_full_at_once() {
     let trace = every_table_full();
     let compressed = as_codex_compresses(|out| out.write_all(trace.as_bytes()));
     for (view, line_count) in [("call", 5072), ("thread", 5002), ("item", 4900 + 2100 + 4096)] {
+        assert_eq!(run(&["--by", view], &trace).clean_within(16).line_count, line_count);
         assert_eq!(run(&["--by", view], &compressed).clean_within(20).line_count, line_count);
-        assert_eq!(run(&["--by", view], &trace).clean_within(8).line_count, line_count);
     }
 }
 

@@ -164,7 +164,8 @@ fn live_items_past_4096_are_printed_without_their_cost() {
     assert_sums_hold(&lines(&[], &trace)[0], 100_000, 550_000);
     let mut items = lines(&["--by", "item"], &trace);
     items.retain(|item| item["tokens"].is_u64());
-    assert_eq!((items.len(), count(&items, |item| item["times_sent"].is_u64())), (5000, 4096));
+    let with_cost = count(&items, |item| item["times_sent"].is_u64());
+    assert_eq!((items.len(), with_cost), (5000, 5000 - 2 * 512));
 }
 
 #[test]

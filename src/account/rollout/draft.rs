@@ -42,8 +42,8 @@ pub struct Draft {
     pub is_inherited: bool,
     /// The size of the prompt by its display copy, for a call whose prompt is not an item.
     pub shown_prompt_bytes: Option<u64>,
+    pub tools: Tools,
     stage: Stage,
-    tools: Tools,
     /// The latest item, if it is a reply with no display copy: it may be a compaction's summary.
     unshown_reply: Option<Item>,
     /// A display copy has come ahead of its reply.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use crate::account::call::MAX_PENDING;
 use crate::account::{Pending, Tracked};
 use crate::codex::rollout::ToolOutput;
-use crate::codex::{Item, ItemType};
+use crate::codex::{Item, ItemType, Name};
 use crate::json::Word;
 
 /// Answered calls that can still take a further output, as a script's `notify` gives.
@@ -15,7 +15,7 @@ const MAX_ANSWERED: usize = 256;
 /// Unanswered calls that are remembered once they are no longer pending. Past it, the output of
 /// one is an item of its own.
 const MAX_COUNTED: usize = 100_000;
-/// Running commands whose polls can show them. Codex keeps no more than this alive.
+/// The latest commands that a poll can show as its preview.
 const MAX_RUNNING: usize = 64;
 
 /// Outlives a call, since a command may.
@@ -26,7 +26,7 @@ pub struct Tools {
     /// Calls that were counted unanswered, because their call ended or the table was full. By a
     /// hash of its id, whether each was a command.
     counted: HashMap<u64, bool>,
-    /// By the session id that a poll names.
+    /// By the session id that a poll names, the latest first.
     running: VecDeque<(u64, Rc<Tracked>)>,
 }
 
@@ -45,7 +45,7 @@ impl Tools {
         since: Option<Word>,
     ) -> Option<Rc<Tracked>> {
         if let Some((_, command)) =
-            polls.and_then(|id| self.running.iter().rfind(|(session, _)| *session == id))
+            polls.and_then(|id| self.running.iter().find(|(session, _)| *session == id))
         {
             item.inherit_preview(command);
         }
@@ -77,13 +77,23 @@ impl Tools {
             }
         };
         tool.item.add_output(output.size);
-        if let Some(session) =
-            output.session.filter(|&id| self.running.iter().all(|(known, _)| *known != id))
-        {
-            self.running.truncate(MAX_RUNNING - 1);
-            self.running.push_front((session, tool.item.clone()));
+        if let Some(session) = output.session {
+            self.note_session(session, tool.item.clone());
         }
         Some(tool)
+    }
+
+    pub fn session_shown(&mut self, call_id: Name, session: u64) {
+        let pending = self.pending.iter().map(|tool| &tool.item);
+        let mut calls = pending.chain(self.answered.iter().rev().map(|tool| &tool.item));
+        if let Some(command) = calls.find(|call| call.id.as_ref() == Some(&call_id)) {
+            self.note_session(session, command.clone());
+        }
+    }
+
+    fn note_session(&mut self, session: u64, command: Rc<Tracked>) {
+        self.running.truncate(MAX_RUNNING - 1);
+        self.running.push_front((session, command));
     }
 
     /// An item for an output whose call is not in the table, and whether that call was counted.

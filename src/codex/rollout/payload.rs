@@ -34,6 +34,7 @@ pub struct Payload {
     window_tokens: Option<u64>,
     schema_bytes: Option<u64>,
     tools_bytes: Option<u64>,
+    process_id: Option<u64>,
     undone_turns: Option<u64>,
     has_error: bool,
     is_commentary: bool,
@@ -93,6 +94,10 @@ impl Payload {
             b"arguments" | b"input" => self.arguments = Arguments::read(json, self.name.as_ref())?,
             b"action" => self.action = Some(Action::read(json)?),
             b"output" => self.output = Some(Output::read(json)?),
+            b"process_id" => {
+                self.process_id =
+                    json.word()?.and_then(|id| str::from_utf8(&id).ok()?.parse().ok());
+            }
             b"tools" => self.tools_bytes = json.size_unless_null()?,
 
             b"timestamp" => self.timestamp = json.word()?,
@@ -193,6 +198,10 @@ impl Payload {
             b"user_message" => Event::PromptShown { text_bytes: self.message_bytes.unwrap_or(0) },
             b"agent_message" => Event::ReplyShown,
             b"item_completed" if self.shows_reply => Event::ReplyShown,
+            b"exec_command_end" => match (self.call_id.take(), self.process_id) {
+                (Some(call_id), Some(session)) => Event::SessionShown { call_id, session },
+                _ => Event::Other,
+            },
             b"entered_review_mode" => Event::ReviewStarted,
             b"thread_rolled_back" => Event::RolledBack { turns: self.undone_turns.unwrap_or(0) },
             b"thread_settings_applied" => Event::SettingsApplied {
