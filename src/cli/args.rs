@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::iter;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::{io, iter};
 
 use lexopt::prelude::*;
 
@@ -181,23 +181,21 @@ fn label(text: &str) -> Option<(Given, Given)> {
 }
 
 impl Options {
-    /// Measures the files that the flags name. An error says which one could not be read.
-    pub fn settings(&self) -> Result<Settings, String> {
-        let measure = |path: &Option<PathBuf>, size_of: fn(&Path) -> std::io::Result<u64>| {
-            let size = path
-                .as_deref()
-                .map(|path| size_of(path).map_err(|error| format!("{}: {error}", path.display())));
-            size.transpose()
+    /// Measures the call's files. One that cannot be read goes to `failed`, and its size is unknown.
+    pub fn settings(&self, failed: &mut dyn FnMut(&Path, &io::Error)) -> Settings {
+        let mut size = |path: &Option<PathBuf>, size_of: fn(&Path) -> io::Result<u64>| {
+            let path = path.as_deref()?;
+            size_of(path).inspect_err(|error| failed(path, error)).ok()
         };
         let is_timed = matches!(self.command, Snapshot | Run);
         let snapshot = snapshot::Snapshot {
-            recorded_at: is_timed.then(time::now_millis).and_then(time::format_millis),
             labels: self.labels.clone(),
-            input_text_bytes: measure(&self.prompt, snapshot::prompt_bytes)?,
-            output_schema_bytes: measure(&self.schema, snapshot::schema_bytes)?,
+            recorded_at: is_timed.then(time::now_millis).and_then(time::format_millis),
+            input_text_bytes: size(&self.prompt, snapshot::prompt_bytes),
+            output_schema_bytes: size(&self.schema, snapshot::schema_bytes),
             workspace: self.workspace.as_deref().map(|root| Workspace::measure(root, self.top)),
         };
-        Ok(Settings {
+        Settings {
             top: self.top,
             preview_chars: self.preview_chars,
             wants_requests: self.view == View::Request || self.command == Report,
@@ -205,6 +203,6 @@ impl Options {
             wants_threads: self.view == View::Thread || self.command == Report,
             reads_call_lines: self.command == Report,
             snapshot,
-        })
+        }
     }
 }

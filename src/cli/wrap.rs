@@ -9,7 +9,7 @@ use crate::account::{Call, Finding, Settings, Status};
 use crate::codex::Outcome;
 use crate::output::{self, Heading};
 use crate::sessions::Sessions;
-use crate::snapshot::{self, Snapshot, Workspace};
+use crate::snapshot::Snapshot;
 use crate::time;
 use crate::trace::Trace;
 use crate::wrapper::{self, Child, CodexFlags, Relay};
@@ -18,16 +18,18 @@ const DEFAULT_OUT: &str = "trace/context-trace.json";
 const CANNOT_START: u8 = 127;
 
 /// Gives the command's exit status. Whatever goes wrong in tracing it is only a warning.
-pub fn run(options: &Options, console: &mut dyn Console) -> u8 {
-    let Some((program, arguments)) = options.operands.split_first() else { return CANNOT_START };
+pub fn run(mut options: Options, console: &mut dyn Console) -> u8 {
+    let command = std::mem::take(&mut options.operands);
+    let Some((program, arguments)) = command.split_first() else { return CANNOT_START };
     let flags = CodexFlags::among(arguments);
-    let workspace = options.workspace.clone().or(flags.workspace).unwrap_or_default();
+    let workspace = options.workspace.get_or_insert(flags.workspace.unwrap_or_default()).clone();
     // A schema in a pipe can be read only once, and it is the command's.
-    let schema = options.schema.clone().or(flags.schema.filter(|path| path.is_file()));
-    let settings = measure(options, &workspace, schema.as_deref(), console);
-    let sessions = options.sessions.clone().or_else(wrapper::default_sessions);
+    options.schema = options.schema.or(flags.schema.filter(|path| path.is_file()));
+    let settings =
+        options.settings(&mut |path, error| warn(console, "cannot measure", path, error));
+    let sessions = options.sessions.or_else(wrapper::default_sessions);
     let mut recorder = Recorder {
-        out: options.out.clone().unwrap_or_else(|| workspace.join(DEFAULT_OUT)),
+        out: options.out.unwrap_or_else(|| workspace.join(DEFAULT_OUT)),
         sessions: sessions.map(|folder| Sessions::new(&folder, &settings)),
         since_millis: time::now_millis(),
         settings: &settings,
@@ -39,34 +41,6 @@ pub fn run(options: &Options, console: &mut dyn Console) -> u8 {
             warn(recorder.console, "cannot start", program.as_ref(), &error);
             recorder.follow(io::empty(), None)
         }
-    }
-}
-
-/// Unlike [`Options::settings`], this loses only the figure that it cannot measure.
-fn measure(
-    options: &Options,
-    workspace: &Path,
-    schema: Option<&Path>,
-    console: &mut dyn Console,
-) -> Settings {
-    let mut size = |path: Option<&Path>, size_of: fn(&Path) -> io::Result<u64>| {
-        let path = path?;
-        size_of(path).inspect_err(|error| warn(console, "cannot measure", path, error)).ok()
-    };
-    Settings {
-        top: options.top,
-        preview_chars: options.preview_chars,
-        wants_requests: false,
-        wants_items: false,
-        wants_threads: false,
-        reads_call_lines: false,
-        snapshot: Snapshot {
-            labels: options.labels.clone(),
-            recorded_at: time::format_millis(time::now_millis()),
-            input_text_bytes: size(options.prompt.as_deref(), snapshot::prompt_bytes),
-            output_schema_bytes: size(schema, snapshot::schema_bytes),
-            workspace: Some(Workspace::measure(workspace, options.top)),
-        },
     }
 }
 

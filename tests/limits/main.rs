@@ -1,4 +1,4 @@
-//! Input past each named bound ends as `docs/limits.md` says, through the real binary, in little memory.
+//! Input past each named bound ends as the manual says, through the real binary, in little memory.
 #![cfg(target_os = "linux")]
 
 mod confined;

@@ -76,7 +76,8 @@ fn compact_size(mut rest: &[u8]) -> Option<u64> {
 type Records = Vec<Result<Option<u64>, (u64, Fault)>>;
 
 fn records(data: &[u8], read_size: usize) -> Records {
-    let (mut stream, mut found) = (Stream::new(Trickle(data, read_size)), Vec::new());
+    let (mut stream, mut found) =
+        (Stream::new(Trickle(data, read_size), &[br#"{"v":"#]), Vec::new());
     while stream.advance() {
         let size = stream.record(|json| json.sized(Scanner::skip).map(|((), size)| size));
         found.push(size.map_err(|damage| (damage.line, damage.fault)));
