@@ -364,3 +364,47 @@ fn requests_sum_to_calls_and_calls_and_items_to_threads() {
         }
     }
 }
+
+#[test]
+fn a_lost_record_does_not_shift_the_outputs_after_it() {
+    let model = Model::new(Usage::AfterTheOutputs).ask().run(&[("a", 1_000)]).run(&[("b", 5_000)]);
+    let mut model = model.run(&[("c", 2_000)]).run(&[("d", 900)]).answer();
+    let whole = std::mem::take(&mut model.rollout.records);
+    let call = whole.iter().position(|record| record["payload"]["call_id"] == "a").unwrap();
+    for kept in [
+        [&whole[..call], &whole[call + 1..]].concat(),
+        whole[call + 1..].to_vec(),
+        whole[call + 2..].to_vec(),
+    ] {
+        model.rollout.records = kept;
+        let commands = model.commands();
+        assert_eq!(
+            json!(commands.as_array().unwrap().last_chunk::<2>()),
+            json!([["c", 2_000, 2], ["d", 900, 1]])
+        );
+    }
+}
+
+#[test]
+fn undoing_a_call_that_compacted_takes_its_outputs_out() {
+    let model = Model::new(Usage::BeforeTheOutputs)
+        .ask()
+        .answer()
+        .ask()
+        .compact(700)
+        .run(&[("undone", 3_000)])
+        .answer();
+    let mut model =
+        model.write(|rollout| rollout.event(json!({"type": "thread_rolled_back", "num_turns": 1})));
+    model.context = BASELINE + 70;
+    let held = json!({"baseline": BASELINE, "compaction": 70, "user": PROMPT_TOKENS});
+    assert_eq!(model.ask().answer().lines("call")[2]["context"]["held_tokens"], held);
+}
+
+#[test]
+fn misses_are_unknown_where_cached_tokens_are() {
+    let counters = || json!({"input_tokens": 9_000, "output_tokens": 1});
+    let text = Rollout::new().start("a").token_count(counters(), counters()).text();
+    assert_has(&lines(&[], &text)[0], json!({"cache": null, "context": {"last_tokens": 9_000}}));
+    assert_has(&lines(&["--by", "request"], &text)[0], json!({"missed_tokens": null}));
+}

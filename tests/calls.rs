@@ -291,6 +291,25 @@ fn tools_are_typed_and_previewed_in_the_sdks_words() {
             "mcp_tool_call",
             Some("orchard.lookup"),
         ),
+        (
+            script("tools.exec_command({cmd: ['cat <<E', 'private', 'E'].join('\\x0a')})"),
+            command,
+            Some("cat <<E [redacted] E"),
+        ),
+        (
+            script("const a = ['private']; tools.exec_command({cmd: a.map(f).join(' ')})"),
+            command,
+            None,
+        ),
+        (script("const a = 'private'; tools.exec_command({cmd: a ? 'ls' : 'pwd'})"), command, None),
+        (script("tools.exec_command({cmd: 'private'.replace(/.*/, 'ls')})"), command, None),
+        (
+            script(
+                "text(tools); s.split(/\"/)\ntools.exec_command({cmd: \"\\u{1f34e}\\ud83c\\udf4e\"})",
+            ),
+            command,
+            Some("🍎🍎"),
+        ),
         (script("text(1 + 1)"), "tool_call", None),
     ] {
         let calls = lines(&[], Rollout::new().start("a").item(payload.clone()).text());
@@ -352,4 +371,22 @@ fn a_poll_is_named_by_the_display_copy_where_the_header_is_out_of_reach() {
         .start("b");
     let pending = &lines(&[], poll(poll(rollout, "p", 42), "q", 7).text())[1]["pending_tool_calls"];
     assert_eq!(column(pending.as_array().unwrap(), "/preview"), json!(["make", null]));
+}
+
+#[test]
+fn a_turn_has_the_status_that_it_was_saved_with() {
+    let turns = ["failed", "error", "interrupted", "inProgress", "completed"]
+        .map(|status| json!({"items": [], "status": status}));
+    let statuses = json!(["failed", "failed", "aborted", "incomplete", "completed"]);
+    assert_eq!(column(&lines(&[], jsonl(&turns)), "/status"), statuses);
+}
+
+#[test]
+fn what_trails_the_last_call_is_no_item_of_any() {
+    let rollout =
+        Rollout::new().start("a").reply("hi").end().message("user", &["<subagent_notification>"]);
+    assert_eq!(
+        column(&lines(&["--by", "item"], rollout.text()), "/type"),
+        json!(["agent_message"])
+    );
 }

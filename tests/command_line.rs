@@ -163,3 +163,11 @@ fn a_full_disk_is_an_error() {
             .starts_with("ctxtrace: cannot write the output: No space")
     );
 }
+
+#[test]
+fn an_absent_category_is_0_and_a_misspelt_one_fails() {
+    let rollout = Rollout::new().start("a").request(9, 0, 1).text();
+    let status =
+        |category| run(&["--max", &format!("context.held_tokens.{category}=0")], &rollout).status;
+    assert_eq!([status("command_output"), status("comand_output")], [0, 1]);
+}

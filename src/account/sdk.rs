@@ -111,7 +111,7 @@ impl SdkCalls {
         (call.turn_id, call.started_at, call.ended_at) =
             (turn.turn_id, turn.started_at, turn.ended_at);
         (call.status, call.input_text_bytes) =
-            (Status::Ended(turn.outcome), call.tally.user_text_bytes);
+            (turn.outcome.map_or(Status::Incomplete, Status::Ended), call.tally.user_text_bytes);
         self.end(call, turn.usage, books);
     }
 

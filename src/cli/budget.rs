@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-/// Maps that leave out their zeros.
-const SPARSE_MAPS: [&str; 4] = ["item_counts", "held_tokens", "carried_tokens", "by_record"];
+use crate::account::Named;
+use crate::account::context::Category;
 
 pub struct Budget {
     pub field: String,
@@ -36,10 +36,19 @@ fn number_at(value: &Value, path: &str) -> Option<i128> {
     match (rest, inner) {
         (None, _) => number(inner),
         // The rest is one key, since a record type may have a dot in it.
-        (Some(rest), Value::Object(map)) if SPARSE_MAPS.contains(&key) => {
+        (Some(rest), Value::Object(map)) if omits_zero(key, rest) => {
             map.get(rest).map_or(Some(0), number)
         }
         (Some(rest), _) => number_at(inner, rest),
+    }
+}
+
+/// Whether the map of that name leaves `key` out when its figure is 0.
+fn omits_zero(map: &str, key: &str) -> bool {
+    match map {
+        "item_counts" | "by_record" => true,
+        "held_tokens" | "carried_tokens" => Category::from_name(key.as_bytes()).is_some(),
+        _ => false,
     }
 }
 

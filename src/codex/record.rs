@@ -156,7 +156,10 @@ impl Reader {
                     envelope.payload_bytes = Some(json.sized(|json| payload.read(json))?.1);
                     self.shape.inner = payload.kind;
                 }
-                _ if envelope.payload_bytes.is_some() && self.shape.outer.is_some() => {
+                _ if envelope.payload_bytes.is_some()
+                    && self.shape.outer.is_some()
+                    && key != b"items" =>
+                {
                     json.skip()?
                 }
                 key => envelope.read_other(key, json, payload, sink)?,

@@ -29,7 +29,8 @@ pub enum Event {
 /// A Turn, less its items, which were handed on as they passed.
 pub struct Turn {
     pub thread_id: Option<Name>,
-    pub outcome: Outcome,
+    /// `None` if it was saved before it had ended.
+    pub outcome: Option<Outcome>,
     /// The thread's running total.
     pub usage: Option<Usage>,
     /// Only the Python SDK gives these.
@@ -39,11 +40,12 @@ pub struct Turn {
 }
 
 /// Python may write the status as `TurnStatus.interrupted`.
-pub(super) fn outcome(status: &[u8]) -> Outcome {
+pub(super) fn outcome(status: &[u8]) -> Option<Outcome> {
     match status.strip_prefix(b"TurnStatus.").unwrap_or(status) {
-        b"failed" => Outcome::Failed,
-        b"aborted" | b"interrupted" => Outcome::Aborted,
-        _ => Outcome::Completed,
+        b"failed" | b"error" => Some(Outcome::Failed),
+        b"aborted" | b"interrupted" | b"cancelled" | b"canceled" => Some(Outcome::Aborted),
+        b"in_progress" | b"inProgress" | b"incomplete" | b"open" => None,
+        _ => Some(Outcome::Completed),
     }
 }
 

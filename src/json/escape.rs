@@ -58,12 +58,15 @@ impl Scanner<'_> {
     }
 
     /// The four hex digits at `distance`, or how many of them there are.
-    #[inline]
+    #[inline(always)]
     fn code_unit(&mut self, distance: usize) -> std::result::Result<u16, usize> {
+        let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u16);
+        let held = &self.window.block()[distance..distance + 4];
+        if let Some(unit) = held.iter().try_fold(0, |unit, &byte| Some(unit << 4 | digit(byte)?)) {
+            return Ok(unit);
+        }
         (0..4).try_fold(0, |unit, index| {
-            let digit =
-                self.window.ahead(distance + index).and_then(|b| char::from(b).to_digit(16));
-            Ok(unit << 4 | digit.ok_or(index)? as u16)
+            Ok(unit << 4 | self.window.ahead(distance + index).and_then(digit).ok_or(index)?)
         })
     }
 }

@@ -2,8 +2,9 @@
 
 use super::parts::{self, ContextOf, SdkUsage};
 use super::writer::{Map, Object};
+use crate::account::context::Misses;
 use crate::account::{Call, Finding, Request, Source, Thread, Tracked};
-use crate::codex::Name;
+use crate::codex::{Counter, Name, Usage};
 use crate::snapshot::{Given, Snapshot};
 
 /// Fields may be added within a version. None is removed, and none changes its meaning.
@@ -65,7 +66,7 @@ impl Heading<'_> {
             "context",
             call.context.as_deref().map(|context| ContextOf(context, &self.file)),
         );
-        line.field("cache", call.context.as_ref().map(|context| context.misses));
+        line.field("cache", cache(call.context.as_ref().map(|context| context.misses), call.usage));
         line.field("skipped_lines", call.skipped_lines);
     }
 
@@ -79,7 +80,10 @@ impl Heading<'_> {
         line.field("model", &request.model);
         line.field("usage", request.usage);
         line.field("added_tokens", step.added_tokens);
-        line.field("missed_tokens", step.miss.map_or(0, |miss| miss.tokens));
+        line.field(
+            "missed_tokens",
+            step.knows_miss.then(|| step.miss.map_or(0, |miss| miss.tokens)),
+        );
         line.field("miss_cause", step.miss.map(|miss| miss.cause));
         line.field("held_tokens", step.held);
     }
@@ -120,7 +124,7 @@ impl Heading<'_> {
             "context",
             thread.context.as_deref().map(|context| ContextOf(context, &self.file)),
         );
-        line.field("cache", thread.misses);
+        line.field("cache", cache(thread.misses, thread.usage));
         line.field("file_stats", &thread.file_stats);
     }
 }
@@ -132,6 +136,11 @@ fn line(out: &mut Vec<u8>, kind: &'static str, fields: impl FnOnce(&mut Object))
         fields(line);
     });
     out.push(b'\n');
+}
+
+/// Misses are unknown where cached tokens are.
+fn cache(misses: Option<Misses>, usage: Option<Usage>) -> Option<Misses> {
+    usage?.get(Counter::Cached).and(misses)
 }
 
 pub fn write_snapshot(snapshot: &Snapshot, out: &mut Vec<u8>) {

@@ -169,6 +169,10 @@ impl Draft {
     ) {
         let answered = self.tools.answer(&output).unwrap_or_else(|| {
             let (orphan, is_counted) = self.tools.orphan(&output);
+            if !is_counted {
+                // The record of its call is lost, but the model must have made one.
+                attribution.model_output(false);
+            }
             Answered { item: self.track_tool(orphan, books), is_counted }
         });
         attribution.add(&answered.item, output.volume, books);

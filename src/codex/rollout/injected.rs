@@ -27,7 +27,6 @@ const MARKERS: &[Marker] = &[
     marker("<model_switch>", "model_switch.instructions"),
     marker("<personality_spec>", "personality.instructions"),
     marker("<command_sessions>", "exec.command_sessions"),
-    marker("<tools>", "tools.deferred_namespaces"),
     marker("<turn_aborted>", "generic.turn_aborted"),
     marker("<user_shell_command>", "shell.user_command"),
     marker("<user_action>", "review.user_action"),

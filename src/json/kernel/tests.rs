@@ -7,6 +7,7 @@ fn naive_run(bytes: &[u8]) -> Run {
     loop {
         run.written += match bytes[run.written..] {
             [b'\\', b'"' | b'\\' | b'n' | b'r' | b't', ..] => 2,
+            [b'\\', b'u', b'0', b'0', b'1', b'b', ..] => 6,
             [b'\\' | b'"' | ..b' ', ..] => return run,
             _ => 1,
         };
@@ -44,11 +45,12 @@ fn kernels_agree_on_rows_of_backslashes() {
 
 #[test]
 fn kernels_agree_on_random_text() {
-    let common = ["\\\\", "\\\"", "\\n", "\\t", "\\r", "n", "é", "word ", "\u{7f}"];
+    let common =
+        ["\\\\", "\\\"", "\\n", "\\t", "\\r", "\\u001b", "u001b", "n", "é", "word ", "\u{7f}"];
     let mut random = Random(1);
     for _ in 0..200 {
         let body: String = (0..random.below(120)).map(|_| random.pick(&common)).collect();
-        let end = random.pick(&["\"", "\\u0041", "\\/", "\n", "\\", ""]);
+        let end = random.pick(&["\"", "\\u0041", "\\u001", "\\/", "\n", "\\", ""]);
         check_at_every_alignment((body + end).as_bytes());
     }
 }
