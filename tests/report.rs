@@ -294,3 +294,20 @@ fn empty_input_is_no_error() {
     let ran = run_by(&["report"], "hello\n", 4096);
     assert_eq!((ran.status, ran.stdout.as_str()), (2, ""));
 }
+
+/// The fixture is frozen. Every later release must read all of it.
+#[test]
+fn a_context_trace_of_format_1_opens_whole() {
+    let page = report(
+        &["--strict", project("tests/fixtures/context-trace-v1.json").to_str().unwrap()],
+        "",
+    );
+    // The tokens are those billed in `sdk-two-calls`, `resume` and the first request of `approval`.
+    let calls =
+        ["7 calls (1 failed, 1 open)", "155,613 tokens", "step=analysis", "step=never-started"];
+    assert_says(&page, &calls);
+    assert_says(
+        &page,
+        &["seq -f 'row %04g: one apple, two pears' 200", "echo begin; sleep 4; echo end"],
+    );
+}

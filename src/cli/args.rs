@@ -16,10 +16,10 @@ use crate::time;
 const MAX_TOP: usize = 1000;
 const MAX_PREVIEW: usize = 1000;
 
-pub enum Request {
+pub enum Invocation {
     Help,
     Version,
-    Run(Box<Options>),
+    Work(Box<Options>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +33,7 @@ pub enum Command {
 use Command::*;
 
 /// Each flag, and the commands that take it.
-pub const FLAGS: [(&str, &[Command]); 12] = [
+const FLAGS: [(&str, &[Command]); 12] = [
     ("by", &[Filter]),
     ("top", &[Filter, Report, Snapshot, Run]),
     ("preview", &[Filter, Report, Run]),
@@ -75,7 +75,7 @@ pub struct Options {
     pub jobs: Option<NonZero<usize>>,
 }
 
-pub fn parse(mut parser: lexopt::Parser) -> Result<Request, lexopt::Error> {
+pub fn parse(mut parser: lexopt::Parser) -> Result<Invocation, lexopt::Error> {
     let mut options = Box::new(Options {
         command: command(&mut parser)?,
         operands: Vec::new(),
@@ -98,8 +98,8 @@ pub fn parse(mut parser: lexopt::Parser) -> Result<Request, lexopt::Error> {
             FLAGS.iter().any(|(name, commands)| *name == flag && commands.contains(&command))
         };
         match argument {
-            Short('h') | Long("help") => return Ok(Request::Help),
-            Short('V') | Long("version") => return Ok(Request::Version),
+            Short('h') | Long("help") => return Ok(Invocation::Help),
+            Short('V') | Long("version") => return Ok(Invocation::Version),
             Long(flag) if !applies(flag) => return Err(argument.unexpected()),
             Long("by") => {
                 options.view = value(&mut parser, "--by", "call, request, item or thread", view)?
@@ -134,7 +134,7 @@ pub fn parse(mut parser: lexopt::Parser) -> Result<Request, lexopt::Error> {
     if options.command == Run && options.operands.is_empty() {
         return Err("run needs a command, as in 'ctxtrace run -- codex exec --json'".into());
     }
-    Ok(Request::Run(options))
+    Ok(Invocation::Work(options))
 }
 
 /// Only the first argument can name a command. A file of that name is `./report`.

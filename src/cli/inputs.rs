@@ -88,7 +88,10 @@ impl Reading<'_> {
     ) -> bool {
         let name = input.name();
         let result = match input {
-            Input::Stdin => self.read_from(stdin, &name, listener, console),
+            Input::Stdin => {
+                widen_stdin();
+                self.read_from(stdin, &name, listener, console)
+            }
             Input::File(path) => File::open(path)
                 .and_then(|mut file| self.read_from(&mut file, &name, listener, console)),
             Input::UnreadableFolder(_, error) => Err(error),
@@ -166,4 +169,11 @@ impl Read for Announced<'_, '_> {
         }
         self.source.read(buffer).inspect(|&bytes| console.note_read(bytes as u64))
     }
+}
+
+/// A pipe holds 64 KiB by default, which has writer and reader take turns. It is no error if stdin
+/// is not a pipe, or may not grow.
+fn widen_stdin() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20);
 }
