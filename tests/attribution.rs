@@ -408,3 +408,11 @@ fn misses_are_unknown_where_cached_tokens_are() {
     assert_has(&lines(&[], &text)[0], json!({"cache": null, "context": {"last_tokens": 9_000}}));
     assert_has(&lines(&["--by", "request"], &text)[0], json!({"missed_tokens": null}));
 }
+
+#[test]
+fn an_image_counts_even_where_a_name_is_expected() {
+    let image = "data:image/png;base64,AA";
+    let rollout = Rollout::new().record("turn_context", json!({"model": image, "role": image}));
+    let thread = &lines(&["--by", "thread"], rollout.text())[0];
+    assert_eq!(thread["file_stats"]["image_bytes"], 2 * image.len());
+}

@@ -35,7 +35,7 @@ pub trait Listener {
 pub fn named_by(options: &Options) -> impl Iterator<Item = Input> + Send {
     let named = options.operands.iter().map(Path::new).flat_map(
         |path| -> Box<dyn Iterator<Item = Input> + Send> {
-            if path == "-" {
+            if path.as_os_str() == "-" {
                 return Box::new(iter::once(Input::Stdin));
             }
             if !path.is_dir() {

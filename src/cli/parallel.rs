@@ -25,7 +25,8 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// One, unless there are several inputs and none is a pipe, whose lines must show as they come.
 pub fn workers_for(options: &Options) -> usize {
     let is_live = |path: &Path| {
-        path == "-" || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
+        path.as_os_str() == "-"
+            || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
     };
     if inputs::named_by(options).nth(1).is_none()
         || options.operands.iter().map(Path::new).any(is_live)

@@ -57,7 +57,7 @@ impl Scanner<'_> {
     /// Reads the next value only if it is a whole word that is quick to read. Otherwise it stays.
     #[inline(always)]
     pub fn short_word(&mut self) -> Option<Word> {
-        let len = self.short_string()?;
+        let len = self.short_string().filter(|_| self.watched.is_none())?;
         let word = Word::from_block(&self.window.block()[1..], len);
         self.window.advance(len + 2);
         Some(word)
@@ -89,11 +89,7 @@ impl Scanner<'_> {
 
     #[inline(never)]
     fn any_word(&mut self) -> Result<Option<Word>> {
-        let word = self.at_string()?.then(|| {
-            self.window.advance(1);
-            self.rest_of_word()
-        });
-        word.transpose()
+        Ok(self.text(Word::MAX_BYTES)?.map(|text| Word::new(text.head)))
     }
 
     #[inline(always)]

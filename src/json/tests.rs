@@ -213,3 +213,12 @@ fn damage_costs_only_the_damaged_record() {
         }
     }
 }
+
+#[test]
+fn a_skipped_record_ends_a_tear_as_one_that_is_read_does() {
+    for size in READ_SIZES {
+        let mut stream = Stream::new(Trickle(b"{\"key\":\n{\"key\":1}", size), &[]);
+        let skip = || stream.advance().then(|| stream.record(|json| json.skip()).is_ok());
+        assert_eq!(std::iter::from_fn(skip).collect::<Vec<_>>(), [false, true]);
+    }
+}
