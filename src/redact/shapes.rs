@@ -46,17 +46,24 @@ const fn with_starts(mut starts: [u64; 256], prefixes: &[u8]) -> [u64; 256] {
 
 /// Vendor tokens, JWTs and private key blocks.
 pub fn find_known(text: &[u8], hidden: &mut Vec<Span>) {
-    let mut at = 0;
+    let (mut at, mut key_end) = (0, 0);
     while let Some(head) = text.get(at..at + MIN_TOKEN) {
-        let secret = if may_start_token(head) {
-            vendor_token(text, at)
-        } else if head.starts_with(b"-BE") {
-            private_key(text, at)
-        } else {
-            None
-        };
-        at = secret.as_ref().map_or(at + 1, |secret| secret.end);
-        hidden.extend(secret);
+        if may_start_token(head)
+            && let Some(token) = vendor_token(text, at)
+        {
+            at = token.end;
+            hidden.push(token);
+            continue;
+        }
+        // The search goes on through a key's opening line, which stays in view.
+        if head.starts_with(b"-BE")
+            && at >= key_end
+            && let Some(key) = private_key(text, at)
+        {
+            key_end = key.end;
+            hidden.push(key);
+        }
+        at += 1;
     }
 }
 

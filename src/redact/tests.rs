@@ -263,3 +263,13 @@ fn any_input_gives_one_bounded_line() {
         assert!(!shown.as_str().contains(char::is_control));
     }
 }
+
+#[test]
+fn a_token_in_the_opening_line_of_a_key_is_hidden_too() {
+    let token = ["ghp", "Zq7Lm2Xv9Rt4Kp8Wn3Yb6Hd1Fg5Js0Uc7Ae2"].join("_");
+    let text = format!("-BEGIN {token} PRIVATE KEY-----body");
+    assert_eq!(
+        super::name(text.as_bytes()).as_str(),
+        "-BEGIN [redacted] PRIVATE KEY-----[redacted]"
+    );
+}
