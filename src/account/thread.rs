@@ -128,7 +128,7 @@ pub(super) struct Threads {
 }
 
 impl Threads {
-    /// Makes a thread current, and prints those that had to make room. Nothing links SDK
+    /// Makes a thread current, and hands on those that had to make room. Nothing links SDK
     /// calls that have no thread id, so each is a thread of its own.
     pub fn enter(
         &mut self,
@@ -140,11 +140,12 @@ impl Threads {
         let resumes = |thread: &Thread| id.is_some() && thread.source == source && thread.id == *id;
         let known = self.open.iter().position(|thread| resumes(thread));
         let mut entries: usize = self.open.iter().map(|thread| thread.entries()).sum();
-        let older = self.open.iter().take(known.unwrap_or(usize::MAX));
-        let surplus = older.take_while(|thread| {
-            (entries > MAX_OPEN_ENTRIES).then(|| entries -= thread.entries()).is_some()
-        });
-        let surplus = surplus.count();
+        let older = known.unwrap_or(self.open.len());
+        let mut surplus = 0;
+        while surplus < older && entries > MAX_OPEN_ENTRIES {
+            entries -= self.open[surplus].entries();
+            surplus += 1;
+        }
         findings.extend(self.open.drain(..surplus).map(Finding::Thread));
         self.current = Some(known.map_or(self.open.len(), |known| known - surplus));
         if known.is_none() {

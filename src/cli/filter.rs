@@ -1,11 +1,10 @@
 //! The filter: traces in, JSON lines out.
 
-use std::io::{self, Read};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::io::Read;
 
 use super::args::{Options, View};
 use super::console::{Console, Severity};
-use super::inputs::{self, Input, Listener, Reading};
+use super::inputs::{Input, Listener, Reading};
 use super::parallel;
 use crate::account::Finding;
 use crate::output::Heading;
@@ -14,22 +13,11 @@ use crate::output::Heading;
 const BATCH_BYTES: usize = 64 * 1024;
 
 pub fn run(reading: Reading, stdin: &mut dyn Read, console: &mut dyn Console) {
-    let has_printed = AtomicBool::new(false);
-    let filter = |input, stdin: &mut dyn Read, console: &mut dyn Console| {
-        has_printed.fetch_or(filter(reading, input, stdin, console), Ordering::Relaxed);
-    };
-    let mut inputs = inputs::named_by(reading.options);
-    match parallel::workers_for(reading.options) {
-        1 => {
-            while let Some(input) = inputs.next().filter(|_| !console.is_closed()) {
-                filter(input, stdin, console);
-            }
-        }
-        workers => parallel::in_order(inputs, workers, console, |input, console| {
-            filter(input, &mut io::empty(), console)
-        }),
-    }
-    if !has_printed.into_inner() {
+    let has_printed =
+        parallel::read_all(reading.options, stdin, console, |input, stdin, console| {
+            filter(reading, input, stdin, console)
+        });
+    if !has_printed {
         for field in reading.options.budgets.iter().map(|budget| &budget.field) {
             console.complain(
                 Severity::Failure,

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fmt::Arguments;
+use std::io::{self, Read};
 use std::num::NonZero;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -22,8 +23,30 @@ const OVERHEAD_BYTES: usize = 128;
 const MAX_WORKERS: usize = 256;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
+/// Gives every input to `read`, on as many threads as help. True if `read` was true of any.
+pub fn read_all(
+    options: &Options,
+    stdin: &mut dyn Read,
+    console: &mut dyn Console,
+    read: impl Fn(Input, &mut dyn Read, &mut dyn Console) -> bool + Sync,
+) -> bool {
+    let any = AtomicBool::new(false);
+    let mut inputs = inputs::named_by(options);
+    match workers_for(options) {
+        1 => {
+            while let Some(input) = inputs.next().filter(|_| !console.is_closed()) {
+                any.fetch_or(read(input, stdin, console), Relaxed);
+            }
+        }
+        workers => in_order(inputs, workers, console, |input, console| {
+            any.fetch_or(read(input, &mut io::empty(), console), Relaxed);
+        }),
+    }
+    any.into_inner()
+}
+
 /// One, unless there are several inputs and none is a pipe, whose lines must show as they come.
-pub fn workers_for(options: &Options) -> usize {
+fn workers_for(options: &Options) -> usize {
     let is_live = |path: &Path| {
         path.as_os_str() == "-"
             || path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
@@ -38,7 +61,7 @@ pub fn workers_for(options: &Options) -> usize {
     inputs::named_by(options).take(jobs.min(MAX_WORKERS)).count()
 }
 
-pub fn in_order(
+fn in_order(
     inputs: impl Iterator<Item = Input> + Send,
     workers: usize,
     console: &mut dyn Console,

@@ -1,11 +1,10 @@
 //! The report: traces in, one page of text out.
 
-use std::io::{self, Read};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::io::Read;
 use std::sync::{Mutex, PoisonError};
 
 use super::console::Console;
-use super::inputs::{self, Input, Listener, Reading};
+use super::inputs::{Input, Listener, Reading};
 use super::parallel;
 use crate::account::Finding;
 use crate::report::{Intake, Summary};
@@ -14,23 +13,16 @@ use crate::sessions::Sessions;
 pub fn run(reading: Reading, stdin: &mut dyn Read, console: &mut dyn Console) {
     let Reading { options, settings } = reading;
     let summary = Mutex::new(Summary::new(options.top));
-    let has_records = AtomicBool::new(false);
-    let read = |input: Input, stdin: &mut dyn Read, console: &mut dyn Console| {
+    let has_records = parallel::read_all(options, stdin, console, |input, stdin, console| {
         let mut reader = Reader {
             intake: Intake::new(&input.name(), &summary),
             sessions: options.sessions.as_deref().map(|folder| Sessions::new(folder, settings)),
         };
-        has_records.fetch_or(reading.read(input, stdin, &mut reader, console), Ordering::Relaxed);
+        let has_records = reading.read(input, stdin, &mut reader, console);
         reader.intake.finish();
-    };
-    let inputs = inputs::named_by(options);
-    match parallel::workers_for(options) {
-        1 => inputs.for_each(|input| read(input, stdin, console)),
-        workers => parallel::in_order(inputs, workers, console, |input, console| {
-            read(input, &mut io::empty(), console)
-        }),
-    }
-    if has_records.into_inner() {
+        has_records
+    });
+    if has_records {
         let title = match &options.operands[..] {
             [] => Input::Stdin.name(),
             [only] if only == "-" => Input::Stdin.name(),
