@@ -2,6 +2,8 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::redact::is_harmful;
+
 pub const WIDTH: usize = 100;
 pub const BELOW_WIDTH: usize = WIDTH - 4;
 /// Characters kept for each column of room, since some take none.
@@ -127,11 +129,4 @@ fn shorten(text: &str, room: usize, keep: impl Fn(&[char], usize) -> String) -> 
     let whole = (most == chars.len()).then(|| chars.iter().collect());
     let mut candidates = whole.into_iter().chain((0..most).rev().map(|kept| keep(&chars, kept)));
     candidates.find(|text| width(text) <= room).unwrap_or_default()
-}
-
-/// Controls, line separators and the marks that reorder text.
-fn is_harmful(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}')
-        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
