@@ -1,11 +1,9 @@
 //! Items whose true token sizes are known get those sizes back, and the views agree.
 
-mod support;
-
+use crate::support::build::*;
+use crate::support::random::Random;
+use crate::support::*;
 use serde_json::{Value, json};
-use support::build::*;
-use support::random::Random;
-use support::*;
 
 const BASELINE: u64 = 9_000;
 /// A prompt of 40 bytes, and its estimate.

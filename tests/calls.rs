@@ -1,10 +1,8 @@
 //! The call line: one per call, from each source, with what the call held.
 
-mod support;
-
+use crate::support::build::*;
+use crate::support::*;
 use serde_json::{Value, json};
-use support::build::*;
-use support::*;
 
 fn size(value: &Value) -> usize {
     value.to_string().len()

@@ -1,15 +1,13 @@
 //! Flags, exit statuses and pipes.
 
-mod support;
-
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use crate::support::build::*;
+use crate::support::*;
 use serde_json::{Value, json};
-use support::build::*;
-use support::*;
 
 fn one_turn() -> String {
     jsonl(&[turn(&[command_item("a", "ls", "")], usage(100, 40, 1))])

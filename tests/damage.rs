@@ -1,17 +1,13 @@
 //! A damaged line costs that line alone, and says so once.
 
-#[path = "support/reshape.rs"]
-mod reshape;
-mod support;
-
 use std::fs;
 
-use reshape::{inside_strings, pretty, without};
+use crate::support::build::{Rollout, THREAD, command_item, exec_run, jsonl, turn, usage};
+use crate::support::random::Random;
+use crate::support::reshape::{inside_strings, pretty, without};
+use crate::support::trickle::READ_SIZES;
+use crate::support::{Ran, assert_has, column, lines, recorded, run, run_by};
 use serde_json::{Value, json};
-use support::build::{Rollout, THREAD, command_item, exec_run, jsonl, turn, usage};
-use support::random::Random;
-use support::trickle::READ_SIZES;
-use support::{Ran, assert_has, column, lines, recorded, run, run_by};
 
 const SNAPSHOT: &str = r#"{"v":1,"kind":"snapshot","labels":{"step":"two"},"input_text_bytes":7}"#;
 

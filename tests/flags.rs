@@ -1,12 +1,10 @@
 //! The help, the manual, the man page and the completions name the flags that the binary takes,
 //! and no others.
 
-mod support;
-
 use std::collections::BTreeSet;
 use std::fs;
 
-use support::{project, run};
+use crate::support::{project, run};
 
 const COMMANDS: [&str; 4] = ["filter", "report", "snapshot", "run"];
 

@@ -1,17 +1,13 @@
 //! Many inputs: in a folder, joined by `cat`, cut by `tail`, and read at once by `--jobs`.
 
-#[path = "support/reshape.rs"]
-mod reshape;
-mod support;
-
 use std::fs;
 use std::io::{self, Write};
 
-use reshape::{VIEWS, without};
+use crate::support::build::{Rollout, jsonl, turn, usage};
+use crate::support::random::Random;
+use crate::support::reshape::{VIEWS, without};
+use crate::support::{Ran, Scratch, assert_has, column, lines, project, recorded, run_by};
 use serde_json::{Value, json};
-use support::build::{Rollout, jsonl, turn, usage};
-use support::random::Random;
-use support::{Ran, Scratch, assert_has, column, lines, project, recorded, run_by};
 
 const JOBS: [&str; 4] = ["2", "3", "16", "1000"];
 
@@ -90,7 +86,7 @@ fn assert_cat_equals_operands(files: &[String]) {
             [run(&operands), run_by(&options, &joined, usize::MAX)].map(|ran| {
                 let text = ran.stdout.replace("\"open\"", "\"incomplete\"");
                 let text = text.replace("running_or_awaiting_approval", "unanswered");
-                without(&["file", "line"], support::parse_lines(&text))
+                without(&["file", "line"], crate::support::parse_lines(&text))
             });
         for (apart, together) in apart.iter().zip(&together) {
             assert_eq!(together, apart, "by {view}");

@@ -1,10 +1,8 @@
 //! No payload and no secret reaches any output.
 
-mod support;
-
+use crate::support::build::*;
+use crate::support::*;
 use serde_json::{Value, json};
-use support::build::*;
-use support::*;
 
 const MARKER: &str = "PLANTED";
 const VIEWS: [&[&str]; 5] =

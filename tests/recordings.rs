@@ -1,12 +1,10 @@
 //! Traces that released Codex binaries wrote, against what their model server really billed.
 
-mod support;
-
 use std::collections::BTreeMap;
 use std::fs;
 
+use crate::support::*;
 use serde_json::{Value, json};
-use support::*;
 
 const COUNTERS: [&str; 4] =
     ["input_tokens", "cached_input_tokens", "output_tokens", "reasoning_output_tokens"];

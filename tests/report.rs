@@ -1,13 +1,11 @@
 //! `ctxtrace report`: its figures against recorded truth, and its page against hostile text.
 
-mod support;
-
 use std::fs;
 
+use crate::support::build::{Rollout, THREAD, command_item, exec_run, jsonl, turn, usage};
+use crate::support::random::Random;
+use crate::support::{Scratch, project, recorded, run_by};
 use serde_json::{Value, json};
-use support::build::{Rollout, THREAD, command_item, exec_run, jsonl, turn, usage};
-use support::random::Random;
-use support::{Scratch, project, recorded, run_by};
 use unicode_width::UnicodeWidthStr;
 
 /// The page of a run that must succeed, checked to be fit for a terminal.
@@ -274,7 +272,7 @@ fn no_edit_of_a_call_line_breaks_the_page() {
         }
     }
     let text = two_calls().start("c").command("c3", "sleep 9").text();
-    let lines = support::parse_lines(&call_lines(&["--label", "k=v"], &text));
+    let lines = crate::support::parse_lines(&call_lines(&["--label", "k=v"], &text));
     let mut random = Random(7);
     for _ in 0..100 {
         let mut lines = lines.clone();

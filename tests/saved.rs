@@ -1,16 +1,12 @@
 //! However a trace was saved or compressed, it gives the clean file's result.
 
-#[path = "support/reshape.rs"]
-mod reshape;
-mod support;
-
 use std::fs;
 use std::io::Write;
 
-use reshape::{VIEWS, pretty, without};
+use crate::support::build::{jsonl, turn, usage};
+use crate::support::reshape::{VIEWS, pretty, without};
+use crate::support::{Scratch, assert_has, lines, recorded, run, run_by};
 use serde_json::{Value, json};
-use support::build::{jsonl, turn, usage};
-use support::{Scratch, assert_has, lines, recorded, run, run_by};
 
 /// A rollout, an exec stream and Turns, each with text beyond ASCII.
 fn traces() -> [String; 3] {
@@ -24,7 +20,7 @@ fn array(trace: &str, comma: &str) -> String {
 }
 
 fn sorted(trace: &str) -> String {
-    jsonl(&support::parse_lines(trace))
+    jsonl(&crate::support::parse_lines(trace))
 }
 
 fn escaped(trace: &str) -> String {

@@ -1,14 +1,12 @@
 //! `docs/lines.schema.json` against real output. Readers may take the schema as open; here it is
 //! closed, so that a field missing from either side fails.
 
-mod support;
-
 use std::collections::BTreeSet;
 use std::fs;
 use std::sync::LazyLock;
 
+use crate::support::{Scratch, project, recorded, run_by};
 use serde_json::{Value, json};
-use support::{Scratch, project, recorded, run_by};
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     serde_json::from_slice(&fs::read(project("docs/lines.schema.json")).unwrap()).unwrap()

@@ -1,13 +1,11 @@
 //! `--sessions`: SDK calls completed from their rollouts.
 
-mod support;
-
 use std::fs;
 use std::io::{self, Read};
 
+use crate::support::build::*;
+use crate::support::*;
 use serde_json::{Value, json};
-use support::build::*;
-use support::*;
 
 fn rollout_name(thread: &str) -> String {
     format!("2026/01/01/rollout-2026-01-01T00-00-00-{thread}.jsonl")

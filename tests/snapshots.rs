@@ -1,15 +1,13 @@
 //! What a call was given: its prompt, schema and workspace, by flag or by snapshot line.
 
-mod support;
-
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 
+use crate::support::build::*;
+use crate::support::*;
 use serde_json::{Value, json};
-use support::build::*;
-use support::*;
 
 fn snapshot(args: &[&str]) -> String {
     let ran = run_by(&[&["snapshot"], args].concat(), "", 1);

@@ -1,10 +1,8 @@
 //! Each request is counted once, in the call that made it.
 
-mod support;
-
+use crate::support::build::*;
+use crate::support::*;
 use serde_json::{Value, json};
-use support::build::*;
-use support::*;
 
 const CHILD: &str = "01900000-5000-7000-8000-000000000002";
 const EARLY_TURN: &str = "01900000-1000-7000-8000-00000000000a";

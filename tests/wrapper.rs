@@ -2,19 +2,17 @@
 //!
 //! No test sleeps to let something happen: each waits for the output that proves that it has.
 
-mod support;
-
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 
+use crate::support::build::{Rollout, THREAD, command_item, exec_run, jsonl, usage};
+use crate::support::{BINARY, Scratch, assert_has, column, parse_lines};
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::pty;
 use serde_json::{Value, json};
-use support::build::{Rollout, THREAD, command_item, exec_run, jsonl, usage};
-use support::{BINARY, Scratch, assert_has, column, parse_lines};
 
 const TRACE: &str = "trace/context-trace.json";
 /// More than any pipe holds.

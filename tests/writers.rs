@@ -1,11 +1,9 @@
 //! The other writers: both Python SDKs and the older `codex exec`. The rest are refused.
 
-mod support;
-
 use std::fs;
 
+use crate::support::{assert_has, column, lines, project, run};
 use serde_json::{Value, json};
-use support::{assert_has, column, lines, project, run};
 
 fn fixture(path: &str) -> String {
     fs::read_to_string(project("tests/fixtures").join(path)).unwrap()

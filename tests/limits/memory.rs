@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::json;
 
-use crate::confined::{each, lines, padding, run, run_fed};
+use super::confined::{each, lines, padding, run, run_fed};
 use crate::support::build::{Rollout, jsonl, turn, usage};
 use crate::support::{Scratch, assert_has};
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::confined::{each, lines, sum};
+use super::confined::{each, lines, sum};
 use crate::support::build::{Rollout, THREAD, command_item, jsonl, turn, usage};
 use crate::support::{Scratch, assert_has, column};
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::confined::{each, lines, run};
+use super::confined::{each, lines, run};
 use crate::support::build::{Rollout, command_item, jsonl, turn, usage};
 use crate::support::{assert_has, column};
 

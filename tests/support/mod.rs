@@ -1,8 +1,8 @@
 //! What the tests share: running ctxtrace, and building traces.
-#![allow(dead_code, reason = "each test crate uses its own part")]
 
 pub mod build;
 pub mod random;
+pub mod reshape;
 pub mod trickle;
 
 use std::fs;

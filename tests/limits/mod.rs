@@ -3,7 +3,5 @@
 
 mod confined;
 mod memory;
-#[path = "../support/mod.rs"]
-mod support;
 mod tables;
 mod text;
