@@ -3,9 +3,9 @@
 //! Taking off one level of quoting at a time tells each rule where a value really ends, be it in
 //! a header, in a script given to `ssh`, or in JSON inside JSON.
 
-use super::bytes::ByteSet;
-use super::shell::{self, Command, Pieces, Word};
-use super::{Span, pairs, programs, stdin, urls, values, wrapper};
+use super::{Span, pairs, programs, stdin, urls, values};
+use crate::shell::bytes::ByteSet;
+use crate::shell::{self, Command, Pieces, ShellWord, Syntax};
 
 /// Text under more levels of quoting than this is hidden unread.
 const MAX_DEPTH: usize = 8;
@@ -38,7 +38,8 @@ impl<'a> Layer<'a> {
         urls::find(self, hidden);
         let mut pipeline = stdin::Pipeline::default();
         let mut pieces = Pieces::new(self.text, 0);
-        while let Some(command) = shell::command(&mut pieces, !self.is_script) {
+        let syntax = if self.is_script { Syntax::ScriptAndComments } else { Syntax::Data };
+        while let Some(command) = Command::read(&mut pieces, syntax) {
             programs::find(self, &command.words, hidden);
             pipeline.advance(self, &command, hidden);
             self.descend(&command, hidden);
@@ -47,22 +48,24 @@ impl<'a> Layer<'a> {
     }
 
     /// Where `word` lies from its byte `from` on, unless that part is empty or only a reference.
-    pub fn value_in(&self, word: &Word, from: usize) -> Option<Span> {
+    pub fn value_in(&self, word: &ShellWord, from: usize) -> Option<Span> {
         let value = word.text.get(from..).filter(|value| !value.is_empty())?;
         let is_reference = self.expands_in(word) && values::is_reference(value);
         (!is_reference).then(|| word.source_of(from..word.text.len()))
     }
 
     /// Quotes only stop expansion if it is a shell that reads them.
-    pub fn expands_in(&self, word: &Word) -> bool {
+    pub fn expands_in(&self, word: &ShellWord) -> bool {
         self.expands && !(self.is_script && word.has_literal_dollar)
     }
 
     fn descend(&self, command: &Command, hidden: &mut Vec<Span>) {
         let mut script = None;
-        for (index, word) in command.words.iter().chain(&command.files).enumerate() {
+        for (index, word) in
+            command.words.iter().chain(&command.inputs).chain(&command.outputs).enumerate()
+        {
             if word.is_quoted && STRUCTURE.seek(&word.text, 0) < word.text.len() {
-                let script = script.get_or_insert_with(|| wrapper::inner_script(&command.words));
+                let script = script.get_or_insert_with(|| shell::inner_script(&command.words));
                 let is_script = *script == Some(index);
                 let is_last = word.source_of(0..word.text.len()).end == self.text.len();
                 let inner = Layer {

@@ -1,13 +1,15 @@
 //! Finds a secret name and what joins it to a value: `A=x`, `"a": "x"`, `<a>x`, `PASSWORD 'x'`.
 
 use super::Span;
-use super::bytes::{BLANK, ByteSet, IDENTIFIER, LETTER, Lexicon, NAME};
-use super::bytes::{byte_at, byte_before, ends_with_any_case, is_escape_letter, is_listed, tail};
 use super::layer::Layer;
 use super::names::{self, Secret};
 use super::shapes;
-use super::shell::{Piece, Pieces};
 use super::values::{self, Joint, Pair};
+use crate::shell::bytes::{BLANK, ByteSet, IDENTIFIER, LETTER, Lexicon, NAME};
+use crate::shell::bytes::{
+    byte_at, byte_before, ends_with_any_case, is_escape_letter, is_listed, tail,
+};
+use crate::shell::{Piece, Pieces};
 
 static NAME_CLOSERS: ByteSet = ByteSet::of(b"\\'\"]");
 

@@ -1,15 +1,15 @@
 //! Secrets among a command's arguments: after `--password`, or where a known program takes one.
 
 use super::Span;
-use super::bytes::{Filter, LETTER, Lexicon, NAME, is_listed, listed};
 use super::layer::Layer;
 use super::names::{self, Secret};
-use super::shell::Word;
 use super::{shapes, values};
+use crate::shell::ShellWord;
+use crate::shell::bytes::{Filter, LETTER, Lexicon, NAME, is_listed, listed};
 use Rule::{FirstFlag, Flags, Glued, LastAfter, Login, LoginOperand, Operands, Setting};
 
 /// A word, and where in it a value starts.
-type Place<'a> = (&'a Word<'a>, usize);
+type Place<'a> = (&'a ShellWord<'a>, usize);
 
 #[derive(Clone, Copy)]
 enum Rule {
@@ -94,7 +94,7 @@ static SLASH_FLAGS: Lexicon = Lexicon::of("/password /pass /pwd");
 /// A flag that starts with one of these takes no value: `--no-auth`, `--ask-pass`.
 static SWITCHES: Lexicon = Lexicon::of("no ask with use skip show prompt require enable disable");
 
-pub fn find(layer: &Layer, words: &[Word], hidden: &mut Vec<Span>) {
+pub fn find(layer: &Layer, words: &[ShellWord], hidden: &mut Vec<Span>) {
     let mut applied = 0u64;
     let is_search = || words.iter().take(2).any(|word| SEARCHERS.has(word.program()));
     for (index, word) in words.iter().enumerate() {
@@ -122,7 +122,7 @@ pub fn find(layer: &Layer, words: &[Word], hidden: &mut Vec<Span>) {
     }
 }
 
-fn is_secret_flag(flag: &[u8], next: &Word) -> bool {
+fn is_secret_flag(flag: &[u8], next: &ShellWord) -> bool {
     if flag.len() < 3 || NAME.prefix(flag) != flag {
         return false;
     }
@@ -134,7 +134,7 @@ fn is_secret_flag(flag: &[u8], next: &Word) -> bool {
     is_secret && !is_next_option(next) && !values::is_harmless(&next.text)
 }
 
-fn after_subcommand<'a>(words: &'a [Word<'a>], subcommands: &str) -> &'a [Word<'a>] {
+fn after_subcommand<'a>(words: &'a [ShellWord<'a>], subcommands: &str) -> &'a [ShellWord<'a>] {
     if subcommands.is_empty() {
         return words;
     }
@@ -143,7 +143,7 @@ fn after_subcommand<'a>(words: &'a [Word<'a>], subcommands: &str) -> &'a [Word<'
 }
 
 impl Rule {
-    fn apply<'a>(self, layer: &Layer, words: &'a [Word<'a>], hidden: &mut Vec<Span>) {
+    fn apply<'a>(self, layer: &Layer, words: &'a [ShellWord<'a>], hidden: &mut Vec<Span>) {
         let hide = |(word, from): Place| hidden.extend(layer.value_in(word, from));
         let whole = |word| (word, 0);
         let operands = words.iter().filter(|word| !is_any_option(word)).map(whole);
@@ -175,7 +175,7 @@ fn password((word, from): Place, separator: u8) -> Place {
 }
 
 /// The words that follow a secret name. `cmd` reads even `set NAME=two words` as one value.
-fn setting_value<'a>(words: &'a [Word<'a>]) -> impl Iterator<Item = &'a Word<'a>> {
+fn setting_value<'a>(words: &'a [ShellWord<'a>]) -> impl Iterator<Item = &'a ShellWord<'a>> {
     let mut words = words.iter().skip_while(|word| is_any_option(word));
     let name = words.next().and_then(|word| word.text.split(|&byte| byte == b'=').next());
     let is_secret = name.and_then(names::mentions).is_some_and(|secret| secret != Secret::Doubtful);
@@ -185,7 +185,7 @@ fn setting_value<'a>(words: &'a [Word<'a>]) -> impl Iterator<Item = &'a Word<'a>
     })
 }
 
-fn glued_value<'a>(word: &'a Word<'a>, flags: &str) -> Option<Place<'a>> {
+fn glued_value<'a>(word: &'a ShellWord<'a>, flags: &str) -> Option<Place<'a>> {
     let flag = listed(flags.as_bytes()).find(|flag| word.text.starts_with(flag))?;
     let value = &word.text[flag.len()..];
     // As in `docker run --name mysql -p3306:3306`.
@@ -194,7 +194,7 @@ fn glued_value<'a>(word: &'a Word<'a>, flags: &str) -> Option<Place<'a>> {
     (!maps_port).then_some((word, flag.len()))
 }
 
-fn flag_values<'a>(words: &'a [Word<'a>], flags: &'a str) -> impl Iterator<Item = Place<'a>> {
+fn flag_values<'a>(words: &'a [ShellWord<'a>], flags: &'a str) -> impl Iterator<Item = Place<'a>> {
     words.iter().enumerate().filter_map(move |(index, word)| {
         let end = listed(flags.as_bytes()).find_map(|flag| flag_end(&word.text, flag))?;
         match word.text[end..] {
@@ -219,7 +219,7 @@ fn flag_end(word: &[u8], flag: &[u8]) -> Option<usize> {
 }
 
 /// With a dash, or with a slash as on Windows.
-fn is_any_option(word: &Word) -> bool {
+fn is_any_option(word: &ShellWord) -> bool {
     let name_end = LETTER.skip(&word.text, 1);
     let has_slash = word.text.starts_with(b"/")
         && name_end < 8
@@ -228,6 +228,6 @@ fn is_any_option(word: &Word) -> bool {
 }
 
 /// Where a value is due, `-abcdefgh` is more likely that value than an option.
-fn is_next_option(word: &Word) -> bool {
+fn is_next_option(word: &ShellWord) -> bool {
     word.is_option() && (word.text.starts_with(b"--") || word.text.len() < 7)
 }

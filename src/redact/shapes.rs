@@ -1,7 +1,7 @@
 //! Secrets that show what they are wherever they stand: vendor tokens, keys, long random runs.
 
 use super::Span;
-use super::bytes::{ByteSet, NAME, byte_before, is_escape_letter, listed, search};
+use crate::shell::bytes::{ByteSet, NAME, byte_before, flips, is_escape_letter, listed, search};
 
 /// The shortest body after a vendor's prefix.
 const MIN_BODY: usize = 12;
@@ -175,14 +175,4 @@ fn oddness(part: &[u8]) -> isize {
 pub fn looks_generated(word: &[u8]) -> bool {
     let has_digit = word.iter().any(u8::is_ascii_digit);
     word.len() >= 8 && flips(word) >= if has_digit { 3 } else { 5 }
-}
-
-/// How often a capital follows a small letter, or a letter meets a digit. Words do so seldom.
-pub fn flips(text: &[u8]) -> usize {
-    let is_flip = |pair: &&[u8]| match (pair[0], pair[1]) {
-        (b'a'..=b'z', b'A'..=b'Z') => true,
-        (b'0'..=b'9', other) | (other, b'0'..=b'9') => other.is_ascii_alphabetic(),
-        _ => false,
-    };
-    text.windows(2).filter(is_flip).count()
 }

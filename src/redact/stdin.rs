@@ -1,11 +1,11 @@
 //! Secrets on standard input: here-strings, and what `echo` hands to a program that wants one.
 
 use super::Span;
-use super::bytes::{Lexicon, NAME, ends_with_any_case, search};
 use super::layer::Layer;
 use super::names::{self, Secret};
 use super::programs::SEARCHERS;
-use super::shell::{Command, Word};
+use crate::shell::bytes::{Lexicon, NAME, ends_with_any_case, search};
+use crate::shell::{Command, ShellWord};
 
 static WRITERS: Lexicon = Lexicon::of("echo printf print yes Write-Output");
 /// Programs and subcommands that read a secret, beyond those with a secret name such as `chpasswd`.
@@ -43,9 +43,9 @@ impl Pipeline {
             self.start = self.written.len();
         }
         let is_read = self.is_piped && self.start < self.written.len() && reads_secret(words);
-        let file = command.files.last().map_or(&[][..], Word::program);
+        let file = command.outputs.last().map_or(&[][..], ShellWord::program);
         let is_secret_file =
-            || file.ends_with(b"netrc") || command.files.iter().any(is_secret_name);
+            || file.ends_with(b"netrc") || command.outputs.iter().any(is_secret_name);
         let secrets =
             written_by(layer, command).map(|word| layer.value_in(word, secret_start(word, file)));
         self.written.extend(secrets.flatten());
@@ -67,19 +67,20 @@ impl Pipeline {
 }
 
 /// The words that `command` copies to its output. In PowerShell a lone string does so too.
-fn written_by<'a>(layer: &Layer, command: &'a Command) -> impl Iterator<Item = &'a Word<'a>> {
+fn written_by<'a>(layer: &Layer, command: &'a Command) -> impl Iterator<Item = &'a ShellWord<'a>> {
     let words = command.words.as_slice();
     let written = match words.iter().take(3).position(|word| WRITERS.has(word.program())) {
         Some(writer) => &words[writer + 1..],
         None if layer.is_script && matches!(words, [word] if word.is_quoted) => words,
         None => &[],
     };
-    let is_format = |word: &Word| matches!(&*word.text, b"%s" | br"%s\n" | b"-n" | b"-e" | b"-ne");
+    let is_format =
+        |word: &ShellWord| matches!(&*word.text, b"%s" | br"%s\n" | b"-n" | b"-e" | b"-ne");
     written.iter().filter(move |word| !is_format(word))
 }
 
 /// Where the secret starts in a line for `file`, if the file's format is known.
-fn secret_start(line: &Word, file: &[u8]) -> usize {
+fn secret_start(line: &ShellWord, file: &[u8]) -> usize {
     if file.ends_with(b"pgpass") {
         memchr::memchr_iter(b':', &line.text).nth(3).map_or(0, |colon| colon + 1)
     } else if file.ends_with(b"netrc") {
@@ -89,9 +90,9 @@ fn secret_start(line: &Word, file: &[u8]) -> usize {
     }
 }
 
-fn reads_secret(words: &[Word]) -> bool {
+fn reads_secret(words: &[ShellWord]) -> bool {
     let is_sudo = words.iter().any(|word| word.program() == b"sudo");
-    let tells = |word: &Word| match &*word.text {
+    let tells = |word: &ShellWord| match &*word.text {
         [b'-', b'-', ..] if ends_with_any_case(&word.text, b"-stdin") => true,
         [b'-', b'-', ..] if word.text.windows(4).any(|part| part == b"pass") => true,
         [b'-', letters @ ..] if is_sudo && letters.contains(&b'S') => true,
@@ -101,7 +102,7 @@ fn reads_secret(words: &[Word]) -> bool {
 }
 
 /// A program, flag or file such as `chpasswd`, `--with-token` or `.pgpass`.
-fn is_secret_name(word: &Word) -> bool {
+fn is_secret_name(word: &ShellWord) -> bool {
     let name = word.program();
     let name = name.strip_suffix(b".txt").unwrap_or(name);
     NAME.prefix(name) == name

@@ -1,8 +1,8 @@
 //! Secrets in addresses: `user:password@host` and webhook paths. Queries are ordinary pairs.
 
-use super::bytes::{ByteSet, LETTER, Lexicon, NAME, byte_at, search};
 use super::layer::Layer;
 use super::{Span, shapes, values};
+use crate::shell::bytes::{ByteSet, LETTER, Lexicon, NAME, byte_at, flips, search};
 
 static ADDRESS_END: ByteSet = ByteSet::of(b" \t\r\n\"");
 static HOST_END: ByteSet = ByteSet::of(b"/?#");
@@ -76,7 +76,7 @@ fn userinfo(address: &[u8]) -> Option<Span> {
     let Some(colon) = authority[..at.min(authority.len())].iter().position(|&byte| byte == b':')
     else {
         let user = &address[..at];
-        let is_name = user.len() < 12 && shapes::flips(user) < 3;
+        let is_name = user.len() < 12 && flips(user) < 3;
         return (at < authority.len() && !is_name).then_some(0..at);
     };
     let port = &authority[colon + 1..];

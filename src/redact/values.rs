@@ -1,11 +1,13 @@
 //! Where the value of a secret name ends, and which values give nothing away.
 
-use super::bytes::{BLANK, ByteSet, IDENTIFIER, LETTER, Lexicon, NAME};
-use super::bytes::{byte_at, byte_before, is_escape_letter, is_listed, listed, search, tail};
+use super::Span;
 use super::layer::Layer;
 use super::names::Secret;
-use super::shell::Word;
-use super::{Span, shapes};
+use crate::shell::ShellWord;
+use crate::shell::bytes::{BLANK, ByteSet, IDENTIFIER, LETTER, Lexicon, NAME, flips};
+use crate::shell::bytes::{
+    byte_at, byte_before, is_escape_letter, is_listed, listed, search, tail,
+};
 
 static BACKSLASH: ByteSet = ByteSet::of(b"\\");
 static AFTER_STRING: ByteSet = ByteSet::of(b"\0 \t\r\n,;:)]}&|<>/");
@@ -62,7 +64,8 @@ pub fn read(layer: &Layer, pair: &Pair, hidden: &mut Vec<Span>) -> usize {
     };
     let value = text.get(start..end).unwrap_or_default();
     let is_reference = if layer.is_script {
-        let (word, _) = Word::at(&text[..end], if first > pair.value { pair.value } else { start });
+        let (word, _) =
+            ShellWord::at(&text[..end], if first > pair.value { pair.value } else { start });
         layer.expands_in(&word) && is_reference(tail(&word.text, after_scheme(&word.text, 0)))
     } else {
         layer.expands && is_reference(value)
@@ -88,7 +91,7 @@ fn string_end(text: &[u8], value: usize, quote: Span) -> usize {
     for at in quote.end..text.len() {
         if text[at] == mark && backslashes % (2 * escapes + 2) == escapes {
             let is_spliced = escapes == 0 && !AFTER_STRING.has(byte_at(text, at + 1));
-            return if is_spliced { Word::at(text, value).1.max(at) } else { at - escapes };
+            return if is_spliced { ShellWord::at(text, value).1.max(at) } else { at - escapes };
         }
         backslashes = if text[at] == b'\\' { backslashes + 1 } else { 0 };
     }
@@ -115,7 +118,11 @@ fn bare_end(layer: &Layer, pair: &Pair, start: usize) -> usize {
         (Joint::Colon, b'|' | b'>') if !layer.is_script => return text.len(),
         _ => start,
     };
-    if layer.is_script { Word::at(text, closed).1 } else { field_end(text, pair, start, closed) }
+    if layer.is_script {
+        ShellWord::at(text, closed).1
+    } else {
+        field_end(text, pair, start, closed)
+    }
 }
 
 /// Outside a script nothing says whether `&`, `;` or a space is part of a value. So it runs on
@@ -159,12 +166,12 @@ fn starts_field(text: &[u8], at: usize) -> bool {
         [b':', ..] => text[at] == b',',
         _ => false,
     };
-    is_joined && end > start && shapes::flips(&text[start..end]) < 2
+    is_joined && end > start && flips(&text[start..end]) < 2
 }
 
 pub fn is_key_like(value: &[u8]) -> bool {
     let value = NAME.prefix(value);
-    value.len() >= 12 && !value.contains(&b'.') && shapes::flips(value) >= 4
+    value.len() >= 12 && !value.contains(&b'.') && flips(value) >= 4
 }
 
 /// Whether an unquoted value is really a search pattern, source code or prose about the name.
@@ -180,7 +187,7 @@ fn is_mention(layer: &Layer, pair: &Pair) -> bool {
         let is_alternative = value.starts_with(b"|")
             && (byte_before(text, pair.name.start) == b'|'
                 || b"=:|".contains(&byte_at(value, NAME.skip(value, 1)))
-                    && shapes::flips(NAME.prefix(&value[1..])) < 2);
+                    && flips(NAME.prefix(&value[1..])) < 2);
         is_alternative || listed(PATTERNS).any(|start| value.starts_with(start))
     };
     let is_code = || {
@@ -191,7 +198,7 @@ fn is_mention(layer: &Layer, pair: &Pair) -> bool {
             has_gap && (TYPES.has(word) && !after.starts_with(b" ") || value.starts_with(b"&"));
         let is_member =
             [&b"os."[..], b"process.env.", b"self."].iter().any(|start| word.starts_with(start));
-        is_object || is_type || is_member || is_call && pair.is_spaced && shapes::flips(word) < 3
+        is_object || is_type || is_member || is_call && pair.is_spaced && flips(word) < 3
     };
     // A commit subject, a script name, a line number or a port: `token: fix expiry`, `auth:8080`.
     let is_label = || {
@@ -217,7 +224,7 @@ pub fn is_harmless(value: &[u8]) -> bool {
     let is_path = is_rooted
         && (value.len() < 6 || value[1..].iter().any(|byte| b"/.".contains(byte)))
         && value[1..].iter().all(|&byte| NAME.has(byte) || b"/:".contains(&byte))
-        && shapes::flips(value) < 2;
+        && flips(value) < 2;
     is_path || CONSTANTS.has(value) || value.iter().all(|byte| b",;)]} ".contains(byte))
 }
 
@@ -250,6 +257,6 @@ fn variable_len(text: &[u8]) -> Option<usize> {
     let has_no_default =
         matches!(text[start + name.len()..len], [] | [_] | [b':', b'-', b'}'] | [b':', b'?', ..]);
     // `$ecr3tW0rd` is more likely a password that its author forgot to quote.
-    let is_random = shapes::flips(name) > 2 && name.iter().any(u8::is_ascii_lowercase);
+    let is_random = flips(name) > 2 && name.iter().any(u8::is_ascii_lowercase);
     (!name.is_empty() && has_no_default && !is_random).then_some(len)
 }

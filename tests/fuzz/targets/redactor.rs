@@ -4,6 +4,9 @@
 #[allow(dead_code, unused_imports)]
 #[path = "../../../src/redact/mod.rs"]
 mod redact;
+#[allow(dead_code, unused_imports)]
+#[path = "../../../src/shell/mod.rs"]
+mod shell;
 
 use redact::Unredacted;
 

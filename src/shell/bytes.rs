@@ -1,5 +1,8 @@
 //! Sets of bytes and of words, built at compile time, and small helpers for byte strings.
 
+/// A range of bytes in a text.
+pub type Span = std::ops::Range<usize>;
+
 pub struct ByteSet([bool; 256]);
 
 pub static BLANK: ByteSet = ByteSet::of(b" \t");
@@ -135,4 +138,14 @@ pub fn ends_with_any_case(text: &[u8], suffix: &[u8]) -> bool {
 /// Whether the byte at `at` is the letter of a written `\n`, `\r` or `\t`.
 pub fn is_escape_letter(text: &[u8], at: usize) -> bool {
     byte_before(text, at) == b'\\' && matches!(byte_at(text, at), b'n' | b'r' | b't')
+}
+
+/// How often a capital follows a small letter, or a letter meets a digit. Words do so seldom.
+pub fn flips(text: &[u8]) -> usize {
+    let is_flip = |pair: &&[u8]| match (pair[0], pair[1]) {
+        (b'a'..=b'z', b'A'..=b'Z') => true,
+        (b'0'..=b'9', other) | (other, b'0'..=b'9') => other.is_ascii_alphabetic(),
+        _ => false,
+    };
+    text.windows(2).filter(is_flip).count()
 }

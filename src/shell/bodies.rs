@@ -2,8 +2,7 @@
 //!
 //! Quoting is ignored here, so a body is found however deeply its command is nested.
 
-use super::Span;
-use super::bytes::{BLANK, ByteSet, byte_at, byte_before, search, tail};
+use super::bytes::{BLANK, ByteSet, Span, byte_at, byte_before, search, tail};
 
 static OF_INTEREST: ByteSet = ByteSet::of(b"<@*\n");
 static DELIMITER_END: ByteSet = ByteSet::of(b" \t\r\n;&|()<>");
@@ -11,16 +10,25 @@ static DELIMITER_END: ByteSet = ByteSet::of(b" \t\r\n;&|()<>");
 const PATCH_OPENERS: [&[u8]; 3] = [b"*** Begin Patch", b"*** Add File: ", b"*** Update File: "];
 const PATCH_CLOSER: &[u8] = b"\n*** End Patch";
 
-pub fn find(text: &[u8]) -> Vec<Span> {
+pub struct Body {
+    pub content: Span,
+    /// Past the delimiter that closes a heredoc, which is no command. Else the end of `content`.
+    pub end: usize,
+}
+
+pub fn bodies(text: &[u8]) -> Vec<Body> {
     let mut bodies = Vec::new();
     // The heredocs opened on this line: each one's delimiter, and whether tabs may precede it.
     let mut heredocs: Vec<(Vec<u8>, bool)> = Vec::new();
 
     let mut at = OF_INTEREST.seek(text, 0);
     while at < text.len() {
-        let mut hide_until = |start: usize, closer: Option<usize>| {
-            bodies.push(start..closer.unwrap_or(text.len()));
-            closer.unwrap_or(text.len())
+        let mut take_until = |start: usize, closer: Option<usize>| {
+            let end = closer.unwrap_or(text.len());
+            let is_heredoc = closer.is_some() && text[at] == b'\n';
+            let past = if is_heredoc { search(text, end + 1, b"\n") } else { Some(end) };
+            bodies.push(Body { content: start.min(end)..end, end: past.unwrap_or(text.len()) });
+            end
         };
         at = match text[at..] {
             [b'<', b'<', next, ..]
@@ -37,13 +45,13 @@ pub fn find(text: &[u8]) -> Vec<Span> {
                 let closer = heredocs.drain(..).try_fold(at, |from, (delimiter, tabs)| {
                     closing_line(text, from + 1, &delimiter, tabs)
                 });
-                hide_until(at + 1, closer)
+                take_until(at + 1, closer)
             }
             [b'@', quote @ (b'\'' | b'"'), b'\r' | b'\n', ..] if byte_before(text, at) != b'$' => {
-                hide_until(at + 3, search(text, at, &[b'\n', quote, b'@']))
+                take_until(at + 3, search(text, at, &[b'\n', quote, b'@']))
             }
             [b'*', ..] if opens_patch(&text[at..]) => {
-                hide_until(at, search(text, at, PATCH_CLOSER).map(|at| at + PATCH_CLOSER.len()))
+                take_until(at, search(text, at, PATCH_CLOSER).map(|at| at + PATCH_CLOSER.len()))
             }
             _ => at + 1,
         };

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use super::bytes::{BLANK, LETTER, Lexicon, is_listed};
-use super::shell::{Piece, Pieces, Word};
+use super::pieces::{Piece, Pieces};
+use super::word::ShellWord;
 
-/// Wrappers inside this many others stay in the preview.
+/// Wrappers inside this many others stay.
 const MAX_WRAPPERS: usize = 4;
 
 static POSIX_SHELLS: Lexicon = Lexicon::of("sh bash zsh dash ash ksh fish csh tcsh");
@@ -13,7 +14,7 @@ static WINDOWS_SHELLS: Lexicon = Lexicon::of("powershell pwsh cmd");
 static OPTIONS_WITH_VALUE: Lexicon = Lexicon::of("-o -eo -euo -ExecutionPolicy -WindowStyle");
 static REMOTE_SHELLS: Lexicon = Lexicon::of("ssh eval watch");
 
-pub fn strip(mut line: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
+pub fn without_wrapper(mut line: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
     for _ in 0..MAX_WRAPPERS {
         let Some(script) = wrapped_script(&line) else { break };
         line = Cow::Owned(script);
@@ -22,7 +23,7 @@ pub fn strip(mut line: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
 }
 
 fn wrapped_script(line: &[u8]) -> Option<Vec<u8>> {
-    let (shell, mut end) = Word::at(line, BLANK.skip(line, 0));
+    let (shell, mut end) = ShellWord::at(line, BLANK.skip(line, 0));
     let is_windows = WINDOWS_SHELLS.has(shell.program());
     if !is_windows && !POSIX_SHELLS.has(shell.program()) {
         return None;
@@ -30,7 +31,7 @@ fn wrapped_script(line: &[u8]) -> Option<Vec<u8>> {
     let mut value_is_due = false;
     loop {
         let option;
-        (option, end) = Word::at(line, BLANK.skip(line, end));
+        (option, end) = ShellWord::at(line, BLANK.skip(line, end));
         if introduces_script(&option.text) {
             break;
         }
@@ -65,9 +66,7 @@ fn sole_word(text: &[u8]) -> Option<Vec<u8>> {
 }
 
 /// Which of a command's words is a script for a shell further in, as in `sudo sh -c 'ls'`.
-pub fn inner_script(words: &[Word]) -> Option<usize> {
-    let is_shell =
-        |word: &Word| POSIX_SHELLS.has(word.program()) || WINDOWS_SHELLS.has(word.program());
+pub fn inner_script(words: &[ShellWord]) -> Option<usize> {
     if let Some(shell) = words.iter().position(is_shell) {
         let option = words[shell..].iter().position(|word| introduces_script(&word.text))?;
         return Some(shell + option + 1);
@@ -75,4 +74,9 @@ pub fn inner_script(words: &[Word]) -> Option<usize> {
     let [before @ .., previous, last] = words else { return None };
     let is_remote = before.iter().chain([previous]).any(|word| REMOTE_SHELLS.has(word.program()));
     (is_remote && !previous.is_option() && !last.is_option()).then_some(words.len() - 1)
+}
+
+pub(super) fn is_shell(word: &ShellWord) -> bool {
+    let program = word.program();
+    POSIX_SHELLS.has(program) || WINDOWS_SHELLS.has(program)
 }

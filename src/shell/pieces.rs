@@ -1,0 +1,157 @@
+//! Lenient shell quoting: any bytes cut into pieces that are bare, quoted or part of an operator.
+
+use super::bytes::{ByteSet, LETTER, NAME, Span, byte_at, byte_before, is_listed, tail};
+
+pub(super) static SPECIAL: ByteSet = ByteSet::of(b" \t\r\n;&|()<>'\"`$\\,[]");
+static SPECIAL_IN_QUOTES: ByteSet = ByteSet::of(b"'\"`$\\");
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Piece {
+    Bare,
+    /// Text inside the given quote mark.
+    Quoted(u8),
+    /// The byte after a backslash, or after PowerShell's backtick.
+    Escaped,
+    /// A quote mark or a backslash, which is not part of the word's text.
+    Mark,
+    /// `$(…)`, `<(…)` or backticks.
+    Substitution,
+    /// White space or one byte of an operator.
+    Break(u8),
+}
+
+/// Cuts text into pieces, each at least one byte long.
+pub struct Pieces<'a> {
+    pub(super) text: &'a [u8],
+    pub(super) at: usize,
+    word_start: usize,
+    /// The open quote mark, `$` for `$'…'`, or 0.
+    pub(super) quote: u8,
+    after_escape: bool,
+}
+
+impl<'a> Pieces<'a> {
+    pub fn new(text: &'a [u8], at: usize) -> Self {
+        Self { text, at, word_start: at, quote: 0, after_escape: false }
+    }
+
+    #[inline(always)]
+    fn next_piece(&mut self) -> (Piece, usize) {
+        let (text, at) = (self.text, self.at);
+        let (byte, next) = (text[at], byte_at(text, at + 1));
+        if std::mem::take(&mut self.after_escape) {
+            return (Piece::Escaped, at + 1);
+        }
+        match (self.quote, byte) {
+            (b'\'' | b'$', b'\'') | (b'"', b'"') => self.quote = 0,
+            (0, b'\'') if is_apostrophe(text, at) => return (Piece::Bare, at + 1),
+            (0, b'\'' | b'"') => self.quote = byte,
+            (0, b'$') if next == b'\'' => {
+                self.quote = b'$';
+                return (Piece::Mark, at + 2);
+            }
+            (0, b'\\' | b'`') | (b'"', b'\\') if next == b'\n' => return (Piece::Mark, at + 2),
+            (0, b'\\' | b'`') if tail(text, at + 1).starts_with(b"\r\n") => {
+                return (Piece::Mark, at + 3);
+            }
+            (_, b'\\') if self.escapes(next) => self.after_escape = true,
+            // PowerShell escapes with a backtick. No substitution starts in these ways.
+            (b'"', b'`') if next == b'"' => self.after_escape = true,
+            (b'"', b'`')
+                if b"nrt".contains(&next) && !byte_at(text, at + 2).is_ascii_lowercase() =>
+            {
+                return (Piece::Quoted(b'"'), at + 1);
+            }
+            (0 | b'"', b'`' | b'$') | (0, b'<') if byte == b'`' || next == b'(' => {
+                return (Piece::Substitution, substitution_end(text, at));
+            }
+            (0, b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>') => {
+                self.word_start = at + 1;
+                return (Piece::Break(byte), at + 1);
+            }
+            (0, _) => return (Piece::Bare, SPECIAL.seek(text, at + 1)),
+            (b'"', _) => return (Piece::Quoted(b'"'), SPECIAL_IN_QUOTES.seek(text, at + 1)),
+            _ => return (Piece::Quoted(b'\''), SPECIAL_IN_QUOTES.seek(text, at + 1)),
+        }
+        (Piece::Mark, at + 1)
+    }
+
+    fn escapes(&self, next: u8) -> bool {
+        match self.quote {
+            b'\'' => false,
+            b'$' => matches!(next, b'\'' | b'\\'),
+            _ if is_windows_path(&self.text[self.word_start..]) => false,
+            b'"' if next == b'"' && self.ends_directory() => false,
+            b'"' => matches!(next, b'"' | b'\\' | b'$' | b'`'),
+            // What needs no escaping more likely starts a name in a Windows path.
+            _ => next.is_ascii() && !NAME.has(next),
+        }
+    }
+
+    /// Whether this is the last backslash of `"out\dir\" `.
+    fn ends_directory(&self) -> bool {
+        let path = self.text.get(self.word_start + 1..self.at).unwrap_or_default();
+        byte_at(self.text, self.at + 2) == b' '
+            && path.iter().rev().all(|&byte| NAME.has(byte) || byte == b'\\')
+            && path.contains(&b'\\')
+    }
+}
+
+impl Iterator for Pieces<'_> {
+    type Item = (Piece, Span);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let start = self.at;
+        (start < self.text.len()).then(|| {
+            let (piece, end) = self.next_piece();
+            self.at = end;
+            (piece, start..end)
+        })
+    }
+}
+
+/// A "don't" in a comment would otherwise turn all later quoting inside out.
+fn is_apostrophe(text: &[u8], at: usize) -> bool {
+    let ending = LETTER.prefix(&text[at + 1..]);
+    LETTER.has(byte_before(text, at))
+        && LETTER.has(byte_at(text, at.wrapping_sub(2)))
+        && byte_at(text, at + 1 + ending.len()).is_ascii_whitespace()
+        && is_listed(b"t s d re ll ve", ending)
+}
+
+fn is_windows_path(word: &[u8]) -> bool {
+    match word.strip_prefix(b"\"").unwrap_or(word) {
+        [b'A'..=b'Z' | b'c' | b'.', b':' | b'.', b'\\', next, ..] | [b'.', b'\\', next, ..] => {
+            !matches!(next, b'\\' | b'"')
+        }
+        path => path.starts_with(b"$env:"),
+    }
+}
+
+fn substitution_end(text: &[u8], start: usize) -> usize {
+    let in_backticks = text[start] == b'`';
+    let (mut depth, mut quote, mut at) = (0, 0, start + 1);
+    while at < text.len() {
+        match (quote, text[at]) {
+            (0 | b'"', b'\\') => at += 1,
+            (_, b'`') if in_backticks => return at + 1,
+            _ if in_backticks => {}
+            (0, mark @ (b'\'' | b'"')) => quote = mark,
+            (0, b'(') => depth += 1,
+            (0, b')') if depth == 1 => return at + 1,
+            (0, b')') => depth -= 1,
+            (_, byte) if byte == quote => quote = 0,
+            _ => {}
+        }
+        at += 1;
+    }
+    text.len()
+}
+
+/// The script inside a substitution.
+pub fn inside(text: &[u8], substitution: &Span) -> Span {
+    let (opener, closer) = if text[substitution.start] == b'`' { (1, b'`') } else { (2, b')') };
+    let start = substitution.start + opener;
+    start..substitution.end - usize::from(text[start..substitution.end].ends_with(&[closer]))
+}
