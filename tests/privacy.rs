@@ -112,6 +112,23 @@ fn a_secret_is_hidden_wherever_the_cuts_fall() {
 }
 
 #[test]
+fn a_preview_fails_closed_and_does_not_say_who_the_user_is() {
+    for (command, private) in [
+        ("unheard-of reset-password admin purplemonkey", "purplemonkey"),
+        ("unheard-of -p purplemonkey", "purplemonkey"),
+        ("unheard-of Autumn2024", "Autumn2024"),
+        ("python -c \"connect('purplemonkey')\"", "purplemonkey"),
+        ("echo purplemonkey > notes.txt", "purplemonkey"),
+        ("rg 0123456789abcdef0123456789abcdef", "0123456789ab"),
+        ("ls /home/zebedee/src", "zebedee"),
+        ("git log --author=zebedee@example.com", "zebedee"),
+    ] {
+        let rollout = Rollout::new().start("a").command("a", command);
+        assert_hidden(&rollout.text(), private);
+    }
+}
+
+#[test]
 fn ids_and_names_are_bounded_redacted_and_free_of_controls() {
     let token = ["ghp", "Zq8vK2mXw7LpRt5yNc3bHj6dFs9gAe4uWo1i"].join("_");
     let item = json!({"type": "a\u{1b}[2Jb", "id": "i".repeat(10_000), "tool": token});

@@ -1,7 +1,8 @@
 //! Secrets that show what they are wherever they stand: vendor tokens, keys, long random runs.
 
-use super::Span;
-use crate::shell::bytes::{ByteSet, NAME, byte_before, flips, is_escape_letter, listed, search};
+use crate::shell::bytes::{
+    ByteSet, NAME, Span, byte_before, flips, is_escape_letter, listed, search,
+};
 
 /// The shortest body after a vendor's prefix.
 const MIN_BODY: usize = 12;
@@ -106,12 +107,15 @@ fn private_key(text: &[u8], at: usize) -> Option<Span> {
     Some(start..search(text, start, b"-----END").unwrap_or(text.len()))
 }
 
-/// The last resort: long runs of mixed case that do not read as words.
+/// The last resort: long runs of hexadecimal digits, or of mixed case that do not read as words.
 pub fn find_opaque(text: &[u8], hidden: &mut Vec<Span>) {
     let mut end = 0;
     while end + MIN_OPAQUE <= text.len() {
         let mut start = BASE64.seek(text, end);
         end = BASE64.skip(text, start);
+        if end - start >= MIN_OPAQUE {
+            find_hexadecimal(&text[..end], start, hidden);
+        }
         if end - start < MIN_OPAQUE
             || matches!(text[start..], [b's', b'h', b'a', _, _, _, b'-', ..])
         {
@@ -132,6 +136,17 @@ pub fn find_opaque(text: &[u8], hidden: &mut Vec<Span>) {
             hidden.extend(is_opaque(name).then_some(start..start + name.len()));
             start += part.len();
         }
+    }
+}
+
+/// Git's hashes and SHA-256 digests have 40 or 64 digits. Other lengths are more often keys.
+fn find_hexadecimal(text: &[u8], mut at: usize, hidden: &mut Vec<Span>) {
+    for part in text[at..].split(|byte| !byte.is_ascii_alphanumeric()) {
+        let is_key_sized = part.len() >= MIN_OPAQUE && !matches!(part.len(), 40 | 64);
+        if is_key_sized && part.iter().all(u8::is_ascii_hexdigit) && flips(part) > 0 {
+            hidden.push(at..at + part.len());
+        }
+        at += part.len() + 1;
     }
 }
 
@@ -175,4 +190,19 @@ fn oddness(part: &[u8]) -> isize {
 pub fn looks_generated(word: &[u8]) -> bool {
     let has_digit = word.iter().any(u8::is_ascii_digit);
     word.len() >= 8 && flips(word) >= if has_digit { 3 } else { 5 }
+}
+
+/// Whether `word` is made as people make passwords: `Autumn24`, `fig!tree`, `letmein99`.
+pub fn is_like_password(word: &[u8]) -> bool {
+    static IN_PASSWORD: ByteSet = ByteSet::alphanumeric_and(b"!@#$%^*+?_-");
+    let count = |class: fn(&u8) -> bool| word.iter().filter(|byte| class(byte)).count();
+    if !(8..64).contains(&word.len()) || IN_PASSWORD.skip(word, 0) < word.len() {
+        return false;
+    }
+    let is_long_run = word.len() > 8 && count(u8::is_ascii_alphanumeric) == word.len();
+    let is_mixed =
+        count(u8::is_ascii_digit) > 0 && (is_long_run || count(u8::is_ascii_uppercase) > 0);
+    let is_hash = count(u8::is_ascii_hexdigit) == word.len() || word.starts_with(b"sha");
+    let is_name = count(u8::is_ascii_lowercase) == 0 || count(|byte| b"-_".contains(byte)) > 1;
+    word[0].is_ascii_alphanumeric() && (is_mixed || word.contains(&b'!')) && !is_hash && !is_name
 }

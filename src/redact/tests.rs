@@ -1,6 +1,6 @@
 //! In the tables, `§` stands for a secret: drawn at run time in a command, hidden in its preview.
 
-use super::{Unredacted, name, preview};
+use super::{Unredacted, label, name, path, preview, tilde};
 use crate::random::Random;
 
 const WIDE: usize = 1000;
@@ -15,7 +15,7 @@ const SECRETS: &[&str] = &[
     "DB_USER=app PGPASSWORD=§ MYSQL_PWD=§ make",
     "echo ${API_TOKEN:-§} \"${DB_PASS:=§}\" ${TOKEN-§}",
     "set -gx API_TOKEN §",
-    "aws configure set aws_session_token § --profile ci",
+    "aws configure set aws_session_token §",
     "git config --global github.token §",
     "docker build --build-arg=NPM_TOKEN=§ .",
     "java -Dspring.datasource.password=§ -PossrhPassword=§ -jar app.jar",
@@ -25,22 +25,22 @@ const SECRETS: &[&str] = &[
     "tool --password=§ --api-key '§' shop",
     "docker exec db mysql -uroot -p§ -e 'select 1'",
     "sudo /usr/bin/sshpass -p § ssh -p 2222 host.test",
-    "docker login -u ci -p § registry.test",
+    "docker login -u § -p § registry.test",
     "redis-cli -a § ping; redis-cli AUTH §",
-    "curl -sSu alice:§ -b 'sid=§' --user=bob:§ example.com",
+    "curl -sSu alice:§ -b '§' --user=bob:§ example.com",
     "smbclient //files.test/share -U alice%§",
-    "sqlplus scott/§",
-    "htpasswd -nbBC 10 alice § 2>/dev/null",
-    "gh secret set DEPLOY --body §",
+    "sqlplus §",
+    "htpasswd -nb § § 2>/dev/null",
+    "gh secret set § --body §",
     // Headers and addresses
-    "curl -H 'Authorization: Bearer §' -HPRIVATE-TOKEN:§ -H \"Cookie: §\" example.com",
+    "curl -H 'Authorization: Bearer §' -HX-Shop-Key:§ -H \"Cookie: §\" example.com",
     "git clone https://alice:§@git.example.com/app.git@v1",
-    "git clone https://al@example.com:§@git.example.com/app.git",
     "git push https://§@git.example.com/app.git",
+    "connect corp/al:§@10.0.0.2",
     "redis-cli -u redis://:§@cache.test:6379",
     "curl 'https://example.com/?key=§&q=rust&access_token=§'",
-    "curl https://hooks.slack.com/services/T0/B0/§ -d @m.json",
-    "curl https://api.telegram.org/bot§/getMe",
+    "curl https://hooks.slack.com/services/T§ -d @m.json",
+    "curl https://api.telegram.org/bot§",
     "./migrate 'Server=db.test;Password=§;User Id=sa' 'app:§@tcp(db.test)/shop'",
     "psql 'host=db.test password=§ dbname=shop'",
     // Embedded text
@@ -48,27 +48,32 @@ const SECRETS: &[&str] = &[
     r#"./send '{"body":"{\"password\": \"§\"}"}'"#,
     r#"./run '["sshpass","-p","§"]' '{"name":"DB_PASSWORD","value":"§"}'"#,
     "curl -d '<login><password>§</password></login>' example.com",
-    "python -c \"connect(password='§'); os.environ['API_KEY'] = '§'\"",
-    "python -c 'token: str = \"§\"; user.setPassword(\"§\")'",
-    "psql -c \"ALTER USER app WITH PASSWORD '§'\"",
-    "mysql -e \"CREATE USER app IDENTIFIED BY '§'; FLUSH PRIVILEGES\"",
-    "echo 'machine git.test login ci password §' > ~/.netrc",
-    "echo 'db.test:5432:shop:app:§' > ~/.pgpass",
+    "echo '§' > notes.txt; echo done 2>/dev/null",
+    // Inline scripts
+    "python -c \"connect('§', mode='rb')\"; node --eval 'sign(a, `§`)'",
+    "psql -c \"ALTER USER app WITH PASSWORD '§'\"; sqlite3 a.db \"SELECT '§'\"",
+    // After a secret word
+    "cms reset-password § --site=§ conf/a.yml && make test",
+    "vault kv put secret/db value=§; openssl passwd §; poetry config pypi-token.main §",
+    "sed -i 's/your_api_key/§/' .env",
+    "./scripts/login.sh §; find . -exec unzip -P § a.zip ';'",
+    "dbtool create -u admin -p § -P 5432",
     // Standard input
     "echo § | docker login --password-stdin && echo done",
     "printf '%s' § | tr -d x | sudo -kS ls",
-    "(echo §; echo §) | passwd alice",
+    "(echo §; echo §) | passwd",
     "gh auth login --with-token <<< §",
     "restic --password-file <(echo §) snapshots",
     // Nesting
     r#"ssh host.test "export API_TOKEN=\"§\"; ./deploy""#,
     "kubectl exec db -- sh -c 'PGPASSWORD=§ psql && ls'",
     "ID=$(curl -s -u ci:§ example.com)",
+    r#"curl.exe -d "{`"password`":`"§`"}""#,
     // Windows
     "$env:OPENAI_API_KEY = \"§\"",
     "ConvertTo-SecureString '§' -AsPlainText -Force",
     "irm example.com -Headers @{Authorization='Bearer §'}",
-    "[Environment]::SetEnvironmentVariable('API_KEY','§')",
+    "[Environment]::SetEnvironmentVariable('§')",
     "setx /M GITHUB_TOKEN §",
     "cmdkey /user:alice /pass:§",
     r#"tool -Path "C:\out\" -Log "logs\new\" -Password "§" -Force"#,
@@ -94,7 +99,8 @@ const HARMLESS: &[&str] = &[
     "curl -H \"Authorization: Bearer $API_TOKEN\" -u \"$USER:${PASS}\" example.com",
     "export GH_TOKEN=$(gh auth token); echo \"$GH_TOKEN\" | docker login --password-stdin",
     "git clone git@example.com:a/b ssh://git@example.com/a http://npm.test:4873/@types/node",
-    "echo hello | grep token",
+    "echo hello | grep token; gh auth status; kubectl get secret db -n staging",
+    "ssh al@host.test ls app/home/a /rooted icon@2x.png lib@v1.2.beta react@18",
     "rg 'contraseña olvidada' locales/",
     "bash -c 'ls' && pwd",
 ];
@@ -117,7 +123,15 @@ const REWRITTEN: &[(&str, &str)] = &[
     ("cat <<-A <<B\n\t§\n\tA\n§\nB", "cat <<-A <<B § B"),
     ("cat <<EOF\n§\n EOF\n§", "cat <<EOF §"),
     ("apply_patch '*** Begin Patch\n+§\n*** End Patch' && ls", "apply_patch '§' && ls"),
-    ("@'\n§\n'@ | Set-Content a", "@' § '@ | Set-Content a"),
+    ("Set-Content a @'\n§\n'@; ls", "Set-Content a @' § '@; ls"),
+    // Look like passwords and keys
+    ("./seed admin Autumn24 'fig!tree' a=letmein99", "./seed admin § '§' a=§"),
+    ("load -Pfig!tree", "load -P§"),
+    ("A=Autumn24 tool check -p Autumn24 TestV2Fetch", "A=§ tool check -p § TestV2Fetch"),
+    ("rg 0123456789abcdef0123456789abcdef", "rg §"),
+    // Personal
+    ("git log --author=al.b+c@mail.example.com -- /home/al/a", "git log --author=§ -- ~/a"),
+    ("invite al@example.com §", "invite § §"),
     // Wrappers
     ("/usr/bin/zsh -l -c \"echo 'a b'\"", "echo 'a b'"),
     (r#"'C:\Program Files\pwsh.exe' -NoProfile -Command 'Get-Item a'"#, "Get-Item a"),
@@ -143,8 +157,9 @@ fn forms(command: &str) -> [Unredacted; 3] {
 
 #[track_caller]
 fn check(command: &str, expected: &str) {
-    let command = command.replace('§', &draw(&mut Random(1), 14));
-    for form in forms(&command) {
+    // A weak secret shows that its position hides it, and not its shape.
+    let secrets = [draw(&mut Random(1), 14), "purplemonkey".into()];
+    for form in secrets.iter().flat_map(|secret| forms(&command.replace('§', secret))) {
         assert_eq!(preview(&form, false, WIDE).as_str(), expected.replace('§', "[redacted]"));
     }
 }
@@ -172,7 +187,9 @@ fn hides_known_shapes_everywhere() {
         check(&format!(r"./check {token} 'a\n{token}'"), r"./check § 'a\n§'");
         let query = Unredacted::Prose(format!("is {token} valid").into());
         assert_eq!(preview(&query, false, WIDE).as_str(), "is [redacted] valid");
-        assert_eq!(name(token.as_bytes()).as_str(), "[redacted]");
+        for redact in [name, path, label] {
+            assert_eq!(redact(token.as_bytes()).as_str(), "[redacted]");
+        }
     }
     let opening = format!("{0}BEGIN RSA PRIVATE KEY{0}", "-".repeat(5));
     check(&format!("echo '{opening}\n§\n§"), &format!("echo '{opening}§"));
@@ -190,9 +207,9 @@ fn hides_long_random_runs_except_in_names() {
 
 #[test]
 fn keeps_the_words_of_an_argv_apart() {
-    let argv = ["login", "--password", "two words", "it's", "a b"].map(Vec::from);
+    let argv = ["tool", "--password", "two words", "it's", "a b"].map(Vec::from);
     let shown = preview(&Unredacted::Argv(argv.into()), false, WIDE);
-    assert_eq!(shown.as_str(), "login --password '[redacted]' \"it's\" 'a b'");
+    assert_eq!(shown.as_str(), "tool --password '[redacted]' \"it's\" 'a b'");
 }
 
 #[test]
@@ -202,6 +219,8 @@ fn marks_every_cut() {
         ("écho", false, 3, "éc…"),
         ("écho", false, 1, "…"),
         ("écho", true, 0, ""),
+        ("ls one; ls two; ls three; ls four; ls five; ls six", false, 6, "ls on…"),
+        ("(echo pw; true; true; true; true; true; true; true; true) | su", false, 9, "(echo [r…"),
         ("bash -lc 'cat one tw", true, WIDE, "cat one…"),
         ("echo hunter2 | sudo -", true, WIDE, "echo [redacted] | sudo…"),
     ] {
@@ -210,7 +229,25 @@ fn marks_every_cut() {
 }
 
 #[test]
+fn writes_a_home_folder_as_a_tilde() {
+    let homes = r"/Users/al /home/zoë /root C:\Users\al c:/users/al /mnt/c/Users/al D:\\Users\\al";
+    for home in homes.split(' ').chain([r"C:\Users\Al Baker"]) {
+        assert_eq!(tilde(home), "~");
+        assert_eq!(path(format!("{home}/a/root").as_bytes()).as_str(), "~/a/root");
+    }
+}
+
+#[test]
+fn cleans_a_path() {
+    let shown = path(b"https://al:pw@host.test/a\x1bb");
+    assert_eq!(shown.as_str(), "https://al:[redacted]@host.test/a b");
+    assert_eq!(path(b"Drive-al@example.com/token=1").as_str(), "[redacted]/token=1");
+    assert_eq!(path("é".repeat(257).as_bytes()).as_str(), "é".repeat(255) + "…");
+}
+
+#[test]
 fn replaces_invalid_utf8() {
+    assert_eq!(label(b" a\xff\n  b").as_str(), " a\u{fffd}\n  b");
     assert_eq!(name(b"a\xff\nb").as_str(), "a\u{fffd} b");
 }
 
@@ -265,11 +302,12 @@ fn any_input_gives_one_bounded_line() {
 }
 
 #[test]
-fn a_token_in_the_opening_line_of_a_key_is_hidden_too() {
+fn a_key_stays_as_it_was_hidden_wherever_it_is_cut() {
     let token = ["ghp", "Zq7Lm2Xv9Rt4Kp8Wn3Yb6Hd1Fg5Js0Uc7Ae2"].join("_");
-    let text = format!("-BEGIN {token} PRIVATE KEY-----body");
-    assert_eq!(
-        super::name(text.as_bytes()).as_str(),
-        "-BEGIN [redacted] PRIVATE KEY-----[redacted]"
-    );
+    let text = format!("-BEGIN {token} PRIVATE KEY-----body-----END");
+    let hidden = "-BEGIN [redacted] PRIVATE KEY-----[redacted]-----END";
+    assert_eq!(name(text.as_bytes()).as_str(), hidden);
+    for shown in (0..60).map(|len| preview(&script(&text), false, len)) {
+        assert_eq!(label(shown.as_str().as_bytes()), shown);
+    }
 }

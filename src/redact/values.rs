@@ -1,13 +1,10 @@
 //! Where the value of a secret name ends, and which values give nothing away.
 
-use super::Span;
-use super::layer::Layer;
+use super::layer::{Kind, Layer, is_reference};
 use super::names::Secret;
 use crate::shell::ShellWord;
-use crate::shell::bytes::{BLANK, ByteSet, IDENTIFIER, LETTER, Lexicon, NAME, flips};
-use crate::shell::bytes::{
-    byte_at, byte_before, is_escape_letter, is_listed, listed, search, tail,
-};
+use crate::shell::bytes::{BLANK, ByteSet, LETTER, Lexicon, NAME, Span, byte_at, byte_before};
+use crate::shell::bytes::{flips, is_escape_letter, listed, search, tail};
 
 static BACKSLASH: ByteSet = ByteSet::of(b"\\");
 static AFTER_STRING: ByteSet = ByteSet::of(b"\0 \t\r\n,;:)]}&|<>/");
@@ -15,11 +12,8 @@ static AFTER_STRING: ByteSet = ByteSet::of(b"\0 \t\r\n,;:)]}&|<>/");
 static SCHEMES: Lexicon =
     Lexicon::of("bearer basic token digest negotiate ntlm oauth apikey api-key key bot");
 static CONSTANTS: Lexicon = Lexicon::of("true false null none nil undefined");
-static TYPES: Lexicon = Lexicon::of("str string option optional vec bytes int bool self token");
 /// Branches and image tags, which follow a colon.
 static TAGS: Lexicon = Lexicon::of("main master latest");
-/// How a regular expression for a value starts.
-const PATTERNS: &[u8] = br".* .+ \s \S \w \d \( [^ [A-Z [a-z [0-9 [[: (.* (.+ ([ (\ (?";
 
 /// What stands between a name and its value.
 #[derive(Clone, Copy, PartialEq)]
@@ -30,9 +24,6 @@ pub enum Joint {
     Default,
     /// `<name>x</name>`
     Tag,
-    /// `name("x")` or `set("name", "x")`
-    Call,
-    Space,
 }
 
 pub struct Pair {
@@ -63,7 +54,7 @@ pub fn read(layer: &Layer, pair: &Pair, hidden: &mut Vec<Span>) -> usize {
         None => bare_end(layer, pair, start),
     };
     let value = text.get(start..end).unwrap_or_default();
-    let is_reference = if layer.is_script {
+    let is_reference = if layer.is_script() {
         let (word, _) =
             ShellWord::at(&text[..end], if first > pair.value { pair.value } else { start });
         layer.expands_in(&word) && is_reference(tail(&word.text, after_scheme(&word.text, 0)))
@@ -77,25 +68,27 @@ pub fn read(layer: &Layer, pair: &Pair, hidden: &mut Vec<Span>) -> usize {
 }
 
 /// The quote that opens a string at `at`, with its backslashes but not a prefix such as `b` or `$`.
-pub fn opening_quote(text: &[u8], at: usize) -> Option<Span> {
+fn opening_quote(text: &[u8], at: usize) -> Option<Span> {
     let start = at + usize::from(b"$bfruNE".contains(&byte_at(text, at)));
     let mark = BACKSLASH.skip(text, start);
     matches!(byte_at(text, mark), b'\'' | b'"').then_some(start..mark + 1)
 }
 
-/// A string ends at a quote that is escaped to the same depth as its first. An unclosed one takes
-/// all the rest, and one that more is spliced onto takes the whole shell word.
+/// The next quote that is escaped to the same depth as the opening one.
+pub fn closing_quote(text: &[u8], opening: Span) -> Option<usize> {
+    let (mark, escapes) = (text[opening.end - 1], opening.len() - 1);
+    let backslashes =
+        |at| text[opening.end..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
+    (opening.end..text.len())
+        .find(|&at| text[at] == mark && backslashes(at) % (2 * escapes + 2) == escapes)
+}
+
+/// An unclosed string takes all the rest, and one that more is spliced onto the whole shell word.
 fn string_end(text: &[u8], value: usize, quote: Span) -> usize {
-    let (mark, escapes) = (text[quote.end - 1], quote.len() - 1);
-    let mut backslashes = 0;
-    for at in quote.end..text.len() {
-        if text[at] == mark && backslashes % (2 * escapes + 2) == escapes {
-            let is_spliced = escapes == 0 && !AFTER_STRING.has(byte_at(text, at + 1));
-            return if is_spliced { ShellWord::at(text, value).1.max(at) } else { at - escapes };
-        }
-        backslashes = if text[at] == b'\\' { backslashes + 1 } else { 0 };
-    }
-    text.len()
+    let escapes = quote.len() - 1;
+    let Some(at) = closing_quote(text, quote) else { return text.len() };
+    let is_spliced = escapes == 0 && !AFTER_STRING.has(byte_at(text, at + 1));
+    if is_spliced { ShellWord::at(text, value).1.max(at) } else { at - escapes }
 }
 
 fn after_scheme(text: &[u8], start: usize) -> usize {
@@ -114,11 +107,11 @@ fn bare_end(layer: &Layer, pair: &Pair, start: usize) -> usize {
         (_, b'(') => past(b")"),
         (_, b'[') => past(b"]"),
         (_, b'{') => past(b"}"),
-        (_, b'`') if !layer.is_script => past(b"`"),
-        (Joint::Colon, b'|' | b'>') if !layer.is_script => return text.len(),
+        (_, b'`') if !layer.is_script() => past(b"`"),
+        (Joint::Colon, b'|' | b'>') if !layer.is_script() => return text.len(),
         _ => start,
     };
-    if layer.is_script {
+    if layer.is_script() {
         ShellWord::at(text, closed).1
     } else {
         field_end(text, pair, start, closed)
@@ -136,8 +129,7 @@ fn field_end(text: &[u8], pair: &Pair, start: usize, from: usize) -> usize {
     );
     let is_in_sentence = matches!(before.last(), Some(b' ' | b'(')) && !is_indented;
     let is_header = pair.secret == Secret::Header;
-    let stops_at_space = !is_header
-        && (is_in_sentence || pair.joint == Joint::Space || text[start..].starts_with(b"$"));
+    let stops_at_space = !is_header && (is_in_sentence || text[start..].starts_with(b"$"));
     let is_end = |&at: &usize| match text[at] {
         b'\n' | b'\r' => true,
         b'\\' => {
@@ -169,12 +161,17 @@ fn starts_field(text: &[u8], at: usize) -> bool {
     is_joined && end > start && flips(&text[start..end]) < 2
 }
 
+/// A port, a line or a user's id.
+pub fn is_small_number(word: &[u8]) -> bool {
+    word.len() <= 5 && word.iter().all(u8::is_ascii_digit)
+}
+
 pub fn is_key_like(value: &[u8]) -> bool {
     let value = NAME.prefix(value);
     value.len() >= 12 && !value.contains(&b'.') && flips(value) >= 4
 }
 
-/// Whether an unquoted value is really a search pattern, source code or prose about the name.
+/// Whether an unquoted value is really a search pattern, an object or prose about the name.
 fn is_mention(layer: &Layer, pair: &Pair) -> bool {
     let (text, value) = (layer.text, &layer.text[pair.value..]);
     let name = &text[pair.name.clone()];
@@ -183,26 +180,9 @@ fn is_mention(layer: &Layer, pair: &Pair) -> bool {
     let is_plain = |longest| word.len() <= longest && word.iter().all(u8::is_ascii_lowercase);
     let has_gap = byte_before(text, pair.value) == b' ';
 
-    let is_pattern = || {
-        let is_alternative = value.starts_with(b"|")
-            && (byte_before(text, pair.name.start) == b'|'
-                || b"=:|".contains(&byte_at(value, NAME.skip(value, 1)))
-                    && flips(NAME.prefix(&value[1..])) < 2);
-        is_alternative || listed(PATTERNS).any(|start| value.starts_with(start))
-    };
-    let is_code = || {
-        let is_call = matches!(after, [b'(' | b'[', ..] | [b':', b':', ..]) && !word.is_empty();
-        let is_object = matches!(value, [b'{', b' ' | b'\n' | b'"' | b'\'' | b'\\', ..] | b"{")
-            || value.starts_with(b"{") && byte_at(value, NAME.skip(value, 1)) == b':';
-        let is_type =
-            has_gap && (TYPES.has(word) && !after.starts_with(b" ") || value.starts_with(b"&"));
-        let is_member =
-            [&b"os."[..], b"process.env.", b"self."].iter().any(|start| word.starts_with(start));
-        is_object || is_type || is_member || is_call && pair.is_spaced && flips(word) < 3
-    };
     // A commit subject, a script name, a line number or a port: `token: fix expiry`, `auth:8080`.
     let is_label = || {
-        let is_number = word.len() <= 5 && word.iter().all(u8::is_ascii_digit);
+        let is_number = is_small_number(word);
         let is_sentence = has_gap && is_plain(10) && after.starts_with(b" ") && !SCHEMES.has(word);
         let is_topic =
             name == b"auth" && is_plain(8) && !after.starts_with(b":") && !SCHEMES.has(word);
@@ -214,7 +194,10 @@ fn is_mention(layer: &Layer, pair: &Pair) -> bool {
             !pair.is_spaced && !value.starts_with(b"<![") && (has_gap || value.starts_with(b"<"))
         }
         Joint::Colon if pair.secret != Secret::Password && is_label() => true,
-        _ => !layer.is_script && (is_pattern() || is_code()),
+        _ if layer.kind == Kind::Pattern => {
+            word.is_empty() || (has_gap || !after.is_empty()) && flips(word) == 0
+        }
+        _ => !layer.is_script() && matches!(value, [b'{', b' ' | b'\n' | b'"' | b'\'' | b'\\', ..]),
     }
 }
 
@@ -226,37 +209,4 @@ pub fn is_harmless(value: &[u8]) -> bool {
         && value[1..].iter().all(|&byte| NAME.has(byte) || b"/:".contains(&byte))
         && flips(value) < 2;
     is_path || CONSTANTS.has(value) || value.iter().all(|byte| b",;)]} ".contains(byte))
-}
-
-/// Whether `value` is made of variables alone, or is a path below one.
-pub fn is_reference(mut value: &[u8]) -> bool {
-    while let Some(len) = variable_len(value) {
-        value = match &value[len..] {
-            [] | b"\\n" | [b'/', ..] => return true,
-            [b':' | b'.' | b'-' | b' ', rest @ ..] => rest,
-            rest => rest,
-        };
-    }
-    false
-}
-
-fn variable_len(text: &[u8]) -> Option<usize> {
-    let closed_by = |closer: &[u8]| search(text, 1, closer).map(|at| at + closer.len());
-    let (start, len) = match text {
-        [b'$', b'?' | b'@' | b'*', ..] => return Some(2),
-        [b'$', b'{', b'{', ..] => return closed_by(b"}}"),
-        [b'$', b'{', ..] => (2, closed_by(b"}")?),
-        [b'%', ..] => (1, closed_by(b"%")?),
-        [b'$', _, _, _, b':', ..] if is_listed(b"env", &text[1..4]) => {
-            (5, IDENTIFIER.skip(text, 5))
-        }
-        [b'$', ..] => (1, IDENTIFIER.skip(text, 1)),
-        _ => return None,
-    };
-    let name = IDENTIFIER.prefix(&text[start..]);
-    let has_no_default =
-        matches!(text[start + name.len()..len], [] | [_] | [b':', b'-', b'}'] | [b':', b'?', ..]);
-    // `$ecr3tW0rd` is more likely a password that its author forgot to quote.
-    let is_random = flips(name) > 2 && name.iter().any(u8::is_ascii_lowercase);
-    (!name.is_empty() && has_no_default && !is_random).then_some(len)
 }

@@ -55,47 +55,31 @@ impl ByteSet {
 }
 
 /// Words separated by spaces, matched in either case. A bit filter turns most others away.
-#[derive(Clone, Copy)]
 pub struct Lexicon {
     words: &'static [u8],
-    filter: Filter,
+    filter: [u64; 64],
 }
-
-#[derive(Clone, Copy)]
-pub struct Filter([u64; 64]);
 
 impl Lexicon {
     pub const fn of(words: &'static str) -> Self {
-        Self { words: words.as_bytes(), filter: Filter::EMPTY.with(words) }
-    }
-
-    pub fn has(&self, word: &[u8]) -> bool {
-        self.filter.may_have(word) && is_listed(self.words, word)
-    }
-}
-
-impl Filter {
-    pub const EMPTY: Self = Self([0; 64]);
-
-    pub const fn with(mut self, words: &str) -> Self {
-        let words = words.as_bytes();
+        let (words, mut filter) = (words.as_bytes(), [0; 64]);
         let (mut start, mut end) = (0, 0);
         while end < words.len() {
             end += 1;
             if end == words.len() || words[end] == b' ' {
                 let (slot, bit) = Self::place(words[start], words[end - 1], end - start);
-                self.0[slot] |= bit;
+                filter[slot] |= bit;
                 start = end + 1;
             }
         }
-        self
+        Self { words, filter }
     }
 
-    pub fn may_have(&self, word: &[u8]) -> bool {
-        word.first().zip(word.last()).is_some_and(|(&first, &last)| {
-            let (slot, bit) = Self::place(first, last, word.len());
-            self.0[slot] & bit != 0
-        })
+    #[inline]
+    pub fn has(&self, word: &[u8]) -> bool {
+        let (Some(&first), Some(&last)) = (word.first(), word.last()) else { return false };
+        let (slot, bit) = Self::place(first, last, word.len());
+        self.filter[slot] & bit != 0 && is_listed(self.words, word)
     }
 
     /// The low five bits of a letter are the same in both cases.

@@ -94,6 +94,16 @@ impl<'a> Command<'a> {
     }
 }
 
+/// The whole commands that fill the first `len` bytes of `script`, if as much again follows.
+pub fn first_commands(script: &[u8], len: usize) -> Option<&[u8]> {
+    let half = script.get(..script.len() / 2).filter(|half| half.len() > len)?;
+    let (_, end) = Pieces::new(half, 0).find(|(piece, span)| {
+        let ends_command = matches!(half[span.start..], [b'\n', ..] | [b';' | b'&', b' ', ..]);
+        span.start >= len && matches!(piece, Piece::Break(_)) && ends_command
+    })?;
+    Some(&script[..end.end])
+}
+
 fn opens_value(text: &[u8], at: usize) -> bool {
     matches!(text[..=at], [.., b':' | b'=', b'"' | b'\''])
 }
@@ -101,7 +111,7 @@ fn opens_value(text: &[u8], at: usize) -> bool {
 fn is_list_mark(text: &[u8], at: usize) -> bool {
     match text[at] {
         b'[' => matches!(byte_at(text, at + 1), b'"' | b'\''),
-        b',' | b']' => matches!(byte_before(text, at), b'"' | b'\''),
+        b',' | b']' | b'}' => matches!(byte_before(text, at), b'"' | b'\''),
         _ => false,
     }
 }

@@ -12,7 +12,7 @@ mod scripts;
 mod word;
 
 pub use bodies::bodies;
-pub use command::{Command, Syntax};
+pub use command::{Command, Syntax, first_commands};
 pub use effect::{Effect, effect};
 pub use pieces::{Piece, Pieces, inside};
 pub use scripts::{inner_script, without_wrapper};

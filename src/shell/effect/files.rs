@@ -4,6 +4,9 @@ use super::lines::{self, Lines};
 use crate::shell::bytes::{ByteSet, Lexicon, is_listed, listed};
 use crate::shell::word::ShellWord;
 
+/// A longer folder counts as unknown, since each `cd` and each file copies it.
+const MAX_FOLDER_LEN: usize = 1024;
+
 /// A word with one of these is a variable, a glob, a list or no path at all.
 static NOT_LITERAL: ByteSet = ByteSet::of(b"$%*?{}`,|<>\"\0\t\r\n");
 static FILES_WITHOUT_EXTENSION: Lexicon =
@@ -155,7 +158,8 @@ impl Folder {
     pub fn follow(&mut self, program: &ShellWord, arguments: &[ShellWord], subshells: usize) {
         if ENTER_FOLDER.has(&program.text) {
             let target = arguments.last().filter(|word| !word.text.starts_with(b"-"));
-            self.0.push((subshells, target.and_then(|word| self.resolve(word))));
+            let folder = target.and_then(|word| self.resolve(word));
+            self.0.push((subshells, folder.filter(|folder| folder.len() <= MAX_FOLDER_LEN)));
         } else if LEAVE_FOLDER.has(&program.text) {
             self.0.pop();
         }

@@ -3,6 +3,7 @@
 mod files;
 mod lines;
 mod programs;
+mod set_up;
 mod statements;
 #[cfg(test)]
 mod tests;
@@ -16,15 +17,18 @@ use super::word::{ShellWord, without_last_word};
 use files::{Files, Folder};
 use lines::Lines;
 use programs::Output;
+use set_up::after_set_up;
 use statements::Statement;
 
 /// A shell inside this many others is named as a program, and its script is not read.
 const MAX_SHELLS: usize = 4;
+/// Later programs go unnamed, which bounds the search for repeats.
+const MAX_PROGRAMS: usize = 32;
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Effect {
     /// Programs with subcommands, without repeats, in order of first appearance:
-    /// `["git diff", "rg"]`. Empty if none can be told.
+    /// `["git diff", "rg"]`. Empty if none can be told, and never longer than `MAX_PROGRAMS`.
     pub programs: Vec<Vec<u8>>,
     /// True if it runs only what prints next to nothing (`pwd`, `echo ---`, `cd`); `programs` then
     /// names that.
@@ -89,8 +93,7 @@ impl Tally {
             self.files.add(self.folder.resolve(file));
             self.writes = true;
         }
-        let Some((program, arguments)) = programs::after_set_up(statement.words).split_first()
-        else {
+        let Some((program, arguments)) = after_set_up(statement.words).split_first() else {
             return;
         };
         if depth < MAX_SHELLS
@@ -134,6 +137,7 @@ impl Tally {
             self.loudest = output;
         }
         if output == self.loudest
+            && self.programs.len() < MAX_PROGRAMS
             && let Some(name) = programs::name(program, arguments)
             && !self.programs.contains(&name)
         {

@@ -1,6 +1,6 @@
 //! Which of a statement's words is its program, and the short name that it goes by.
 
-use crate::shell::bytes::{ByteSet, IDENTIFIER, Lexicon, byte_at, flips, is_listed};
+use crate::shell::bytes::{ByteSet, Lexicon, byte_at, flips};
 use crate::shell::word::ShellWord;
 
 const MAX_NAME: usize = 40;
@@ -31,13 +31,6 @@ static QUIET: Lexicon = Lexicon::of(
 );
 static CAPITALISED: Lexicon = Lexicon::of("R Rscript MSBuild Xvfb");
 
-/// Programs that run another, their options that take a value, and their operands before it.
-static LAUNCHERS: [(Lexicon, &str, usize); 3] = [
-    (Lexicon::of("env sudo doas nice ionice xargs stdbuf"), "-u -g -n -c -I -P --user --unset", 0),
-    (Lexicon::of("time nohup exec command builtin setsid noglob caffeinate xvfb-run"), "", 0),
-    (Lexicon::of("timeout gtimeout flock taskset"), "-s -k -w --signal --kill-after", 1),
-];
-
 static HAVE_SUBCOMMANDS: Lexicon = Lexicon::of(
     "git go cargo npm pnpm yarn bun deno uv pip pip3 pipx poetry pdm hatch pipenv conda gh glab \
      docker podman docker-compose kubectl helm terraform dotnet swift flutter dart bundle gem \
@@ -57,47 +50,6 @@ static OPTIONS_WITH_VALUE: Lexicon = Lexicon::of(
     "-C -f -n --git-dir --work-tree --prefix --dir --cwd --filter --directory --project --with \
      --python --extra --group --from --namespace --context --repo --workspace",
 );
-
-/// The program and its arguments, without assignments and launchers.
-pub fn after_set_up<'a>(mut words: &'a [ShellWord<'a>]) -> &'a [ShellWord<'a>] {
-    loop {
-        words = match words {
-            [word, rest @ ..] if is_assignment(&word.text) => rest,
-            [name, sign, rest @ ..] if name.text.starts_with(b"$") && *sign.text == *b"=" => {
-                // PowerShell assigns a program's output, or a mere string.
-                if rest.first().is_some_and(|word| word.is_quoted) { &[] } else { rest }
-            }
-            // PowerShell prints a variable or a string that stands alone.
-            [word] if word.text.starts_with(b"$") || word.is_quoted && !has_folder(word) => &[],
-            [word, rest @ ..] => match launched(word.program(), rest) {
-                Some(rest) => rest,
-                None => return words,
-            },
-            [] => return words,
-        };
-    }
-}
-
-fn is_assignment(word: &[u8]) -> bool {
-    let name = word.strip_prefix(b"$env:").or(word.strip_prefix(b"$")).unwrap_or(word);
-    matches!(name[IDENTIFIER.skip(name, 0)..], [b'=', ..] | [b'+', b'=', ..])
-}
-
-fn launched<'a>(program: &[u8], mut words: &'a [ShellWord<'a>]) -> Option<&'a [ShellWord<'a>]> {
-    let (_, options, operands) = LAUNCHERS.iter().find(|(names, ..)| names.has(program))?;
-    while let [option, rest @ ..] = words
-        && option.text.starts_with(b"-")
-    {
-        let has_value = is_listed(options.as_bytes(), &option.text)
-            && !matches!((program, &*option.text), (b"sudo", b"-n" | b"-i") | (b"env", b"-i"));
-        // `command -v git` runs nothing, and `sudo -p` is followed by free text.
-        if matches!(&*option.text, b"-v" | b"-V" | b"-p") && program != b"time" {
-            return None;
-        }
-        words = rest.get(usize::from(has_value)..)?;
-    }
-    words.get(*operands..).filter(|words| !words.iter().all(|word| is_assignment(&word.text)))
-}
 
 pub fn output_of(program: &ShellWord) -> Output {
     match &*program.text {
@@ -142,10 +94,6 @@ fn program_name<'a>(word: &'a ShellWord) -> Option<&'a [u8]> {
     };
     let is_text = word.is_quoted && !is_file || word.text.windows(2).any(|pair| pair == b"//");
     (is_spelled_right && !is_text && reads_as_name(name, &PROGRAM_NAME)).then_some(name)
-}
-
-fn has_folder(word: &ShellWord) -> bool {
-    matches!(*word.text, [b'/' | b'.' | b'~' | b'$', ..] | [_, b':', b'\\' | b'/', ..])
 }
 
 /// As in `Get-ChildItem`.

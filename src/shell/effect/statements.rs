@@ -53,7 +53,7 @@ pub fn each(script: &[u8], mut visit: impl FnMut(&Statement)) {
             let is_last = start == command.words.len();
             visit(&Statement {
                 words: if is_run { words } else { &[] },
-                inputs: &command.inputs,
+                inputs: if is_last { &command.inputs } else { &[] },
                 outputs: if is_last { &command.outputs } else { &[] },
                 is_piped: is_piped || piped_blocks > 0 || !is_run || words.is_empty(),
                 feeds_pipe: terminator == b'|',

@@ -187,3 +187,10 @@ fn any_input_gives_a_consistent_effect() {
         assert!(effect.lines_read.is_none_or(|lines| *lines.start() > 0 && !lines.is_empty()));
     }
 }
+
+#[test]
+fn bounds_what_it_keeps_of_a_long_script() {
+    let programs: String = (0..100).map(|number| format!("p{number};")).collect();
+    assert_eq!(effect_of(&programs).programs.len(), 32);
+    assert_eq!(path(&effect_of(&("cd a;".repeat(1000) + "cat b"))), None);
+}

@@ -1,4 +1,5 @@
 //! A preview is one short line with no control character, and a known token never shows in it.
+//! What was redacted once is read back unchanged. `shell::effect` takes any bytes.
 #![no_main]
 
 #[allow(dead_code, unused_imports)]
@@ -27,9 +28,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
             1 => Unredacted::Prose(text.into()),
             _ => Unredacted::Argv(text.split(|&byte| byte == 0).map(Vec::from).collect()),
         };
+        shell::effect(text, choice % 2 == 1);
         let preview = redact::preview(&subject, choice % 2 == 1, max_chars);
         assert!(preview.as_str().chars().count() <= max_chars);
-        for shown in [preview, redact::name(text)] {
+        for shown in [preview, redact::name(text), redact::path(text)] {
+            assert_eq!(redact::label(shown.as_str().as_bytes()), shown);
             assert!(!shown.as_str().contains(char::is_control));
             assert!(is_own || !shown.as_str().contains(piece), "{shown:?}");
         }
