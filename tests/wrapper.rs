@@ -2,6 +2,8 @@
 //!
 //! No test sleeps to let something happen: each waits for the output that proves that it has.
 
+#![cfg(unix)]
+
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
@@ -153,8 +155,8 @@ fn our_own_flags_win() {
 #[test]
 fn a_schema_in_a_pipe_is_left_to_the_command() {
     let bench = Bench::new();
-    let script = r#"echo {} | "$0" run -- sh -c cat codex --output-schema /dev/stdin"#;
-    assert_eq!(quietly(&mut bench.command("sh", &["-c", script, BINARY]), 0), b"{}\n");
+    let script = r#"echo {} | "$0" run -- sh -c "cat; exit 1" codex --output-schema /dev/stdin"#;
+    assert_eq!(quietly(&mut bench.command("sh", &["-c", script, BINARY]), 1), b"{}\n");
     bench.assert_one_call(json!({"output_schema_bytes": null}));
 }
 
@@ -165,7 +167,7 @@ fn any_bytes_pass_both_ways() {
     let noise = (0..HUGE as u64).map(|n| (n.wrapping_mul(n) >> 7) as u8);
     let bytes: Vec<u8> = [0x28, 0xb5, 0x2f, 0xfd].into_iter().chain(noise).collect();
     let stdin = File::open(bench.0.write("noise", &bytes)).unwrap();
-    assert!(quietly(bench.wrap(&[], "cat").stdin(stdin), 0) == bytes);
+    assert!(quietly(bench.wrap(&[], "cat; exit 1").stdin(stdin), 1) == bytes);
     bench
         .assert_one_call(json!({"source": null, "status": "failed", "input_text_bytes": HUGE + 4}));
 }
@@ -207,7 +209,7 @@ fn the_line_is_there_before_the_closing_event_is() {
 #[test]
 fn an_early_exit_is_a_failed_call() {
     let cases = [
-        ("exit 0", 0, Value::Null),
+        ("exit 1", 1, Value::Null),
         ("cat start; exit 9", 9, "exec".into()),
         ("cat start; kill -KILL $$", 137, "exec".into()),
         ("cat start; exec >&-; exit 4", 4, "exec".into()),
@@ -217,6 +219,106 @@ fn an_early_exit_is_a_failed_call() {
         assert_eq!(exit_status(bench.start(script)), Some(status));
         bench.assert_one_call(json!({"status": "failed", "source": source, "usage": null}));
     }
+}
+
+#[test]
+fn a_command_that_succeeds_without_a_call_leaves_no_line() {
+    let hint = "ctxtrace: the command printed no Codex events: is --json missing?\n";
+    let cases = [
+        ("echo codex-cli 0.177.3", "--version", hint),
+        ("echo '{\"answer\": 1}'", "exec", hint),
+        ("true", "exec", hint),
+        ("true", "--json", ""),
+        ("head -n 1 start", "fork", ""),
+    ];
+    for (script, argument, stderr) in cases {
+        let bench = Bench::new();
+        let output = bench.wrap(&[], script).arg(argument).output().unwrap();
+        assert!(output.status.success());
+        assert_eq!(String::from_utf8_lossy(&output.stderr), stderr, "{script}");
+        assert!(!bench.0.0.join(TRACE).exists(), "{script}");
+    }
+}
+
+#[test]
+fn the_prompt_is_what_codex_was_given() {
+    // The size with no rollout, and with one that records 2 bytes.
+    let cases = [
+        ("exec --json", "1234567", json!([7, 7])),
+        ("exec --model m -c a=b --skip-git-repo-check -", "1234567", json!([7, 7])),
+        ("exec --json resume id --image i", "1234567", json!([7, 7])),
+        ("exec resume --last", "1234567", json!([7, 7])),
+        ("exec fork id -", "1234567", json!([7, 7])),
+        ("exec --json naïve", "1234567", json!([null, 2])),
+        ("exec --json naïve", "", json!([6, 2])),
+        ("e -- --dash", "", json!([6, 2])),
+        ("exec resume id word", "1234567", json!([4, 2])),
+        ("exec resume --last word", "1234567", json!([4, 2])),
+        ("exec review --base main", "1234567", json!([null, 2])),
+        ("exec --unknown value word", "1234567", json!([null, 2])),
+        ("some script", "1234567", json!([7, 2])),
+    ];
+    for (arguments, stdin, expected) in cases {
+        let bench = Bench::new();
+        for _ in 0..2 {
+            let stdin = File::open(bench.0.write("p", stdin)).unwrap();
+            let mut command = bench.wrap(&[], "cat >/dev/null; cat call");
+            quietly(command.args(arguments.split(' ')).stdin(stdin), 0);
+            bench.write_rollout("home/sessions");
+        }
+        assert_eq!(column(&bench.trace(), "/input_text_bytes"), expected, "{arguments}");
+    }
+}
+
+#[test]
+fn stdin_that_holds_no_prompt_is_left_to_the_command() {
+    for arguments in ["exec resume id word", "app-server"] {
+        let bench = Bench::new();
+        let script = format!(r#"("$0" run -- sh -c 'exit 1' codex {arguments}; cat) <call"#);
+        let unread = quietly(&mut bench.command("sh", &["-c", &script, BINARY]), 0);
+        assert_eq!(unread, bench.read("call").as_bytes());
+    }
+}
+
+#[test]
+fn a_server_answers_each_request_before_the_next_is_sent() {
+    let bench = Bench::new();
+    let mut command = bench.wrap(&[], "exec cat");
+    let mut wrapper = command.arg("app-server").stdin(Stdio::piped()).spawn().unwrap();
+    for id in 0..200 {
+        let message = format!("{}\n", json!({"id": id, "result": "x".repeat(id * 100)}));
+        wrapper.stdin.as_mut().unwrap().write_all(message.as_bytes()).unwrap();
+        expect(&mut wrapper, &message);
+    }
+    assert!(wrapper.wait().unwrap().success());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_cannot_be_written_is_an_error() {
+    for script in ["cat call", "cat call; while :; do echo more; done"] {
+        let bench = Bench::new();
+        let full = File::create("/dev/full").unwrap();
+        let output = bench.wrap(&[], script).stdout(full).output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(output.stderr.starts_with(b"ctxtrace: cannot write the output: No space"));
+        bench.assert_one_call(json!({"status": "completed"}));
+    }
+}
+
+#[test]
+fn a_variable_makes_it_stand_in_for_codex_and_goes_no_further() {
+    let bench = Bench::new();
+    let script = r#"echo "${CTXTRACE_RUN-unset} $*" >seen; cat call"#;
+    let arguments = json!(["--label", "step=a \"b\"", "--", "sh", "-c", script, "codex"]);
+    let mut command = bench.command(BINARY, &["exec", "--help"]);
+    quietly(command.env("CTXTRACE_RUN", arguments.to_string()), 0);
+    assert_eq!(bench.read("seen"), "unset exec --help\n");
+    bench.assert_one_call(json!({"status": "completed", "labels": {"step": "a \"b\""}}));
+
+    let output = command.env("CTXTRACE_RUN", "--label a=b").output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(output.stderr.starts_with(b"ctxtrace: CTXTRACE_RUN takes a JSON array of strings"));
 }
 
 #[test]
@@ -344,11 +446,29 @@ fn descriptors_that_do_not_block_lose_nothing() {
 }
 
 #[test]
+fn the_filter_waits_for_descriptors_that_do_not_block() {
+    const CALLS: usize = 2000;
+    let bench = Bench::new();
+    let (mut ours, theirs) = UnixStream::pair().unwrap();
+    theirs.set_nonblocking(true).unwrap();
+    let [stdin, stdout] = [theirs.try_clone().unwrap(), theirs].map(OwnedFd::from);
+    let filter = bench.command(BINARY, &[]).stdin(stdin).stdout(stdout).spawn().unwrap();
+    let mut lines = BufReader::new(ours.try_clone().unwrap()).lines();
+    // The first line shows that stdin has run dry. The rest are more than the socket holds.
+    ours.write_all(bench.read("call").as_bytes()).unwrap();
+    lines.next().unwrap().unwrap();
+    ours.write_all("{\"type\":\"turn.completed\"}\n".repeat(CALLS).as_bytes()).unwrap();
+    ours.shutdown(std::net::Shutdown::Write).unwrap();
+    assert_eq!(lines.count(), CALLS);
+    assert_eq!(exit_status(filter), Some(0));
+}
+
+#[test]
 fn a_terminal_on_stdin_is_inherited() {
     let master = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
     pty::grantpt(&master).and_then(|()| pty::unlockpt(&master)).unwrap();
     let terminal = File::open(pty::ptsname(&master, []).unwrap().to_str().unwrap()).unwrap();
-    quietly(Bench::new().wrap(&[], "test -t 0").stdin(terminal), 0);
+    quietly(Bench::new().wrap(&[], "test -t 0 && cat call").stdin(terminal), 0);
 }
 
 #[test]
@@ -356,7 +476,7 @@ fn each_call_of_a_run_is_completed_from_its_own_part_of_the_rollout() {
     let bench = Bench::new();
     bench.write_rollout("home/sessions");
     let prompt = File::open(bench.0.write("p", "1234567")).unwrap();
-    quietly(bench.wrap(&[], "cat >/dev/null; cat call start; exit 1").stdin(prompt), 1);
+    quietly(bench.wrap(&[], "cat >/dev/null; cat call start; exit 1").arg("exec").stdin(prompt), 1);
     let expected = json!([
         {"turn_id": "first", "status": "completed", "usage": usage(10, 0, 1), "input_text_bytes": 7,
          "usage_basis": "requests", "sdk_usage": usage(30, 10, 3)},

@@ -10,6 +10,7 @@ use super::args::Options;
 use super::console::{Console, Severity};
 use crate::account::{Completer, Finding, Settings, Warning};
 use crate::input;
+use crate::platform;
 use crate::sessions::Sessions;
 use crate::snapshot::Given;
 use crate::trace::{Contents, Trace};
@@ -89,7 +90,7 @@ impl Reading<'_> {
         let name = input.name();
         let result = match input {
             Input::Stdin => {
-                widen_stdin();
+                platform::widen_stdin();
                 self.read_from(stdin, &name, listener, console)
             }
             Input::File(path) => File::open(path)
@@ -169,11 +170,4 @@ impl Read for Announced<'_, '_> {
         }
         self.source.read(buffer).inspect(|&bytes| console.note_read(bytes as u64))
     }
-}
-
-/// A pipe holds 64 KiB by default, which has writer and reader take turns. It is no error if stdin
-/// is not a pipe, or may not grow.
-fn widen_stdin() {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20);
 }

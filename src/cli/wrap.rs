@@ -10,9 +10,9 @@ use crate::codex::Outcome;
 use crate::output::{self, Heading};
 use crate::sessions::Sessions;
 use crate::snapshot::Snapshot;
-use crate::time;
 use crate::trace::Trace;
-use crate::wrapper::{self, Child, CodexFlags, Relay};
+use crate::wrapper::{self, Child, CodexFlags, Prompt, Relay};
+use crate::{platform, time};
 
 const DEFAULT_OUT: &str = "trace/context-trace.json";
 const CANNOT_START: u8 = 127;
@@ -27,16 +27,26 @@ pub fn run(mut options: Options, console: &mut dyn Console) -> u8 {
     options.schema = options.schema.or(flags.schema.filter(|path| path.is_file()));
     let settings =
         options.settings(&mut |path, error| warn(console, "cannot measure", path, error));
-    let sessions = options.sessions.or_else(wrapper::default_sessions);
+    let sessions = options.sessions.or_else(|| Some(platform::codex_home()?.join("sessions")));
+    let is_measured = settings.snapshot.input_text_bytes.is_some();
+    let prompt = if is_measured { Prompt::Elsewhere } else { flags.prompt };
     let mut recorder = Recorder {
+        prompt,
+        prints_json: flags.has_json || flags.is_app_server,
         out: options.out.unwrap_or_else(|| workspace.join(DEFAULT_OUT)),
         sessions: sessions.map(|folder| Sessions::new(&folder, &settings)),
         since_millis: time::now_millis(),
         settings: &settings,
         console,
     };
-    match Child::start(program, arguments, settings.snapshot.input_text_bytes.is_none()) {
-        Ok((child, output)) => recorder.follow(Relay::new(&child, output), Some(&child)),
+    match Child::start(program, arguments, prompt.may_be_on_stdin()) {
+        Ok((child, output)) => {
+            let mut relay = Relay::new(&child, output);
+            let exit_status = recorder.follow(&mut relay, Some(&child));
+            let Err(error) = relay.finish() else { return exit_status };
+            console.complain(Severity::Error, format_args!("cannot write the output: {error}"));
+            Severity::Error as u8
+        }
         Err(error) => {
             warn(recorder.console, "cannot start", program.as_ref(), &error);
             recorder.follow(io::empty(), None)
@@ -45,6 +55,8 @@ pub fn run(mut options: Options, console: &mut dyn Console) -> u8 {
 }
 
 struct Recorder<'a> {
+    prompt: Prompt,
+    prints_json: bool,
     out: PathBuf,
     sessions: Option<Sessions>,
     /// The next call cannot have begun before this.
@@ -78,18 +90,29 @@ impl Recorder<'_> {
     }
 
     fn record(&mut self, mut call: Box<Call>, child: Option<&Child>) {
-        if call.status == Status::Open || call.source.is_none() {
+        let has_no_end = call.status == Status::Open || call.source.is_none();
+        if has_no_end {
             let is_interrupted = child.is_some_and(Child::is_interrupted);
             call.status =
                 Status::Ended(if is_interrupted { Outcome::Aborted } else { Outcome::Failed });
-        }
-        if call.number == 1 {
-            call.input_text_bytes = child.and_then(Child::prompt_bytes).or(call.input_text_bytes);
         }
         if let Some(sessions) = &self.sessions {
             sessions.complete_begun_since(&mut call, self.since_millis);
             let began = call.started_at.and_then(|at| time::parse_millis(&at));
             self.since_millis = began.map_or_else(time::now_millis, |began| began + 1);
+        }
+        // `codex --version` makes no call, and `codex exec fork` names a thread and makes none.
+        let shows_no_work =
+            call.started_at.is_none() && call.tally.counts.is_empty() && call.pending.is_empty();
+        if has_no_end && shows_no_work && child.is_some_and(Child::has_succeeded) {
+            if call.source.is_none() && !self.prints_json {
+                let hint = format_args!("the command printed no Codex events: is --json missing?");
+                self.console.complain(Severity::Warning, hint);
+            }
+            return;
+        }
+        if let Some(child) = child.filter(|_| call.number == 1) {
+            call.input_text_bytes = self.prompt.bytes(child.stdin_bytes(), call.input_text_bytes);
         }
         let mut line = Vec::new();
         let heading = Heading { file: None, defaults: &self.settings.snapshot };

@@ -2,22 +2,19 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal, PipeReader};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{self, Command, ExitStatus, Stdio};
+use std::process::{ChildStdin, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::Builder;
 
-use rustix::process::Pid;
-
-use super::prompt;
-use super::signals::Signals;
+use super::stand_in;
+use crate::platform::{self, Blocking, Tether};
 
 pub struct Child {
     /// Nothing is written to it. It ends when the command has exited, which `poll` can wait for.
     pub(super) lifeline: PipeReader,
     exit_status: Arc<OnceLock<u8>>,
-    prompt_bytes: Arc<OnceLock<u64>>,
+    stdin_bytes: Arc<OnceLock<u64>>,
     is_interrupted: Arc<AtomicBool>,
 }
 
@@ -26,34 +23,34 @@ impl Child {
     pub fn start(
         program: &OsStr,
         arguments: &[OsString],
-        counts_prompt: bool,
+        counts_stdin: bool,
     ) -> io::Result<(Child, PipeReader)> {
         let ((lifeline, alive), (output, stdout)) = (io::pipe()?, io::pipe()?);
-        let is_piped = counts_prompt && !io::stdin().is_terminal();
+        let is_piped = counts_stdin && !io::stdin().is_terminal();
         let stdin = if is_piped { Stdio::piped() } else { Stdio::inherit() };
         let child = Child {
             lifeline,
             exit_status: Arc::default(),
-            prompt_bytes: Arc::default(),
+            stdin_bytes: Arc::default(),
             is_interrupted: Arc::default(),
         };
-        let (signals, mut process) = Signals::around(child.is_interrupted.clone(), || {
-            Command::new(program).args(arguments).stdin(stdin).stdout(stdout).spawn()
-        })?;
-        let watchdog = start_watchdog(process.id());
+        let mut command = platform::command(program);
+        command.args(arguments).env_remove(stand_in::VARIABLE).stdin(stdin).stdout(stdout);
+        let (mut process, tether) = Tether::spawn(&mut command, child.is_interrupted.clone())?;
 
         if let Some(stdin) = process.stdin.take() {
-            let total = child.prompt_bytes.clone();
-            Builder::new().spawn(move || prompt::pass_on(stdin, &total))?;
+            let total = child.stdin_bytes.clone();
+            Builder::new().spawn(move || pass_stdin_on(stdin, &total))?;
+        } else if counts_stdin {
+            // Codex takes no prompt from a terminal.
+            child.stdin_bytes.get_or_init(|| 0);
         }
-        let (pid, exit_status) = (Pid::from_child(&process), child.exit_status.clone());
-        Builder::new().spawn(move || signals.forward(pid, || exit_status.get().is_none()))?;
         let exit_status = child.exit_status.clone();
         Builder::new().spawn(move || {
-            let status = process.wait().ok().and_then(as_a_shell_reports);
-            // The watchdog goes first: once the status is set, this process may exit.
-            let _ = watchdog.and_then(|mut dog| dog.kill().and_then(|()| dog.wait()));
-            exit_status.get_or_init(|| status.unwrap_or(u8::MAX));
+            let code = process.wait().ok().and_then(platform::exit_code);
+            // The tether goes first: once the status is set, this process may exit.
+            tether.release();
+            exit_status.get_or_init(|| code.and_then(|code| code.try_into().ok()).unwrap_or(255));
             drop(alive);
         })?;
         Ok((child, output))
@@ -68,30 +65,28 @@ impl Child {
         self.exit_status.get().is_some()
     }
 
+    pub fn has_succeeded(&self) -> bool {
+        self.exit_status.get() == Some(&0)
+    }
+
     /// Whether the caller has sent a signal that is forwarded.
     pub fn is_interrupted(&self) -> bool {
         self.is_interrupted.load(Ordering::SeqCst)
     }
 
-    /// The size of stdin, once all of it has gone through, unless it was empty.
-    pub fn prompt_bytes(&self) -> Option<u64> {
-        self.prompt_bytes.get().copied().filter(|&bytes| bytes > 0)
+    /// The size of stdin, if it was counted, once all of it has gone through.
+    pub fn stdin_bytes(&self) -> Option<u64> {
+        self.stdin_bytes.get().copied()
     }
 }
 
-/// SIGKILL cannot be forwarded. So a shell waits on a pipe that ends when this process does, and
-/// then ends the command: with SIGTERM, which npm's launcher can pass on to the real Codex.
-fn start_watchdog(command: u32) -> io::Result<process::Child> {
-    Command::new("/bin/sh")
-        .args(["-c", &format!("read -r line; kill {command}")])
-        .env_clear()
-        .process_group(0)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-}
-
-fn as_a_shell_reports(status: ExitStatus) -> Option<u8> {
-    status.code().or(status.signal().map(|signal| 128 + signal))?.try_into().ok()
+/// Sets `total` before the command can see the end of its input, and so before it can answer.
+fn pass_stdin_on(mut command: ChildStdin, total: &OnceLock<u64>) {
+    match io::copy(&mut Blocking(io::stdin()), &mut command) {
+        Ok(bytes) => _ = total.set(bytes),
+        Err(_) => {
+            drop(command);
+            platform::close_stdin();
+        }
+    }
 }

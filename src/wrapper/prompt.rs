@@ -1,34 +1,53 @@
-//! Passing stdin on to the command, and counting it.
+//! Where Codex takes its prompt from, and so how large that is.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::process::ChildStdin;
-use std::sync::OnceLock;
+use std::ffi::OsString;
 
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::Errno;
-use rustix::stdio::{dup2_stdin, stdin};
-
-/// Sets `total` only if all of stdin went through, since the size of a part is no prompt's size.
-/// It is set before the command can see the end of its input, and so before it can answer.
-pub fn pass_on(mut command: ChildStdin, total: &OnceLock<u64>) {
-    match io::copy(&mut BlockingStdin, &mut command) {
-        Ok(bytes) => _ = total.set(bytes),
-        // The command has closed its stdin. Closing ours tells whoever is writing to it.
-        Err(_) => _ = File::open("/dev/null").map(dup2_stdin),
-    }
+#[derive(Clone, Copy)]
+pub enum Prompt {
+    Stdin,
+    /// An argument of so many bytes. Stdin is ignored.
+    Argument(u64),
+    /// An argument of so many bytes. Codex appends stdin, if there is any, in words of its own.
+    ArgumentAndStdin(u64),
+    /// The command is not `codex exec`, though it may start that.
+    ProbablyStdin,
+    /// Codex writes it, or is sent it among other things.
+    Elsewhere,
 }
 
-/// Waits for input even if the caller has made the descriptor non-blocking.
-struct BlockingStdin;
+impl Prompt {
+    /// `operands` are those after `exec`. With `--last`, `resume` takes no thread id.
+    pub(super) fn of_exec(operands: &[OsString], resumes_last: bool) -> Prompt {
+        let (subcommand, rest) = match operands {
+            [first, rest @ ..] => (first.to_str(), rest),
+            [] => return Prompt::Stdin,
+        };
+        match (subcommand, rest) {
+            (Some("-" | "resume"), []) => Prompt::Stdin,
+            (Some("resume"), [_thread]) if !resumes_last => Prompt::Stdin,
+            (Some("review"), []) | (Some("fork"), [] | [_]) => Prompt::Elsewhere,
+            (Some("resume" | "fork" | "review"), [.., prompt]) if prompt == "-" => Prompt::Stdin,
+            (Some("resume" | "fork" | "review"), [.., prompt]) => {
+                Prompt::Argument(prompt.len() as u64)
+            }
+            (Some(prompt), []) => Prompt::ArgumentAndStdin(prompt.len() as u64),
+            _ => Prompt::Elsewhere,
+        }
+    }
 
-impl Read for BlockingStdin {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            match rustix::io::read(stdin(), &mut *buffer) {
-                Err(Errno::AGAIN) => poll(&mut [PollFd::new(&stdin(), PollFlags::IN)], None)?,
-                count => return Ok(count?),
-            };
+    pub fn may_be_on_stdin(self) -> bool {
+        !matches!(self, Prompt::Argument(_) | Prompt::Elsewhere)
+    }
+
+    /// Its size, given that of stdin and that in Codex's own record of the call.
+    pub fn bytes(self, stdin: Option<u64>, recorded: Option<u64>) -> Option<u64> {
+        let piped = stdin.filter(|&bytes| bytes > 0);
+        match self {
+            Prompt::Stdin => piped.or(recorded),
+            Prompt::ProbablyStdin => recorded.or(piped),
+            Prompt::Argument(bytes) => recorded.or(Some(bytes)),
+            Prompt::ArgumentAndStdin(bytes) => recorded.or((stdin == Some(0)).then_some(bytes)),
+            Prompt::Elsewhere => recorded,
         }
     }
 }

@@ -1,8 +1,7 @@
 //! Appending to a trace that other wrappers append to at the same time.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
-use std::os::unix::fs::FileExt;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::thread;
 use std::time::Duration;
@@ -24,7 +23,8 @@ pub fn append(path: &Path, line: &[u8]) -> io::Result<()> {
     }
     let mut last_byte = [b'\n'];
     if let Some(offset) = file.metadata()?.len().checked_sub(1) {
-        file.read_at(&mut last_byte, offset)?;
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(&mut last_byte)?;
     }
     let mend: &[u8] = if last_byte == [b'\n'] { b"" } else { b"\n" };
     file.write_all(&[mend, line].concat())
