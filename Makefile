@@ -4,10 +4,12 @@ CARGO_TARGET_DIR ?= target
 PROFILE = release
 
 BINARY = $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)/ctxtrace
+PACKAGES = $(CARGO_TARGET_DIR)/packages
+DEBUG_PACKAGES = $(CARGO_TARGET_DIR)/debug/packages
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: build test lint e2e bench fuzz install uninstall
+.PHONY: build test lint packages e2e bench fuzz install uninstall
 
 build: $(BINARY)
 
@@ -23,10 +25,15 @@ lint:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 
-# The real Codex and SDK against a scripted server on loopback. Needs Node 20.19 and Python 3.10.
+# The npm archives and the wheel, for this machine or the Rust TARGET. Needs Node 20.19 and pip.
+packages:
+	CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)" pkg/build "$(PACKAGES)" $(PROFILE) $(TARGET)
+
+# The real Codex and SDKs against a scripted server on loopback. Needs Node 20.19 and Python 3.11.
 e2e:
-	$(CARGO) build --locked --target-dir "$(CARGO_TARGET_DIR)"
-	CTXTRACE="$(CARGO_TARGET_DIR)/debug/ctxtrace" tests/e2e/run
+	rm -rf "$(DEBUG_PACKAGES)"
+	$(MAKE) packages PROFILE=dev PACKAGES="$(DEBUG_PACKAGES)"
+	tests/e2e/run "$(DEBUG_PACKAGES)"
 
 # FILES are further traces to time. BENCH_ARGS=--help lists the options. Needs Python 3.10.
 bench:

@@ -1,0 +1,24 @@
+#!/usr/bin/env node
+// `npx ctxtrace`: the binary, with this process's arguments, streams and signals.
+import { spawn } from "node:child_process";
+import { constants } from "node:os";
+import { binaryPath } from "./binaries.js";
+
+function fail(error: unknown): never {
+  console.error(`ctxtrace: ${error instanceof Error ? error.message : String(error)}`);
+  process.exit(2);
+}
+
+try {
+  const child = spawn(binaryPath(), process.argv.slice(2), { stdio: "inherit" });
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+    // On Windows the console tells the binary too, and `kill` would give it no time to finish.
+    process.on(signal, () => process.platform === "win32" || child.kill(signal));
+  }
+  child.on("error", fail);
+  child.on("exit", (code, signal) => {
+    process.exit(signal ? 128 + constants.signals[signal] : code);
+  });
+} catch (error) {
+  fail(error);
+}
