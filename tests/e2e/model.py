@@ -1,11 +1,13 @@
 """A Responses API on loopback that plays a script, and keeps what it was asked and billed."""
 
 import json
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
@@ -27,6 +29,11 @@ class Exchange:
     request: Json
     bill: dict[str, int] | None
     """None if the request was refused."""
+
+    @property
+    def prompt(self) -> str:
+        """The text that ends the request, if it is the first of a call."""
+        return str(self.request["input"][-1]["content"][0]["text"])
 
 
 @contextmanager
@@ -56,6 +63,17 @@ def serving(script: list[Json]) -> Iterator[tuple[str, list[Exchange]]]:
             yield f"http://127.0.0.1:{server.server_port}/v1", ledger
         finally:
             server.shutdown()
+
+
+@contextmanager
+def playing(script: list[Json], home: Path) -> Iterator[tuple[dict[str, str], list[Exchange]]]:
+    """Like `serving`, but gives the whole environment for a Codex that lives in `home`."""
+    codex_home = home / "codex"
+    codex_home.mkdir()
+    with serving(script) as (url, ledger):
+        config = Path(__file__).with_name("config.toml").read_text()
+        (codex_home / "config.toml").write_text(f'{config}base_url = "{url}"\n')
+        yield {"HOME": str(home), "CODEX_HOME": str(codex_home), "PATH": os.environ["PATH"]}, ledger
 
 
 def _bill(number: int, request_bytes: int) -> dict[str, int]:

@@ -1,7 +1,6 @@
 """One ticket, both ways in. What the trace says is checked against what the model server saw."""
 
 import json
-import os
 import subprocess
 import tempfile
 import unittest
@@ -11,8 +10,7 @@ from typing import Any, ClassVar
 
 import model
 
-HERE = Path(__file__).resolve().parent
-EXAMPLE = HERE.parents[1] / "examples" / "ticket-runner"
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "ticket-runner"
 
 TOKEN = "ghp_" + "Zq7x" * 9
 OUTPUT_WORD = "overflow"
@@ -34,19 +32,12 @@ SCRIPT = {
 
 
 def run_example(way: str, home: Path) -> list[model.Exchange]:
-    (home / "bin").mkdir()
-    (home / "bin" / "ctxtrace").symlink_to(Path(os.environ["CTXTRACE"]).resolve(strict=True))
-    (home / "codex").mkdir()
-    folders = [home / "bin", EXAMPLE / "node_modules" / ".bin", os.environ["PATH"]]
-    path = os.pathsep.join(map(str, folders))
-    with model.serving([reply for replies in SCRIPT.values() for reply in replies]) as served:
-        url, ledger = served
-        config = (HERE / "config.toml").read_text() + f'base_url = "{url}"\n'
-        (home / "codex" / "config.toml").write_text(config)
+    with model.playing([reply for replies in SCRIPT.values() for reply in replies], home) as played:
+        env, ledger = played
         ran = subprocess.run(
             ["node", "dist/src/main.js", way, str(home / "run"), "ticket.md", *QUESTIONS],
             cwd=EXAMPLE,
-            env={"HOME": str(home), "CODEX_HOME": str(home / "codex"), "PATH": path},
+            env=env,
             capture_output=True,
             text=True,
             timeout=300,
@@ -109,7 +100,7 @@ class ThroughWrapper(unittest.TestCase):
 
     def test_prompt_and_schema_are_the_size_that_the_server_got(self) -> None:
         requests = [call[0].request for call in self.calls]
-        prompts = [request["input"][-1]["content"][0]["text"] for request in requests]
+        prompts = [call[0].prompt for call in self.calls]
         self.assertEqual(prompts[2:], QUESTIONS)
         self.assertEqual(self.column("input_text_bytes"), [text_bytes(text) for text in prompts])
         schema = json.dumps(requests[1]["text"]["format"]["schema"], separators=(",", ":"))

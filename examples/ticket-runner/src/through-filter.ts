@@ -3,6 +3,7 @@ import { appendFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { Codex } from "@openai/codex-sdk";
+import { binaryPath } from "ctxtrace";
 import { type Answer, type Call, threadFor } from "./call.js";
 
 /** The application takes a snapshot, calls Codex, and pipes both through the filter. */
@@ -39,7 +40,7 @@ function takeSnapshot({ step, workspace, prompt, outputSchema }: Call): string {
 }
 
 function ctxtrace(args: string[], input?: string): string {
-  return execFileSync("ctxtrace", args, { input, encoding: "utf8" });
+  return execFileSync(binaryPath(), args, { input, encoding: "utf8" });
 }
 
 /** A failure to trace is not worth the loss of an answer that has been paid for. */

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { throughFilter } from "../src/through-filter.js";
 import { throughWrapper } from "../src/through-wrapper.js";
@@ -19,8 +19,6 @@ const scratch = mkdtempSync(join(tmpdir(), "ticket-runner-"));
 process.on("exit", () => {
   rmSync(scratch, { recursive: true });
 });
-const binary = resolve(process.env.CTXTRACE ?? "../../target/debug/ctxtrace");
-process.env.PATH = [dirname(binary), process.env.PATH].join(delimiter);
 process.env.CTXTRACE_CODEX = resolve("test/stand-in-codex");
 process.env.CODEX_HOME = scratch;
 

@@ -1,0 +1,57 @@
+"""`ctxtrace run` in front of the real `codex`, as a person would type it."""
+
+import json
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import ctxtrace
+
+import model
+
+CODEX = Path(__file__).resolve().parents[2] / "examples/ticket-runner/node_modules/.bin/codex"
+
+
+class CommandLine(unittest.TestCase):
+    def setUp(self) -> None:
+        self.home = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.env, self.ledger = self.enterContext(model.playing([model.say("Yes.")] * 9, self.home))
+
+    def exec(self, *arguments: str, stdin: str = "") -> str:
+        """Gives stderr."""
+        codex = [str(CODEX), "exec", "--skip-git-repo-check", *arguments]
+        return subprocess.run(
+            [ctxtrace.binary_path(), "run", "--", *codex],
+            input=stdin,
+            cwd=self.home,
+            env=self.env,
+            capture_output=True,
+            text=True,
+            timeout=100,
+            check=True,
+        ).stderr
+
+    def lines(self) -> list[model.Json]:
+        trace = self.home / "trace" / "context-trace.json"
+        return list(map(json.loads, trace.read_text().splitlines())) if trace.exists() else []
+
+    def test_the_prompt_is_the_size_that_the_server_got(self) -> None:
+        self.exec("--json", "Is it so?", stdin="This is appended.")
+        self.exec("--json", "resume", "--last", "And now?", stdin="This is ignored.")
+        self.exec("--json", "resume", "--last", stdin="This is the prompt.")
+        self.exec("--json", "--ephemeral", "With no rollout?")
+        self.assertEqual(
+            [line["input_text_bytes"] for line in self.lines()],
+            [len(exchange.prompt) for exchange in self.ledger],
+        )
+
+    def test_without_json_there_is_a_warning_and_no_line(self) -> None:
+        self.assertIn("is --json missing?", self.exec("Is it so?"))
+        self.assertEqual(self.lines(), [])
+
+    def test_a_fork_with_no_prompt_is_no_call(self) -> None:
+        self.exec("--json", "Is it so?")
+        [line] = self.lines()
+        self.assertNotIn("ctxtrace:", self.exec("--json", "fork", line["thread_id"]))
+        self.assertEqual(self.lines(), [line])
