@@ -7,9 +7,8 @@ use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use signal_hook::consts::SIGINT;
 use win32job::{ExtendedLimitInfo, Job, JobError};
 
 /// npm installs `codex` as `codex.cmd`, and the standard library looks only for `codex.exe`.
@@ -38,7 +37,7 @@ impl Tether {
         command: &mut Command,
         is_interrupted: Arc<AtomicBool>,
     ) -> io::Result<(Child, Tether)> {
-        signal_hook::flag::register(SIGINT, is_interrupted)?;
+        let _ = ctrlc::set_handler(move || is_interrupted.store(true, Ordering::SeqCst));
         let child = command.spawn()?;
         let job = job_for(&child).ok();
         Ok((child, Tether(job)))
