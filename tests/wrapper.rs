@@ -351,13 +351,14 @@ fn signals_are_forwarded() {
 
 #[test]
 fn a_command_that_handles_a_signal_has_the_last_word() {
-    for (handler, status) in [("cat call", "completed"), (":", "aborted")] {
+    let cases = [("cat call", 5, "completed"), (":", 5, "aborted"), (":", 0, "aborted")];
+    for (handler, code, status) in cases {
         let bench = Bench::new();
-        let script = format!("trap '{handler}; exit 5' TERM; echo; while :; do sleep 1; done");
+        let script = format!("trap '{handler}; exit {code}' TERM; echo; while :; do sleep 1; done");
         let mut wrapper = bench.start(&script);
         expect(&mut wrapper, "\n");
         send(&wrapper, Signal::TERM);
-        assert_eq!(exit_status(wrapper), Some(5));
+        assert_eq!(exit_status(wrapper), Some(code));
         bench.assert_one_call(json!({"status": status}));
     }
 }

@@ -65,8 +65,9 @@ impl Child {
         self.exit_status.get().is_some()
     }
 
+    /// A command that handles an interruption may exit with 0, and has not succeeded.
     pub fn has_succeeded(&self) -> bool {
-        self.exit_status.get() == Some(&0)
+        self.exit_status.get() == Some(&0) && !self.is_interrupted()
     }
 
     /// Whether the caller has sent a signal that is forwarded.
