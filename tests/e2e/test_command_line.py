@@ -7,7 +7,6 @@ import unittest
 from pathlib import Path
 
 import ctxtrace
-
 import model
 
 CODEX = Path(__file__).resolve().parents[2] / "examples/ticket-runner/node_modules/.bin/codex"

@@ -6,10 +6,9 @@ import unittest
 from pathlib import Path
 from typing import ClassVar
 
+import model
 from ctxtrace import traced
 from openai_codex import Codex, CodexConfig
-
-import model
 
 PROMPTS = ["Where is rg?", "Are you sure?", "Something else, naïvely."]
 REPLIES = ["In Codex's package.", "Yes.", "Done."]
