@@ -10,4 +10,4 @@ import model
 with tempfile.TemporaryDirectory() as home, model.playing([model.say("Hi.")], Path(home)) as played:
     env, ledger = played
     subprocess.run(sys.argv[1:], env=env, stdout=sys.stderr, timeout=100, check=True)
-    print(sum(exchange.bill["input_tokens"] for exchange in ledger if exchange.bill))
+    print(model.billed(ledger)["input_tokens"])
