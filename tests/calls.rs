@@ -18,12 +18,14 @@ fn a_turn_gives_the_whole_line_with_null_for_the_unknown() {
         run(&["--top", "2", "--label", "step=a=b"], turn(&items, usage(100, 60, 7)).to_string());
     let expected = format!(
         r#"{{"v":1,"kind":"call","call":1,"source":"sdk","file":null,"labels":{{"step":"a=b"}},
-        "thread_id":null,"turn_id":null,"model":null,"started_at":null,"ended_at":null,"recorded_at":null,
+        "thread_id":null,"turn_id":null,"project":null,"role":"main","task_id":null,"model":null,
+        "effort":null,"service_tier":null,"started_at":null,"ended_at":null,"recorded_at":null,
         "status":"completed","input_text_bytes":null,"output_schema_bytes":null,"workspace":null,
         "usage":{{"input_tokens":100,"cached_input_tokens":60,"uncached_input_tokens":40,
         "cache_write_input_tokens":null,"output_tokens":7,"reasoning_output_tokens":null}},
         "usage_basis":"reported","sdk_usage":{{"input_tokens":100,"cached_input_tokens":60,
         "cache_write_input_tokens":null,"output_tokens":7,"reasoning_output_tokens":null}},"requests":null,
+        "cost_usd":null,"delegated":null,
         "item_counts":{{"agent_message":1,"command_execution":1,"web_search":1}},"command_output_bytes":6,
         "agent_message_bytes":12,"web_search_query_bytes":5,"serialized_item_bytes":{},"top_items":[
         {{"type":"command_execution","id":"item_1","line":1,"bytes":{},"output_bytes":6,"exit_code":0,

@@ -20,10 +20,10 @@ fn assert_hidden(trace: &str, secret: &str) {
     }
 }
 
-/// Appends the marker to every string that is not an id, a name, a time, a command or a query.
+/// Appends the marker to every string that is not an id, a name, a time, a path, a command or a query.
 fn plant(value: &mut Value, key: &str) {
     const SHOWN: &str = "type id call_id thread_id turn_id forked_from_id parent_thread_id name namespace server tool \
-        role model cli_version originator timestamp content_item_kinds cmd command query queries";
+        role model cli_version originator timestamp content_item_kinds cwd workdir path effort service_tier session_id cmd command query queries";
     match value {
         Value::Object(map) => map.iter_mut().for_each(|(key, value)| plant(value, key)),
         Value::Array(values) => values.iter_mut().for_each(|value| plant(value, key)),

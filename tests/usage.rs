@@ -104,8 +104,9 @@ fn fork() -> Rollout {
 fn a_fork_does_not_pay_for_what_it_inherited() {
     let with_markers = fork().start(EARLY_TURN).prompt("old").reply("old").request(100, 0, 1).end();
     let without_markers = fork().prompt("old").reply("old").request(100, 0, 1);
-    for inherited in [with_markers, without_markers] {
-        assert_eq!(spending(&inherited), json!([]));
+    for (inherited, is_proven) in [(with_markers, true), (without_markers, false)] {
+        let cut_short = run(&[], inherited.text());
+        assert_eq!((cut_short.stdout.as_str(), cut_short.stderr.is_empty()), ("", is_proven));
         let rollout = inherited
             .start(LATE_TURN)
             .token_count(usage(100, 0, 1), usage(100, 0, 1))

@@ -1,16 +1,18 @@
 //! Which usage records stand for a request that has not been counted yet.
 //!
 //! `token_count` is written again without a new request, copied into forks, made up after a
-//! compaction, and its total restarts. So totals are only compared, never subtracted or summed.
+//! compaction, and its total restarts. So totals are compared, and subtracted only as a last resort.
 
 use std::collections::VecDeque;
+use std::mem;
 
-use crate::codex::rollout::UsageRecord;
-use crate::codex::{Counter, Name, TokenCount, Usage};
+use crate::model::event::{TokenCount, UsageRecord};
+use crate::model::{Counter, Name, Usage};
 
 /// Distinct totals remembered. More than one, since two counters can interleave in a file.
 const RECENT_TOTALS: usize = 16;
 
+#[derive(Default)]
 pub struct Requests {
     /// The latest first.
     recent_totals: VecDeque<Usage>,
@@ -18,66 +20,75 @@ pub struct Requests {
     fresh: bool,
     /// The latest `token_usage_record`, which the next `token_count` repeats.
     record: Option<(Usage, Option<Name>)>,
+    /// The latest request, if a `token_count` told of it and no record has repeated it yet.
+    counted: Option<Usage>,
     /// The file continues another, whose last count it may repeat before the model has spoken.
     continues_another: bool,
     /// A line has been skipped since the latest total, and was reported then.
     gap_is_excused: bool,
 }
 
-#[derive(Debug, PartialEq)]
-pub enum Verdict {
-    NoRequest,
-    Request,
-    /// A request, and the total shows that others before it are not in the file.
-    RequestAfterGap,
+#[derive(Default)]
+pub struct Verdict {
+    pub request: Option<Usage>,
+    /// The total shows requests that are not in the file.
+    pub follows_gap: bool,
 }
 
 impl Requests {
     pub fn new(continues_another: bool) -> Requests {
-        let recent_totals = VecDeque::new();
-        Requests {
-            recent_totals,
-            fresh: false,
-            record: None,
-            continues_another,
-            gap_is_excused: false,
-        }
+        Requests { continues_another, ..Requests::default() }
     }
 
     pub fn excuse_gap(&mut self) {
         self.gap_is_excused = true;
     }
 
-    /// Whether the record is a request of `own_thread`.
-    pub fn usage_record(&mut self, record: UsageRecord, own_thread: Option<&Name>) -> bool {
+    /// Whether the record is a new request of `own_thread`.
+    pub fn usage_record(&mut self, record: &UsageRecord, own_thread: Option<&Name>) -> bool {
         let is_own =
             record.thread_id.as_ref().zip(own_thread).is_none_or(|(named, own)| named == own);
         let is_repeat =
             self.record.as_ref().is_some_and(|(_, id)| id.is_some() && *id == record.response_id);
-        self.record = Some((record.usage, record.response_id));
-        is_own && !is_repeat
+        let is_counted = self.counted.take().is_some_and(|it| it.same_counts(&record.usage));
+        self.record = Some((record.usage, record.response_id.clone()));
+        is_own && !is_repeat && !is_counted
     }
 
     pub fn token_count(&mut self, count: Option<&TokenCount>, model_has_spoken: bool) -> Verdict {
         let Some(TokenCount { total, last, .. }) = count else {
             self.fresh = true;
-            return Verdict::NoRequest;
+            return Verdict::default();
         };
         let seen = self.recent_totals.iter().position(|recent| recent.same_counts(total));
-        let restarted = std::mem::take(&mut self.fresh) && total.same_counts(last);
-        let is_request = (seen.is_none() || restarted)
-            && !last.is_zero()
-            && !self.record.as_ref().is_some_and(|(usage, _)| usage.same_counts(last))
-            && (model_has_spoken || !self.continues_another);
-        let verdict = match is_request {
-            true if self.leaves_gap(total, last) => Verdict::RequestAfterGap,
-            true => Verdict::Request,
-            false => Verdict::NoRequest,
+        let restarted = mem::take(&mut self.fresh) && last.is_some_and(|it| it.same_counts(total));
+        let is_new = (seen.is_none() || restarted) && (model_has_spoken || !self.continues_another);
+        let is_recorded =
+            |last: &Usage| self.record.as_ref().is_some_and(|it| it.0.same_counts(last));
+        let verdict = match last.or_else(|| self.rise_to(total)) {
+            _ if !is_new => Verdict::default(),
+            Some(last) if last.is_zero() || is_recorded(&last) => Verdict::default(),
+            Some(last) => {
+                self.counted = Some(last);
+                Verdict { request: Some(last), follows_gap: self.leaves_gap(total, &last) }
+            }
+            None => {
+                Verdict { request: None, follows_gap: !total.is_zero() && self.record.is_none() }
+            }
         };
         self.gap_is_excused &= seen.is_some();
         self.recent_totals.remove(seen.unwrap_or(RECENT_TOTALS - 1));
         self.recent_totals.push_front(*total);
         verdict
+    }
+
+    /// For a count that has only its total, where no records tell of the requests.
+    fn rise_to(&self, total: &Usage) -> Option<Usage> {
+        match self.recent_totals.front() {
+            _ if self.record.is_some() => None,
+            Some(latest) => total.since(latest),
+            None => total.since(&Usage::zero()).filter(|_| !self.continues_another),
+        }
     }
 
     fn leaves_gap(&self, total: &Usage, last: &Usage) -> bool {

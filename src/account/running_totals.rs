@@ -2,16 +2,16 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::UsageBasis;
-use crate::codex::{Name, Usage};
+use crate::model::{Usage, UsageBasis};
+use crate::redact::Printable;
 
 /// Threads remembered. Past it the oldest is forgotten, and its next call is `reported` as it is.
 const MAX_THREADS: usize = 4096;
 
 #[derive(Default)]
 pub struct RunningTotals {
-    latest: HashMap<Name, Box<Latest>>,
-    oldest_first: VecDeque<Name>,
+    latest: HashMap<Printable, Box<Latest>>,
+    oldest_first: VecDeque<Printable>,
 }
 
 struct Latest {
@@ -23,7 +23,7 @@ struct Latest {
 impl RunningTotals {
     pub fn step(
         &mut self,
-        thread: Option<&Name>,
+        thread: Option<&Printable>,
         total: Option<Usage>,
     ) -> Option<(Usage, UsageBasis)> {
         let latest = thread.and_then(|id| self.latest.get_mut(id));
@@ -52,7 +52,7 @@ impl RunningTotals {
         }
     }
 
-    fn remember(&mut self, id: &Name, total: Usage) {
+    fn remember(&mut self, id: &Printable, total: Usage) {
         if self.oldest_first.len() == MAX_THREADS
             && let Some(oldest) = self.oldest_first.pop_front()
         {

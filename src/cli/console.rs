@@ -4,6 +4,7 @@ use std::fmt::Arguments;
 use std::io::{self, Write};
 
 use super::progress::{ERASE, Progress};
+use crate::redact;
 
 /// Diagnostics of each severity shown in one run. The rest are only counted.
 const MAX_DIAGNOSTICS: u64 = 20;
@@ -17,20 +18,7 @@ pub enum Severity {
     Error = 2,
 }
 
-pub trait Console {
-    /// Writes whole lines, at once.
-    fn print(&mut self, lines: &[u8]);
-
-    fn complain(&mut self, severity: Severity, message: Arguments);
-
-    /// So many more bytes of input have been read.
-    fn note_read(&mut self, bytes: u64);
-
-    /// Whether nothing more can be printed, so that there is no point in reading on.
-    fn is_closed(&self) -> bool;
-}
-
-pub struct Terminal<'a> {
+pub struct Console<'a> {
     stdout: Option<&'a mut dyn Write>,
     stderr: &'a mut dyn Write,
     /// By severity.
@@ -40,9 +28,9 @@ pub struct Terminal<'a> {
     shows_progress: bool,
 }
 
-impl<'a> Terminal<'a> {
+impl<'a> Console<'a> {
     pub fn new(stdout: &'a mut dyn Write, stderr: &'a mut dyn Write) -> Self {
-        Terminal {
+        Console {
             stdout: Some(stdout),
             stderr,
             complaints: [0; 3],
@@ -50,6 +38,10 @@ impl<'a> Terminal<'a> {
             progress: None,
             shows_progress: false,
         }
+    }
+
+    pub fn errors(&self) -> u64 {
+        self.complaints[Severity::Error as usize]
     }
 
     /// Gives the exit status.
@@ -63,7 +55,7 @@ impl<'a> Terminal<'a> {
 
     fn say(&mut self, message: Arguments) {
         // A file name may hold anything, and must not move the cursor.
-        let text = message.to_string().replace(char::is_control, "\u{fffd}");
+        let text = message.to_string().replace(redact::is_harmful, "\u{fffd}");
         self.erase_progress();
         self.write_stderr(&format!("ctxtrace: {text}\n"));
     }
@@ -78,10 +70,9 @@ impl<'a> Terminal<'a> {
         // There is nowhere to report that stderr is closed.
         let _ = self.stderr.write_all(text.as_bytes());
     }
-}
 
-impl Console for Terminal<'_> {
-    fn print(&mut self, lines: &[u8]) {
+    /// Writes whole lines, at once.
+    pub fn print(&mut self, lines: &[u8]) {
         self.erase_progress();
         let Some(stdout) = &mut self.stdout else { return };
         if let Err(error) = stdout.write_all(lines).and_then(|()| stdout.flush()) {
@@ -93,7 +84,7 @@ impl Console for Terminal<'_> {
         }
     }
 
-    fn complain(&mut self, severity: Severity, message: Arguments) {
+    pub fn complain(&mut self, severity: Severity, message: Arguments) {
         self.complaints[severity as usize] += 1;
         if self.complaints[severity as usize] <= MAX_DIAGNOSTICS {
             self.say(message);
@@ -102,14 +93,16 @@ impl Console for Terminal<'_> {
         }
     }
 
-    fn note_read(&mut self, bytes: u64) {
+    /// So many more bytes of input have been read.
+    pub fn note_read(&mut self, bytes: u64) {
         if let Some(line) = self.progress.as_mut().and_then(|progress| progress.advance(bytes)) {
             self.write_stderr(&format!("{ERASE}{line}\r"));
             self.shows_progress = true;
         }
     }
 
-    fn is_closed(&self) -> bool {
+    /// Whether nothing more can be printed.
+    pub fn is_closed(&self) -> bool {
         self.stdout.is_none()
     }
 }

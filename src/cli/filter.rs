@@ -1,95 +1,130 @@
-//! The filter: traces in, JSON lines out.
+//! The filter: traces in, a JSON line out for each call, request, item or thread.
 
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 
-use super::args::{Options, View};
+use tempfile::SpooledTempFile;
+
 use super::console::{Console, Severity};
-use super::inputs::{Input, Listener, Reading};
-use super::parallel;
-use crate::account::Finding;
-use crate::output::Heading;
+use super::inputs;
+use super::options::View;
+use super::printer::Printer;
+use super::reading::{Job, Listener};
+use crate::account::{Settings, Wants};
+use crate::lines::{Line, Written};
+use crate::model::{ItemLine, Summary};
+use crate::sum::Threads;
 
-/// Lines are written when this many bytes of them wait, and before each read.
-const BATCH_BYTES: usize = 64 * 1024;
+/// Unconfirmed lines that wait in memory. Past it they go to a temporary file.
+const MAX_UNCONFIRMED_BYTES: usize = 256 * 1024;
 
-pub fn run(reading: Reading, stdin: &mut dyn Read, console: &mut dyn Console) {
-    let has_printed =
-        parallel::read_all(reading.options, stdin, console, |input, stdin, console| {
-            filter(reading, input, stdin, console)
-        });
-    if !has_printed {
-        for field in reading.options.budgets.iter().map(|budget| &budget.field) {
+pub fn run(mut job: Job, settings: Settings) {
+    let view = job.options.view.unwrap_or(View::Call);
+    let by_thread = view == View::Thread;
+    let (requests, items) = (view == View::Request, view == View::Item);
+    let wants =
+        Wants { requests, items, threads: by_thread, file_stats: by_thread, charges: false };
+    let mut filter = Filter {
+        view,
+        printer: Printer::new(&job.options.budgets),
+        threads: Threads::new(settings.top),
+        unconfirmed: None,
+        earlier_lines: 0,
+        has_stored_calls: false,
+        last_name: String::new(),
+    };
+    // These two views show no ranked list.
+    let top = if requests || items { 0 } else { settings.top };
+    job.read(
+        inputs::named_by(&job.options.operands, by_thread),
+        &Settings { wants, top, ..settings },
+        &mut filter,
+    );
+    let Filter { mut printer, mut threads, last_name, .. } = filter;
+    threads.finish(&mut |thread| printer.print(&*thread, Some(&last_name), job.console));
+    printer.finish(job.console);
+}
+
+struct Filter<'a> {
+    view: View,
+    printer: Printer<'a>,
+    threads: Threads,
+    /// The lines of a very long Turn's items, until it proves whole.
+    unconfirmed: Option<BufWriter<SpooledTempFile>>,
+    /// These two are about the current input.
+    earlier_lines: u64,
+    has_stored_calls: bool,
+    last_name: String,
+}
+
+impl Listener for Filter<'_> {
+    fn take(&mut self, summary: Summary, name: &str, console: &mut Console) {
+        let printer = &mut self.printer;
+        let held = match summary {
+            _ if self.view == View::Thread => {
+                return self.threads.add(summary, &mut |thread| {
+                    printer.print(
+                        &*thread,
+                        Some(thread.scope.file.as_ref().map_or(name, |it| it.as_str())),
+                        console,
+                    )
+                });
+            }
+            Summary::Call(call) if self.view == View::Call => {
+                return printer.print(&*call, Some(name), console);
+            }
+            Summary::Call(call) => return self.has_stored_calls |= call.is_stored,
+            Summary::Request(request) => return printer.print(&*request, Some(name), console),
+            Summary::Item(item) => return printer.print(&*item, Some(name), console),
+            Summary::UnconfirmedItem(item) => self.hold(&item),
+            Summary::Confirmed(is_whole) => self.release(is_whole, name, console),
+            _ => return,
+        };
+        if let Err(error) = held {
             console.complain(
-                Severity::Failure,
-                format_args!("{field} has a budget, but there is no line to check"),
+                Severity::Error,
+                format_args!("{name}: cannot hold a Turn's items: {error}"),
             );
         }
     }
-}
 
-/// True if the input gave any line.
-fn filter(reading: Reading, input: Input, stdin: &mut dyn Read, console: &mut dyn Console) -> bool {
-    let heading = Heading { file: input.file(), defaults: &reading.settings.snapshot };
-    let options = reading.options;
-    let mut printer =
-        Printer { name: input.name(), heading, options, batch: Vec::new(), has_printed: false };
-    let has_records = reading.read(input, stdin, &mut printer, console);
-    if has_records && !printer.has_printed && options.view == View::Request {
-        let name = &printer.name;
-        console.complain(
-            Severity::Warning,
-            format_args!("{name}: no request is recorded here; rollouts record them, from 0.34 on"),
-        );
+    fn flush(&mut self, console: &mut Console) {
+        self.printer.flush(console);
     }
-    printer.has_printed
-}
 
-struct Printer<'a> {
-    name: String,
-    heading: Heading<'a>,
-    options: &'a Options,
-    batch: Vec<u8>,
-    has_printed: bool,
-}
-
-impl Printer<'_> {
-    /// Checks the line that starts at `start` in the batch, as a user's program would read it.
-    fn check_budgets(&self, start: usize, console: &mut dyn Console) {
-        let line = serde_json::from_slice(&self.batch[start..]).unwrap_or_default();
-        for breach in self.options.budgets.iter().filter_map(|budget| budget.breach(&line)) {
-            let which = match self.options.view {
-                View::Call => format!("call {}", line["call"]),
-                View::Request => format!("request {}", line["request"]),
-                View::Item => format!("the item on line {}", line["line"]),
-                View::Thread => {
-                    format!("thread {}", line["thread_id"].as_str().unwrap_or("with no id"))
-                }
-            };
-            console.complain(Severity::Failure, format_args!("{}: {which}: {breach}", self.name));
-        }
+    fn end_input(&mut self, name: &str, has_records: bool, console: &mut Console) {
+        self.threads.end_input(&mut |thread| self.printer.print(&*thread, Some(name), console));
+        let missing = match self.view {
+            _ if !has_records || self.printer.lines > self.earlier_lines => None,
+            View::Request => {
+                Some("no request is recorded here; rollouts record them, from 0.34 on")
+            }
+            View::Item if self.has_stored_calls => {
+                Some("call lines hold no item lines; read their rollouts")
+            }
+            _ => None,
+        };
+        missing
+            .into_iter()
+            .for_each(|it| console.complain(Severity::Warning, format_args!("{name}: {it}")));
+        (self.earlier_lines, self.has_stored_calls) = (self.printer.lines, false);
+        (self.unconfirmed, self.last_name) = (None, name.into());
     }
 }
 
-impl Listener for Printer<'_> {
-    fn finding(&mut self, finding: Finding, console: &mut dyn Console) {
-        if matches!(finding, Finding::Call(_)) && self.options.view != View::Call {
-            return;
-        }
-        let start = self.batch.len();
-        self.heading.write_line(&finding, &mut self.batch);
-        self.has_printed = true;
-        if !self.options.budgets.is_empty() {
-            self.check_budgets(start, console);
-        }
-        if self.batch.len() >= BATCH_BYTES {
-            self.before_read(console);
-        }
+impl Filter<'_> {
+    fn hold(&mut self, item: &ItemLine) -> io::Result<()> {
+        let mut line = Vec::new();
+        item.write_line(&mut line);
+        let new = || BufWriter::new(SpooledTempFile::new(MAX_UNCONFIRMED_BYTES));
+        self.unconfirmed.get_or_insert_with(new).write_all(&line)
     }
 
-    fn before_read(&mut self, console: &mut dyn Console) {
-        if !self.batch.is_empty() {
-            console.print(&self.batch);
-            self.batch.clear();
-        }
+    fn release(&mut self, is_whole: bool, name: &str, console: &mut Console) -> io::Result<()> {
+        let Some(held) = self.unconfirmed.take().filter(|_| is_whole) else { return Ok(()) };
+        let mut held = held.into_inner()?;
+        held.rewind()?;
+        BufReader::new(held).split(b'\n').try_for_each(|line| {
+            line.map(|line| self.printer.print(&Written(&line), Some(name), console))
+        })
     }
 }

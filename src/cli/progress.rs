@@ -3,9 +3,6 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use super::args::Options;
-use super::inputs::{self, Input};
-
 const QUIET_START: Duration = Duration::from_secs(1);
 const REDRAW: Duration = Duration::from_millis(200);
 /// A stream that has given less than this is waiting for Codex, and is no long read.
@@ -23,10 +20,10 @@ pub struct Progress {
 
 impl Progress {
     /// `None` unless standard error is a terminal that can erase a line.
-    pub fn on_terminal(options: &Options) -> Option<Progress> {
+    pub fn on_terminal(total_bytes: impl FnOnce() -> Option<u64>) -> Option<Progress> {
         let is_capable = io::stderr().is_terminal()
             && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
-        is_capable.then(|| Progress::new(inputs::named_by(options).map(size).sum()))
+        is_capable.then(|| Progress::new(total_bytes()))
     }
 
     fn new(total: Option<u64>) -> Progress {
@@ -53,16 +50,6 @@ impl Progress {
             None => format!("ctxtrace: {read:.0} MB, {rate:.0} MB/s"),
         })
     }
-}
-
-/// `None` for a pipe.
-fn size(input: Input) -> Option<u64> {
-    let metadata = match input {
-        Input::Stdin => std::fs::metadata("/dev/stdin").ok()?,
-        Input::File(path) if path.exists() => path.metadata().ok()?,
-        _ => return Some(0),
-    };
-    metadata.is_file().then_some(metadata.len())
 }
 
 #[cfg(test)]

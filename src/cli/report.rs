@@ -1,52 +1,71 @@
-//! The report: traces in, one page of text out.
+//! The report: traces in, one page out.
 
-use std::io::Read;
-use std::sync::{Mutex, PoisonError};
+use std::ffi::OsString;
 
 use super::console::Console;
-use super::inputs::{Input, Listener, Reading};
-use super::parallel;
-use crate::account::Finding;
-use crate::report::{Intake, Summary};
-use crate::sessions::Sessions;
+use super::inputs::{self, Input};
+use super::options::for_sums;
+use super::reading::{Job, Listener};
+use super::sums;
+use crate::account::Settings;
+use crate::model::Summary;
+use crate::report::{self, View};
+use crate::sum::Surveyor;
+use crate::{input, platform};
 
-pub fn run(reading: Reading, stdin: &mut dyn Read, console: &mut dyn Console) {
-    let Reading { options, settings } = reading;
-    let summary = Mutex::new(Summary::new(options.top));
-    let has_records = parallel::read_all(options, stdin, console, |input, stdin, console| {
-        let mut reader = Reader {
-            intake: Intake::new(&input.name(), &summary),
-            sessions: options.sessions.as_deref().map(|folder| Sessions::new(folder, settings)),
-        };
-        let has_records = reading.read(input, stdin, &mut reader, console);
-        reader.intake.finish();
-        has_records
-    });
-    if has_records {
-        let title = match &options.operands[..] {
-            [] => Input::Stdin.name(),
-            [only] if only == "-" => Input::Stdin.name(),
-            [only] => only.to_string_lossy().into(),
-            several => format!("{} inputs", several.len()),
-        };
-        let summary = summary.into_inner().unwrap_or_else(PoisonError::into_inner);
-        console.print(summary.page(&title, options.sessions.is_some()).as_bytes());
+pub fn run(mut job: Job, settings: Settings) {
+    let options = job.options;
+    let home = platform::codex_home().filter(|_| options.operands.is_empty() && job.is_typed);
+    let (title, inputs) = match (home, &options.operands[..]) {
+        (Some(home), _) => (
+            home.display().to_string(),
+            inputs::below(&input::with_archive(&home.join("sessions")), true),
+        ),
+        (None, operands) => (title(operands), inputs::named_by(operands, true)),
+    };
+    let occasion = options.occasion(&title);
+    let (document, totals) = if options.keys.is_empty() {
+        let settings = for_sums(settings.clone(), &options.selection(), true, true);
+        let mut surveyor = Surveyor::new(
+            settings.top,
+            &options.what_if,
+            options.selection(),
+            settings.prices.clone(),
+        );
+        let has_records = job.read(inputs, &settings, &mut surveyor);
+        let survey = surveyor.finish();
+        // An input that broke off has still given what came before.
+        let has_news = has_records || survey.highlights.calls > 0;
+        (
+            has_news.then(|| report::report(&View { survey: &survey, occasion: &occasion })),
+            survey.totals,
+        )
+    } else {
+        let (totals, tables) =
+            sums::bill(&mut job, inputs, vec![options.keys.clone()], false, &settings);
+        let table = tables.first().filter(|table| !table.groups.is_empty());
+        (table.map(|table| report::groups(table, &totals.figures, &occasion)), totals)
+    };
+    if let Some(document) = document {
+        job.console.print(document.text().as_bytes());
+    }
+    sums::name_unpriced([&totals], &settings.prices, job.console);
+}
+
+fn title(operands: &[OsString]) -> String {
+    match operands {
+        [only] if only != "-" => only.to_string_lossy().into(),
+        [] | [_] => Input::Stdin.name(),
+        several => format!("{} inputs", several.len()),
     }
 }
 
-struct Reader<'a> {
-    intake: Intake<'a>,
-    /// For call lines that were written without `--sessions`. Other calls arrive completed.
-    sessions: Option<Sessions>,
-}
+impl Listener for Surveyor {
+    fn take(&mut self, summary: Summary, _: &str, _: &mut Console) {
+        self.add(summary);
+    }
 
-impl Listener for Reader<'_> {
-    fn finding(&mut self, mut finding: Finding, _: &mut dyn Console) {
-        if let (Finding::CallLine { call, .. }, Some(sessions)) = (&mut finding, &mut self.sessions)
-            && call.context.is_none()
-        {
-            sessions.complete(call);
-        }
-        self.intake.take(finding);
+    fn end_input(&mut self, _: &str, _: bool, _: &mut Console) {
+        Surveyor::end_input(self);
     }
 }

@@ -3,22 +3,25 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::args::Options;
+use jiff::{SignedDuration, Timestamp};
+
 use super::console::{Console, Severity};
-use crate::account::{Call, Finding, Settings, Status};
-use crate::codex::Outcome;
-use crate::output::{self, Heading};
+use super::options::Options;
+use crate::account::{Accounts, Settings};
+use crate::lines::Line;
+use crate::model::event::Record;
+use crate::model::{Call, Status, Summary, time};
+use crate::platform;
 use crate::sessions::Sessions;
-use crate::snapshot::Snapshot;
-use crate::trace::Trace;
+use crate::source::Records;
 use crate::wrapper::{self, Child, CodexFlags, Prompt, Relay};
-use crate::{platform, time};
 
 const DEFAULT_OUT: &str = "trace/context-trace.json";
+const MILLISECOND: SignedDuration = SignedDuration::from_millis(1);
 const CANNOT_START: u8 = 127;
 
 /// Gives the command's exit status. Whatever goes wrong in tracing it is only a warning.
-pub fn run(mut options: Options, console: &mut dyn Console) -> u8 {
+pub fn run(mut options: Options, console: &mut Console) -> u8 {
     let command = std::mem::take(&mut options.operands);
     let Some((program, arguments)) = command.split_first() else { return CANNOT_START };
     let flags = CodexFlags::among(arguments);
@@ -35,7 +38,7 @@ pub fn run(mut options: Options, console: &mut dyn Console) -> u8 {
         prints_json: flags.has_json || flags.is_app_server,
         out: options.out.unwrap_or_else(|| workspace.join(DEFAULT_OUT)),
         sessions: sessions.map(|folder| Sessions::new(&folder, &settings)),
-        since_millis: time::now_millis(),
+        since: now(),
         settings: &settings,
         console,
     };
@@ -54,58 +57,56 @@ pub fn run(mut options: Options, console: &mut dyn Console) -> u8 {
     }
 }
 
-struct Recorder<'a> {
+struct Recorder<'a, 'b> {
     prompt: Prompt,
     prints_json: bool,
     out: PathBuf,
     sessions: Option<Sessions>,
     /// The next call cannot have begun before this.
-    since_millis: i64,
+    since: Timestamp,
     settings: &'a Settings,
-    console: &'a mut dyn Console,
+    console: &'a mut Console<'b>,
 }
 
-impl Recorder<'_> {
+impl Recorder<'_, '_> {
     /// Records the calls among `events`, and gives the exit status of their writer.
     fn follow(&mut self, events: impl Read, child: Option<&Child>) -> u8 {
-        // A snapshot announces a call, so that there is a line even if no event follows. It shares
-        // the first line of the events, to leave their line numbers as they are.
-        let mut announcement = Vec::new();
-        output::write_snapshot(&Snapshot::default(), &mut announcement);
-        let text = announcement.trim_ascii_end().chain(events);
-        let mut trace = Trace::new(text, self.settings, None);
-        let mut deliver = |finding| {
+        let (settings, mut records) = (self.settings, Records::new(events));
+        let mut take = |summary| {
             // Lines that are no events are the command's business. `skipped_lines` counts them.
-            if let Finding::Call(call) = finding {
+            if let Summary::Call(call) = summary {
                 self.record(call, child);
             }
         };
-        while trace.step(&mut deliver) {}
+        let mut accounts = Accounts::new(settings, None, &mut take);
+        // A snapshot announces a call, so that there is a line even if no event follows.
+        accounts.add(Record::Snapshot(Box::default()));
+        while records.next(&mut |record| accounts.add(record)) {}
         // A call that is still open is recorded after the exit, when its rollout is whole.
         let exit_status = child.map_or(CANNOT_START, Child::wait);
-        if let Err(error) = trace.finish(&mut deliver) {
+        accounts.finish();
+        if let Err(error) = records.close() {
             warn(self.console, "cannot read", "the command's output".as_ref(), &error);
         }
         exit_status
     }
 
     fn record(&mut self, mut call: Box<Call>, child: Option<&Child>) {
-        let has_no_end = call.status == Status::Open || call.source.is_none();
+        let has_no_end = call.status == Status::Open || call.scope.source.is_none();
         if has_no_end {
             let is_interrupted = child.is_some_and(Child::is_interrupted);
-            call.status =
-                Status::Ended(if is_interrupted { Outcome::Aborted } else { Outcome::Failed });
+            call.status = if is_interrupted { Status::Aborted } else { Status::Failed };
         }
-        if let Some(sessions) = &self.sessions {
-            sessions.complete_begun_since(&mut call, self.since_millis);
-            let began = call.started_at.and_then(|at| time::parse_millis(&at));
-            self.since_millis = began.map_or_else(time::now_millis, |began| began + 1);
+        if let Some(sessions) = &mut self.sessions {
+            sessions.complete_latest(&mut call, self.since);
+            let began = time::instant(&call.started_at);
+            self.since = began.and_then(|at| at.checked_add(MILLISECOND).ok()).unwrap_or_else(now);
         }
         // `codex --version` makes no call, and `codex exec fork` names a thread and makes none.
         let shows_no_work =
             call.started_at.is_none() && call.tally.counts.is_empty() && call.pending.is_empty();
         if has_no_end && shows_no_work && child.is_some_and(Child::has_succeeded) {
-            if call.source.is_none() && !self.prints_json {
+            if call.scope.source.is_none() && !self.prints_json {
                 let hint = format_args!("the command printed no Codex events: is --json missing?");
                 self.console.complain(Severity::Warning, hint);
             }
@@ -115,14 +116,18 @@ impl Recorder<'_> {
             call.input_text_bytes = self.prompt.bytes(child.stdin_bytes(), call.input_text_bytes);
         }
         let mut line = Vec::new();
-        let heading = Heading { file: None, defaults: &self.settings.snapshot };
-        heading.write_line(&Finding::Call(call), &mut line);
+        call.write_line(&mut line);
         if let Err(error) = wrapper::append(&self.out, &line) {
             warn(self.console, "cannot write", &self.out, &error);
         }
     }
 }
 
-fn warn(console: &mut dyn Console, problem: &str, path: &Path, error: &io::Error) {
+/// As finely as a rollout tells time.
+fn now() -> Timestamp {
+    Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or_default()
+}
+
+fn warn(console: &mut Console, problem: &str, path: &Path, error: &io::Error) {
     console.complain(Severity::Warning, format_args!("{problem} {}: {error}", path.display()));
 }

@@ -51,6 +51,20 @@ impl Members {
         self.next(json)
     }
 
+    /// Moves past the next key if it is `key`, written compactly and wholly in view.
+    #[inline(always)]
+    pub fn takes(&mut self, key: &[u8], json: &mut Scanner) -> bool {
+        let block = json.window.block();
+        let is_next = block[..2] == [self.lead, b'"']
+            && block[2..].starts_with(key)
+            && block[2 + key.len()..].starts_with(b"\":");
+        if is_next {
+            json.window.advance(key.len() + 4);
+            self.lead = b',';
+        }
+        is_next
+    }
+
     #[inline(never)]
     fn read_any_key(&mut self, json: &mut Scanner) -> Result<bool> {
         let found = json.has_entry_in(b'{', self.lead, b'}')?;

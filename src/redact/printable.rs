@@ -1,15 +1,119 @@
-//! The one type of text from a trace that the writers accept.
+//! The one type of text that the writers accept.
 
-/// Text that has been through the redactor. Only the redactor can make one.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Printable(Box<str>);
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+const INLINE_BYTES: usize = 46;
+
+/// Text that has been through the redactor, or that never came from a trace. It is cheap to clone.
+#[derive(Clone)]
+pub struct Printable(Text);
+
+#[derive(Clone)]
+enum Text {
+    /// Short, and ASCII that needs no escaping in JSON: most ids, names and times.
+    Plain(u8, [u8; INLINE_BYTES]),
+    Shared(Arc<str>),
+}
 
 impl Printable {
     pub(super) fn new(text: &str) -> Printable {
-        Printable(text.into())
+        let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') & !matches!(byte, b'"' | b'\\');
+        match text.len() <= INLINE_BYTES && text.as_bytes().iter().all(is_plain) {
+            true => Printable::plain(text.as_bytes()),
+            false => Printable(Text::Shared(text.into())),
+        }
+    }
+
+    /// `text` is ASCII that needs no escaping.
+    #[inline]
+    pub(super) fn plain(text: &[u8]) -> Printable {
+        let mut bytes = [0; INLINE_BYTES];
+        match bytes.get_mut(..text.len()) {
+            Some(start) => start.copy_from_slice(text),
+            None => return Printable(Text::Shared(String::from_utf8_lossy(text).into())),
+        }
+        Printable(Text::Plain(text.len() as u8, bytes))
+    }
+
+    /// In at most `max_chars` characters. `None` if there are no `parts`.
+    pub fn join(parts: &[Printable], separator: &str, max_chars: usize) -> Option<Printable> {
+        let whole = match parts {
+            [] => return None,
+            [only] if only.as_bytes().len() <= max_chars => return Some(only.clone()),
+            _ => parts.iter().map(Printable::as_str).collect::<Vec<_>>().join(separator),
+        };
+        Some(super::shorten(whole.as_bytes(), false, max_chars))
+    }
+
+    pub fn split(&self, separator: &str) -> impl Iterator<Item = Printable> {
+        self.as_str().split(separator).map(Printable::new)
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        match &self.0 {
+            Text::Plain(..) => str::from_utf8(self.as_bytes()).unwrap_or_default(),
+            Text::Shared(text) => text,
+        }
+    }
+
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        match &self.0 {
+            Text::Plain(len, bytes) => &bytes[..usize::from(*len)],
+            Text::Shared(text) => text.as_bytes(),
+        }
+    }
+
+    /// If so, it needs no escaping in JSON.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        matches!(self.0, Text::Plain(..))
+    }
+}
+
+impl Default for Printable {
+    fn default() -> Printable {
+        Printable::plain(b"")
+    }
+}
+
+impl PartialEq for Printable {
+    fn eq(&self, other: &Printable) -> bool {
+        self.as_bytes() == other.as_bytes()
+    }
+}
+
+impl Eq for Printable {}
+
+impl Ord for Printable {
+    fn cmp(&self, other: &Printable) -> Ordering {
+        self.as_bytes().cmp(other.as_bytes())
+    }
+}
+
+impl PartialOrd for Printable {
+    fn partial_cmp(&self, other: &Printable) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Printable {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(self.as_bytes());
+    }
+}
+
+impl fmt::Display for Printable {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.as_str().fmt(out)
+    }
+}
+
+impl fmt::Debug for Printable {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.as_str().fmt(out)
     }
 }

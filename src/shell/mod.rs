@@ -13,7 +13,7 @@ mod word;
 
 pub use bodies::bodies;
 pub use command::{Command, Syntax, first_commands};
-pub use effect::{Effect, effect};
+pub use effect::effect;
 pub use pieces::{Piece, Pieces, inside};
 pub use scripts::{inner_script, without_wrapper};
 pub use word::{ShellWord, join, without_last_word};

@@ -1,75 +1,23 @@
 //! Cache misses: tokens that were sent before, and were billed as new all the same.
 
-use crate::account::Named;
-use crate::codex::{Name, Tokens};
+use std::sync::Arc;
+
+use jiff::SignedDuration;
+
 use crate::json::Word;
-use crate::time;
+use crate::model::{Miss, MissCause, Period, Scope, Tokens, time};
 
 /// The cache trails the context by up to this much even when it works.
 const ORDINARY_LAG: Tokens = 2048;
-const IDLE_MILLIS: i64 = 10 * 60 * 1000;
-
-/// What a request is made with. A change of either empties the cache.
-#[derive(Clone, Default, PartialEq)]
-pub struct Conditions {
-    pub model: Option<Name>,
-    pub effort: Option<Name>,
-}
-
-impl Conditions {
-    pub fn switch_model(&mut self, model: Option<Name>) {
-        self.model = model.or(self.model.take());
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum MissCause {
-    Compaction,
-    ModelChanged,
-    EffortChanged,
-    Idle,
-    ReasoningDropped,
-    Unknown,
-}
-
-impl Named for MissCause {
-    const NAMES: &[(Self, &str)] = &[
-        (Self::Compaction, "compaction"),
-        (Self::ModelChanged, "model_changed"),
-        (Self::EffortChanged, "effort_changed"),
-        (Self::Idle, "idle"),
-        (Self::ReasoningDropped, "reasoning_dropped"),
-        (Self::Unknown, "unknown"),
-    ];
-}
-
-/// A sum of misses.
-#[derive(Clone, Copy, Default)]
-pub struct Misses {
-    pub count: u64,
-    pub tokens: Tokens,
-}
-
-impl Misses {
-    pub fn add(&mut self, other: Misses) {
-        self.count += other.count;
-        self.tokens += other.tokens;
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Miss {
-    pub tokens: Tokens,
-    /// A hint: the first cause that fits.
-    pub cause: MissCause,
-}
+/// From this generation of models on, an entry lasts half an hour. Before, about ten minutes.
+const FIRST_WITH_LONG_CACHE: (u32, u32) = (5, 6);
 
 /// One request, as the cache sees it.
 pub struct Lookup<'a> {
     /// The input less hosted search results, which are never sent twice.
     pub reusable: Tokens,
     pub cached: Option<Tokens>,
-    pub conditions: &'a Conditions,
+    pub period: &'a Arc<Period>,
     pub at: Option<Word>,
     pub after_compaction: bool,
     pub dropped_reasoning: bool,
@@ -79,8 +27,10 @@ pub struct Lookup<'a> {
 #[derive(Default)]
 pub struct Cache {
     reusable: Tokens,
-    conditions: Conditions,
+    period: Option<Arc<Period>>,
     at: Option<Word>,
+    /// The effort has been changed since, in the way that keeps the cache.
+    pub has_effort_update: bool,
 }
 
 impl Cache {
@@ -88,24 +38,41 @@ impl Cache {
         let missed = request.cached.map(|cached| self.reusable.min(request.reusable) - cached);
         let miss = missed.filter(|&tokens| tokens > ORDINARY_LAG);
         let miss = miss.map(|tokens| Miss { tokens, cause: self.cause(request) });
-        (self.reusable, self.at) = (request.reusable, request.at);
-        if self.conditions != *request.conditions {
-            self.conditions = request.conditions.clone();
+        (self.reusable, self.at, self.has_effort_update) = (request.reusable, request.at, false);
+        if !self.period.as_ref().is_some_and(|period| Arc::ptr_eq(period, request.period)) {
+            self.period = Some(request.period.clone());
         }
         miss
     }
 
     fn cause(&self, request: &Lookup) -> MissCause {
-        let millis = |at: Option<Word>| time::parse_millis(&at?);
-        let pause = millis(request.at).zip(millis(self.at)).map(|(now, then)| now - then);
-        let (before, now) = (&self.conditions, request.conditions);
+        let instant = |at: Option<Word>| time::parse(&at?);
+        let pause =
+            instant(request.at).zip(instant(self.at)).map(|(now, then)| now.duration_since(then));
+        let now = &request.period.scope;
+        let before = self.period.as_ref().map(|period| &period.scope);
+        let before = before.filter(|scope| scope.model.is_some()).unwrap_or(now);
         let causes = [
             (request.after_compaction, MissCause::Compaction),
-            (before.model.is_some() && before.model != now.model, MissCause::ModelChanged),
-            (before.model.is_some() && before.effort != now.effort, MissCause::EffortChanged),
-            (pause > Some(IDLE_MILLIS), MissCause::Idle),
+            (before.model != now.model, MissCause::ModelChanged),
+            (before.effort != now.effort && !self.has_effort_update, MissCause::EffortChanged),
+            (tier(before) != tier(now), MissCause::ServiceTierChanged),
+            (pause > Some(lifetime(now)), MissCause::Idle),
             (request.dropped_reasoning, MissCause::ReasoningDropped),
         ];
         causes.into_iter().find(|&(fits, _)| fits).map_or(MissCause::Unknown, |(_, cause)| cause)
     }
+}
+
+fn tier(scope: &Scope) -> &str {
+    scope.service_tier.as_ref().map_or("default", |tier| tier.as_str())
+}
+
+fn lifetime(scope: &Scope) -> SignedDuration {
+    let generation = || {
+        let version = scope.model.as_ref()?.as_str().strip_prefix("gpt-")?.split('-').next()?;
+        let (major, minor) = version.split_once('.').unwrap_or((version, "0"));
+        Some((major.parse().ok()?, minor.parse().ok()?))
+    };
+    SignedDuration::from_mins(if generation() >= Some(FIRST_WITH_LONG_CACHE) { 30 } else { 10 })
 }

@@ -4,80 +4,16 @@
 //! of the input from one request to the next measures what was added in between.
 
 use std::mem;
-use std::ops::{Index, IndexMut};
 
-use crate::account::Named;
-use crate::codex::Tokens;
+use crate::model::Category::{self, *};
+use crate::model::event::Volume;
+use crate::model::{ByCategory, Tokens};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Category {
-    Baseline,
-    Instructions,
-    AgentsMd,
-    Skills,
-    User,
-    Assistant,
-    Reasoning,
-    CommandOutput,
-    ToolOutput,
-    WebSearch,
-    Compaction,
-    Unexplained,
-}
-
-use Category::*;
-
-impl Named for Category {
-    const NAMES: &[(Category, &str)] = &[
-        (Baseline, "baseline"),
-        (Instructions, "instructions"),
-        (AgentsMd, "agents_md"),
-        (Skills, "skills"),
-        (User, "user"),
-        (Assistant, "assistant"),
-        (Reasoning, "reasoning"),
-        (CommandOutput, "command_output"),
-        (ToolOutput, "tool_output"),
-        (WebSearch, "web_search"),
-        (Compaction, "compaction"),
-        (Unexplained, "unexplained"),
-    ];
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct ByCategory([Tokens; Category::NAMES.len()]);
-
-impl ByCategory {
-    pub fn total(&self) -> Tokens {
-        self.0.iter().sum()
-    }
-
-    pub fn add(&mut self, other: &ByCategory) {
-        self.0.iter_mut().zip(other.0).for_each(|(sum, tokens)| *sum += tokens);
-    }
-
-    /// The categories that are not 0.
-    #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = (Category, Tokens)> {
-        Category::NAMES
-            .iter()
-            .map(|&(category, _)| (category, self[category]))
-            .filter(|entry| entry.1 != 0)
-    }
-}
-
-impl Index<Category> for ByCategory {
-    type Output = Tokens;
-
-    fn index(&self, category: Category) -> &Tokens {
-        &self.0[category as usize]
-    }
-}
-
-impl IndexMut<Category> for ByCategory {
-    fn index_mut(&mut self, category: Category) -> &mut Tokens {
-        &mut self.0[category as usize]
-    }
+/// Four bytes to a token, ten tokens of framing for each part, and a thousand for an image.
+pub fn estimate(volume: Volume) -> Tokens {
+    Tokens::from(volume.text_bytes / 4)
+        + 10 * Tokens::from(volume.parts)
+        + 1000 * Tokens::from(volume.images)
 }
 
 /// What a request was billed for.
@@ -92,7 +28,7 @@ pub struct Bill {
 }
 
 /// Something that a request sends for the first time.
-pub struct Newcomer<T> {
+pub struct Addition<T> {
     pub category: Category,
     /// An estimate from its size, which [`Ledger::request`] replaces with its share of the growth.
     pub tokens: Tokens,
@@ -121,6 +57,18 @@ impl Ledger {
         &self.held
     }
 
+    /// It joins the context with the next request.
+    pub fn last_output(&self) -> Tokens {
+        self.previous.output
+    }
+
+    /// How far a request's `input` is from what this ledger and the `expected` additions come to.
+    pub fn misfit(&self, input: Tokens, expected: Tokens) -> Tokens {
+        let surplus = input - expected - self.held.total() - self.previous.output;
+        let without_reasoning = surplus + self.held[Reasoning] + self.previous.reasoning;
+        surplus.abs().min(without_reasoning.abs())
+    }
+
     pub fn compact(&mut self) {
         let baseline = self.held[Baseline];
         *self = Ledger { unmeasured: self.unmeasured.or(Some(Compaction)), ..Ledger::new() };
@@ -128,16 +76,16 @@ impl Ledger {
     }
 
     /// Enters a request. True if the model dropped its earlier reasoning.
-    pub fn request<T>(&mut self, bill: Bill, newcomers: &mut [Newcomer<T>]) -> bool {
+    pub fn request<T>(&mut self, bill: Bill, additions: &mut [Addition<T>]) -> bool {
         let previous = mem::replace(&mut self.previous, bill);
         self.held[WebSearch] = 0;
         self.held[Reasoning] += previous.reasoning;
         self.held[Assistant] += previous.output - previous.reasoning;
 
-        let expected: Tokens = newcomers.iter().map(|new| new.tokens).sum();
+        let expected: Tokens = additions.iter().map(|new| new.tokens).sum();
         let mut growth = bill.input - self.held.total();
         let dropped_reasoning = !bill.hosted_search
-            && newcomers.iter().any(|new| new.category == User)
+            && additions.iter().any(|new| new.category == User)
             && (growth + self.held[Reasoning] - expected).abs() < (growth - expected).abs();
         if dropped_reasoning {
             growth += mem::take(&mut self.held[Reasoning]);
@@ -148,11 +96,11 @@ impl Ledger {
         } else if let Some(unmeasured) = self.unmeasured.take() {
             self.held[unmeasured] += growth - expected;
         } else if expected > 0 && expected <= 8 * growth && growth <= 3 * expected {
-            share(growth, expected, newcomers);
+            share(growth, expected, additions.iter_mut().map(|new| &mut new.tokens));
         } else {
             self.held[Unexplained] += growth - expected;
         }
-        for new in newcomers {
+        for new in additions {
             self.held[new.category] += new.tokens;
         }
 
@@ -167,14 +115,15 @@ impl Ledger {
     }
 }
 
-/// Divides `growth` in proportion. Rounding the running sum makes the shares add up exactly.
-fn share<T>(growth: Tokens, expected: Tokens, newcomers: &mut [Newcomer<T>]) {
+/// Divides `total` in proportion to the weights, which sum to `all`, and puts each share in its
+/// weight's place. Rounding the running sum makes the shares add up exactly.
+pub fn share<'a>(total: Tokens, all: Tokens, weights: impl Iterator<Item = &'a mut Tokens>) {
     let (mut weight_so_far, mut given) = (0, 0);
-    for new in newcomers {
-        weight_so_far += new.tokens;
+    for weight in weights {
+        weight_so_far += *weight;
         let due =
-            if weight_so_far == expected { growth } else { growth * weight_so_far / expected };
-        new.tokens = due - mem::replace(&mut given, due);
+            if weight_so_far == all { total } else { total.saturating_mul(weight_so_far) / all };
+        *weight = due - mem::replace(&mut given, due);
     }
 }
 
@@ -182,13 +131,13 @@ fn share<T>(growth: Tokens, expected: Tokens, newcomers: &mut [Newcomer<T>]) {
 mod tests {
     use super::*;
 
-    /// Enters a request, and gives the newcomers' tokens.
+    /// Enters a request, and gives the additions' tokens.
     fn request(ledger: &mut Ledger, bill: Bill, new: &[(Category, Tokens)]) -> Vec<Tokens> {
-        let newcomer = |&(category, tokens)| Newcomer { category, tokens, item: () };
-        let mut newcomers: Vec<_> = new.iter().map(newcomer).collect();
-        ledger.request(bill, &mut newcomers);
+        let addition = |&(category, tokens)| Addition { category, tokens, item: () };
+        let mut additions: Vec<_> = new.iter().map(addition).collect();
+        ledger.request(bill, &mut additions);
         assert_eq!(ledger.held().total(), bill.input);
-        newcomers.iter().map(|new| new.tokens).collect()
+        additions.iter().map(|new| new.tokens).collect()
     }
 
     fn input(input: Tokens) -> Bill {

@@ -1,70 +1,34 @@
-//! The context over a run of requests: one call's, or a whole thread's.
+//! The context over a run of requests, while they are being read.
 
 use std::cmp::Reverse;
-use std::rc::Rc;
+use std::mem;
 
-use super::cache::{Miss, Misses};
-use super::ledger::{ByCategory, Category};
-use crate::account::Tracked;
-use crate::account::ranking::Ranking;
-use crate::codex::Tokens;
-use crate::snapshot::Given;
+use crate::account::items::{ItemId, Items, Part};
+use crate::model::{ByCategory, Category, Context, Miss, Misses, Tokens, Top};
 
-#[derive(Clone)]
-pub struct Context {
-    /// The rollout that its line numbers refer to, if that is not the input itself.
-    pub file: Option<Given>,
-    pub window_tokens: Option<u64>,
-    pub first_tokens: Tokens,
-    pub peak_tokens: Tokens,
-    pub compactions: u64,
-    /// The last request's input.
-    pub held: ByCategory,
-    /// All the requests' input.
-    pub carried: ByCategory,
-    pub costliest: Ranking<Carried>,
-    pub misses: Misses,
-}
-
-impl Context {
-    pub fn new(top: usize) -> Box<Context> {
-        Box::new(Context {
-            file: None,
-            window_tokens: None,
-            first_tokens: 0,
-            peak_tokens: 0,
-            compactions: 0,
-            held: ByCategory::default(),
-            carried: ByCategory::default(),
-            costliest: Ranking::new(top),
-            misses: Misses::default(),
-        })
-    }
-}
-
-/// What one item cost within a span.
-#[derive(Clone)]
-pub struct Carried {
-    pub item: Rc<Tracked>,
+/// An item that the context holds. Its cost follows from the request that first sent it and the
+/// latest one, so a request does no work for the items that it merely sends again.
+#[derive(Clone, Copy)]
+pub struct Sent {
+    pub part: Part,
     pub category: Category,
     pub tokens: Tokens,
-    pub times_sent: u64,
-}
-
-impl Carried {
-    pub fn carried_tokens(&self) -> Tokens {
-        self.tokens * Tokens::from(self.times_sent)
-    }
+    /// The thread's requests before the one that first sent it.
+    pub requests_before: u64,
 }
 
 pub struct Span {
     pub requests: u64,
-    pub context: Box<Context>,
+    pub misses: Misses,
+    pub context: Context,
+    /// Each with the times that it was sent.
+    costliest: Top<(Reverse<Tokens>, Part), (Sent, u64)>,
 }
 
 impl Span {
     pub fn new(top: usize) -> Span {
-        Span { requests: 0, context: Context::new(top) }
+        let (misses, context) = Default::default();
+        Span { requests: 0, misses, context, costliest: Top::new(top) }
     }
 
     pub fn add_request(&mut self, input: Tokens, held: &ByCategory, miss: Option<Miss>) {
@@ -77,27 +41,34 @@ impl Span {
         context.held = *held;
         context.carried.add(held);
         if let Some(miss) = miss {
-            context.misses.add(Misses { count: 1, tokens: miss.tokens });
+            self.misses = self.misses + Misses { count: 1, tokens: miss.tokens };
         }
     }
 
-    /// Ranks an item that the latest `times_sent` requests of the thread sent.
-    pub fn rank(
-        &mut self,
-        item: &Rc<Tracked>,
-        category: Category,
-        tokens: Tokens,
-        times_sent: u64,
-    ) {
-        let times_sent = times_sent.min(self.requests);
-        if times_sent > 0 {
-            let rank = (Reverse(tokens * Tokens::from(times_sent)), item.order);
-            self.context.costliest.offer(rank, || Carried {
-                item: item.clone(),
-                category,
-                tokens,
-                times_sent,
-            });
+    /// Ranks an item, the thread having made `requests` so far.
+    pub fn rank(&mut self, sent: &Sent, requests: u64) {
+        let times = (requests - sent.requests_before).min(self.requests);
+        if times > 0 {
+            let carried = sent.tokens.saturating_mul(times.into());
+            self.costliest.offer((Reverse(carried), sent.part), || (*sent, times));
         }
+    }
+
+    /// Gives the context if there was a request, and starts again.
+    pub fn take(
+        &mut self,
+        window_tokens: Option<u64>,
+        items: &mut Items,
+    ) -> Option<(Box<Context>, Misses)> {
+        let (context, misses) = (mem::take(&mut self.context), mem::take(&mut self.misses));
+        let describe =
+            |(it, times): (Sent, u64)| items.carried(it.part, it.category, it.tokens, times);
+        let top = self.costliest.drain().map(describe).collect();
+        (mem::take(&mut self.requests) > 0)
+            .then(|| (Box::new(Context { window_tokens, top, ..context }), misses))
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = ItemId> {
+        self.costliest.iter().map(|(sent, _)| sent.part.item)
     }
 }

@@ -1,13 +1,17 @@
-//! Which records are a thread's own, and which were copied from the thread that it forked from.
+//! Which records are a thread's own, and which were copied or imported from another.
 
-use crate::codex::Name;
-use crate::codex::rollout::{Event, Header, Stamp};
+use std::cmp::Ordering;
+
+use jiff::SignedDuration;
+
 use crate::json::Word;
+use crate::model::event::{Event, Header, Stamp, TurnKind, TurnStart};
+use crate::model::{Name, Role, Warning, time};
 
 /// Ancestors whose headers are known again if they recur. Past it, one starts a new thread.
 const MAX_ANCESTORS: usize = 64;
-/// The first release whose turns have ids, and so the first whose forks have a boundary.
-const FIRST_WITH_TURN_IDS: (u32, u32) = (0, 100);
+/// History is copied as the file is made. A record that is stamped later than this is no copy.
+const COPYING_TIME: SignedDuration = SignedDuration::from_secs(5);
 
 pub struct Lineage {
     pub header: Header,
@@ -16,32 +20,37 @@ pub struct Lineage {
     /// There has been nothing but headers so far.
     in_headers: bool,
     has_turn_markers: bool,
-    inherited: bool,
+    is_copied: bool,
+    /// The current turn comes from another agent's session.
+    is_imported: bool,
+    /// The current turn is known to be older than the thread.
+    is_proven: bool,
+    /// The line of the first request that was left out with no proof, and whether one came late.
+    doubt: Option<(u64, bool)>,
 }
 
-/// The end of inherited history.
-#[derive(PartialEq)]
-pub enum Boundary {
-    Marked,
-    /// Nothing will mark it, so every call has to be counted.
-    Unmarked,
+/// The end of copied history.
+pub struct Boundary {
+    pub warning: Option<(u64, Warning)>,
 }
 
 impl Lineage {
     pub fn new(header: Header, written_at: Option<Word>) -> Lineage {
-        let inherited = header.forked_from.is_some() && !header.has_history_base;
         Lineage {
+            is_copied: header.forked_from.is_some() && !header.history_is_elsewhere,
             header,
             header_written_at: written_at,
             ancestors: Vec::new(),
             in_headers: true,
             has_turn_markers: false,
-            inherited,
+            is_imported: false,
+            is_proven: false,
+            doubt: None,
         }
     }
 
     pub fn is_inherited(&self) -> bool {
-        self.inherited
+        self.is_copied || self.is_imported
     }
 
     /// Whether a further header is part of this file: an ancestor's, copied in directly after the
@@ -52,70 +61,103 @@ impl Lineage {
         let is_known = other.id == self.header.id || self.ancestors.contains(&other.id);
         // A copy is stamped anew, unlike the header of an older file that was joined on.
         let is_ancestor =
-            self.inherited || written_at.as_deref() >= self.header_written_at.as_deref();
-        let may_copy = self.in_headers && !self.header.has_history_base && written_at.is_some();
+            self.is_copied || written_at.as_deref() >= self.header_written_at.as_deref();
+        let may_copy = self.in_headers && !self.header.history_is_elsewhere && written_at.is_some();
         let is_copied = may_copy && is_ancestor && other.id != self.header.id;
+        // A reverted thread's next file starts with the same header, and says where its history is.
+        let is_next_file = other.history_is_elsewhere && !self.header.history_is_elsewhere;
         let is_restated = is_known && written_at.as_deref() > self.header_written_at.as_deref();
-        is_no_newer && (is_copied || is_restated)
+        is_no_newer && (is_copied || (is_restated && !is_next_file))
     }
 
-    /// Takes note of the next record, and says if it is the first after the inherited ones.
+    /// Takes note of the next record, and says if it is the first after the copied ones.
     #[inline]
     pub fn follow(&mut self, stamp: &Stamp, event: &Event) -> Option<Boundary> {
-        if let Event::Header(other) = event {
-            if self.in_headers && other.id != self.header.id && self.ancestors.len() < MAX_ANCESTORS
-            {
-                self.ancestors.push(other.id.clone());
-                self.inherited = true;
-                self.header.forked_from =
-                    self.header.forked_from.take().or_else(|| other.id.clone());
+        match event {
+            Event::Header(other) => {
+                self.note_ancestor(other);
+                return None;
             }
-            return None;
+            Event::TurnStarted(turn) => self.begin_turn(turn),
+            Event::TurnEnded { .. } => (self.is_imported, self.is_proven) = (false, false),
+            _ => {}
         }
         self.in_headers = false;
-        self.has_turn_markers |= matches!(event, Event::TurnStarted { .. });
-        let boundary = self.inherited.then(|| self.boundary_at(stamp, event)).flatten();
-        self.inherited &= boundary.is_none();
-        boundary
+        if self.is_copied { self.boundary_at(stamp, event) } else { None }
     }
 
-    fn boundary_at(&self, stamp: &Stamp, event: &Event) -> Option<Boundary> {
-        let own_id = self.header.id.as_ref();
-        let names_own_thread = |id: &Option<Name>| id.is_some() && id.as_ref() == own_id;
-        if stamp.ordinal.zip(self.header.own_history_ordinal).is_some_and(|(this, own)| this >= own)
-        {
-            return Some(Boundary::Marked);
+    /// Whether a request that is recorded here is the thread's own.
+    pub fn claims_request(&mut self, stamp: &Stamp) -> bool {
+        self.is_imported = false;
+        let has_ordinal = stamp.ordinal.and(self.header.own_history_ordinal).is_some();
+        if self.is_copied && !self.is_proven && !has_ordinal {
+            let instant = |at: Option<Word>| time::parse(&at?);
+            let age = instant(stamp.at).zip(instant(self.header_written_at));
+            let is_late = age.is_some_and(|(now, made)| now.duration_since(made) > COPYING_TIME);
+            self.doubt.get_or_insert((stamp.line, false)).1 |= is_late;
         }
-        let is_own = match event {
-            Event::SettingsApplied { thread_id, .. } => names_own_thread(thread_id),
-            Event::UsageRecord(record) => names_own_thread(&record.thread_id),
-            Event::TurnStarted { turn_id, .. } => {
-                match (creation_time(turn_id.as_ref()), creation_time(own_id)) {
-                    (Some(turn), Some(thread)) => turn >= thread,
-                    _ => return self.predates_turn_ids().then_some(Boundary::Unmarked),
-                }
+        !self.is_copied
+    }
+
+    /// At the end of the file: where requests began to be left out with no proof.
+    pub fn doubt(&self) -> Option<u64> {
+        self.doubt.map(|(line, _)| line)
+    }
+
+    fn note_ancestor(&mut self, other: &Header) {
+        if self.in_headers && other.id != self.header.id && self.ancestors.len() < MAX_ANCESTORS {
+            self.ancestors.push(other.id.clone());
+            self.is_copied = true;
+            self.header.forked_from = self.header.forked_from.take().or_else(|| other.id.clone());
+        }
+    }
+
+    fn begin_turn(&mut self, turn: &TurnStart) {
+        let may_be_copy = !self.has_turn_markers && self.header.role == Some(Role::Subagent);
+        self.is_proven = (self.is_copied || may_be_copy) && self.is_older(turn) == Some(true);
+        self.is_copied |= self.is_proven;
+        (self.has_turn_markers, self.is_imported) = (true, turn.kind == TurnKind::Imported);
+    }
+
+    /// Whether a turn began before the thread did, if its id or its start tells.
+    fn is_older(&self, turn: &TurnStart) -> Option<bool> {
+        let made = |id: &Option<Name>| time::of_uuid(id.as_deref()?).map(<[u8]>::to_vec);
+        if let Some((turn, thread)) = made(&turn.turn_id).zip(made(&self.header.id)) {
+            return Some(turn < thread);
+        }
+        match turn.started_at?.cmp(&time::parse(&self.header.created_at?)?.as_second()) {
+            // A subagent is spawned in the middle of a turn, and a user's fork after one.
+            Ordering::Equal if self.header.role == Some(Role::Subagent) => None,
+            order => Some(order.is_lt()),
+        }
+    }
+
+    fn boundary_at(&mut self, stamp: &Stamp, event: &Event) -> Option<Boundary> {
+        let names_own_thread = |id: &Option<Name>| id.is_some() && *id == self.header.id;
+        let ordinals = stamp.ordinal.zip(self.header.own_history_ordinal);
+        let (is_own, may_be_own) = match event {
+            _ if ordinals.is_some_and(|(this, own)| this >= own) => (true, true),
+            Event::SettingsApplied { thread_id, .. } | Event::GoalUpdated { thread_id } => {
+                (names_own_thread(thread_id), false)
             }
-            Event::PromptShown { .. } if !self.has_turn_markers => {
-                return self.predates_turn_ids().then_some(Boundary::Unmarked);
+            Event::UsageRecord(record) => (names_own_thread(&record.thread_id), false),
+            Event::TurnStarted(turn) => {
+                self.is_older(turn).map_or((false, true), |is_older| (!is_older, false))
             }
-            _ => false,
+            Event::PromptShown { .. } => (false, !self.has_turn_markers),
+            _ => (false, false),
         };
-        is_own.then_some(Boundary::Marked)
+        let warning = match is_own {
+            true => {
+                self.doubt.filter(|doubt| doubt.1).map(|it| (it.0, Warning::DoubtfulInheritance))
+            }
+            // Nothing will mark the boundary, so every call has to be counted.
+            false if may_be_own && !self.header.marks_own_turns => {
+                Some((stamp.line, Warning::UnmarkedFork))
+            }
+            false => return None,
+        };
+        (self.is_copied, self.doubt) = (false, None);
+        Some(Boundary { warning })
     }
-
-    /// The one question that shape cannot answer in a single pass: a recent fork of an old thread
-    /// starts just as an old fork does, and shows its boundary only at the end of the history.
-    fn predates_turn_ids(&self) -> bool {
-        let release = self.header.cli_version.as_ref().and_then(|version| {
-            let mut numbers = str::from_utf8(version.as_bytes()).ok()?.split('.').map(str::parse);
-            Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
-        });
-        release.is_none_or(|release| release < FIRST_WITH_TURN_IDS)
-    }
-}
-
-/// The Unix milliseconds of a version 7 UUID, as hex digits that sort in time order.
-fn creation_time(id: Option<&Name>) -> Option<&[u8]> {
-    let id = id?.as_bytes();
-    (id.len() == 36 && id[13..15] == *b"-7").then(|| &id[..13])
 }

@@ -1,0 +1,37 @@
+//! Which reads print lines of a file that the context holds already.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use crate::account::items::Deed;
+use crate::redact::Printable;
+
+/// Files remembered, and reads of each. A read beyond them is not held against a later one.
+const MAX_FILES: usize = 2048;
+const MAX_READS: usize = 32;
+
+#[derive(Default)]
+pub struct Rereads(HashMap<Printable, Vec<RangeInclusive<u64>>>);
+
+impl Rereads {
+    /// True if `deed` is a reread. Output that `continues` an earlier one is not.
+    pub fn note(&mut self, deed: Deed, continues: bool) -> bool {
+        deed.changed.iter().for_each(|path| _ = self.0.remove(path));
+        let (Some(path), Some(lines), false) = (deed.path, deed.lines_read, continues) else {
+            return false;
+        };
+        if self.0.len() == MAX_FILES && !self.0.contains_key(&path) {
+            return false;
+        }
+        let reads = self.0.entry(path).or_default();
+        // Pages such as 1-200 and 200-400 share a line, and no more.
+        let overlaps = |read: &RangeInclusive<u64>| {
+            *read == lines || (read.start() < lines.end() && lines.start() < read.end())
+        };
+        let is_reread = reads.iter().any(overlaps);
+        if reads.len() < MAX_READS {
+            reads.push(lines);
+        }
+        is_reread
+    }
+}

@@ -1,0 +1,11 @@
+//! Items whose figures can still change, and what they are called.
+
+mod describe;
+mod open;
+mod paths;
+mod table;
+
+pub use describe::{Deed, Describer};
+pub use open::OpenItem;
+pub use paths::project;
+pub use table::{ItemId, Items, Part};

@@ -1,0 +1,161 @@
+//! The open items of one thread, by id.
+//!
+//! Any list may hold an id, and none has to give it back: now and then the lists are asked which
+//! ids they hold, and every other item is final.
+
+use std::mem;
+use std::ops::{Index, IndexMut};
+
+use super::describe::{Deed, Describer};
+use super::open::{OpenItem, Owner};
+use crate::model::event::Item;
+use crate::model::{Carried, Category, ItemLine, ItemSummary, Tokens};
+
+/// Items between two sweeps, at least. A large table waits longer, so each item costs the same.
+const MIN_SWEEP_INTERVAL: usize = 128;
+/// Text that waits to be described. Past it, items are described at once.
+const MAX_WAITING_BYTES: usize = 3 << 19;
+
+/// Ids sort in order of appearance.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ItemId {
+    pub order: u64,
+    slot: u32,
+}
+
+/// An item, or one step of a script.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Part {
+    pub item: ItemId,
+    pub step: Option<u8>,
+}
+
+pub struct Items {
+    pub describer: Describer,
+    /// That of the items to come.
+    pub owner: Option<Owner>,
+    slots: Vec<OpenItem>,
+    /// By slot: the id of its item, if it has one.
+    ids: Vec<Option<ItemId>>,
+    free: Vec<u32>,
+    /// The number of items so far, which is the order of the next.
+    pub seen: u64,
+    /// Since the last sweep.
+    new_items: usize,
+    new_bytes: usize,
+}
+
+impl Items {
+    pub fn new(describer: Describer) -> Items {
+        let (slots, ids, free) = Default::default();
+        Items { describer, owner: None, slots, ids, free, seen: 0, new_items: 0, new_bytes: 0 }
+    }
+
+    #[inline]
+    pub fn add(&mut self, item: Item, category: Option<Category>) -> ItemId {
+        let slot = self.free.pop().unwrap_or_else(|| self.grow());
+        let id = ItemId { order: self.seen, slot };
+        (self.seen, self.new_items) = (self.seen + 1, self.new_items + 1);
+        self.new_bytes += item.subject.weight();
+        self.ids[slot as usize] = Some(id);
+        self[id] = OpenItem::new(item, category, self.owner.clone());
+        id
+    }
+
+    fn grow(&mut self) -> u32 {
+        self.slots.push(OpenItem::default());
+        self.ids.push(None);
+        self.slots.len() as u32 - 1
+    }
+
+    /// Names `poll` after the command that it polls.
+    pub fn name_after(&mut self, poll: ItemId, command: ItemId) {
+        let slots = self.slots.get_disjoint_mut([poll.slot as usize, command.slot as usize]);
+        if let Ok([poll, command]) = slots {
+            poll.name_after(command);
+            self.new_bytes += poll.weight();
+        }
+    }
+
+    /// An item has been given more text.
+    pub fn note_growth(&mut self, id: ItemId) {
+        self.new_bytes += self[id].weight();
+    }
+
+    pub fn summary(&mut self, id: ItemId) -> ItemSummary {
+        self.slots[id.slot as usize].summary(None, &self.describer)
+    }
+
+    pub fn deed(&mut self, part: Part) -> Deed {
+        self.slots[part.item.slot as usize].deed(part.step, &self.describer)
+    }
+
+    pub fn written_steps(&mut self, id: ItemId) -> Vec<u8> {
+        self.slots[id.slot as usize].written_steps(&self.describer)
+    }
+
+    pub fn carried(
+        &mut self,
+        part: Part,
+        category: Category,
+        tokens: Tokens,
+        times_sent: u64,
+    ) -> Carried {
+        let Deed { origin, path, .. } = self.deed(part);
+        let item = self.slots[part.item.slot as usize].summary(part.step, &self.describer);
+        let path = path.filter(|_| self.describer.shows_paths);
+        Carried { item, file: None, category, origin, path, tokens, times_sent }
+    }
+
+    #[inline]
+    pub fn is_due_for_sweep(&self) -> bool {
+        self.new_items >= MIN_SWEEP_INTERVAL.max(self.slots.len() / 8)
+            || self.new_bytes > MAX_WAITING_BYTES / 4
+    }
+
+    /// Ends every item that is not among the `held`, and gives their lines in order of appearance.
+    pub fn sweep(
+        &mut self,
+        held: impl Iterator<Item = ItemId>,
+        mut take: impl FnMut(Box<ItemLine>),
+    ) {
+        let mut ended = mem::replace(&mut self.ids, vec![None; self.slots.len()]);
+        for id in held {
+            debug_assert!([&ended, &self.ids].iter().any(|ids| ids[id.slot as usize] == Some(id)));
+            (ended[id.slot as usize], self.ids[id.slot as usize]) = (None, Some(id));
+        }
+        let mut ended: Vec<_> = ended.into_iter().flatten().collect();
+        ended.sort();
+        for id in ended {
+            let item = &mut self.slots[id.slot as usize];
+            item.line(&self.describer).into_iter().for_each(&mut take);
+            item.clear();
+            self.free.push(id.slot);
+        }
+        let mut waiting_bytes = 0;
+        for id in self.ids.iter().flatten() {
+            let item = &mut self.slots[id.slot as usize];
+            waiting_bytes += item.weight();
+            if waiting_bytes > MAX_WAITING_BYTES {
+                item.shrink(&self.describer);
+            }
+        }
+        (self.new_items, self.new_bytes) = (0, 0);
+    }
+}
+
+impl Index<ItemId> for Items {
+    type Output = OpenItem;
+
+    fn index(&self, id: ItemId) -> &OpenItem {
+        debug_assert!(self.ids[id.slot as usize] == Some(id));
+        &self.slots[id.slot as usize]
+    }
+}
+
+impl IndexMut<ItemId> for Items {
+    fn index_mut(&mut self, id: ItemId) -> &mut OpenItem {
+        debug_assert!(self.ids[id.slot as usize] == Some(id));
+        &mut self.slots[id.slot as usize]
+    }
+}

@@ -1,0 +1,166 @@
+//! What a context held, and how the cache served it.
+
+use std::cmp::Reverse;
+use std::ops::{Add, Index, IndexMut};
+
+use super::item::ItemSummary;
+use super::named::{Named, named};
+use super::top::Top;
+use super::usage::Tokens;
+use crate::redact::Printable;
+
+named! {
+    #[derive(Default)]
+    Category {
+        Baseline = "baseline",
+        Instructions = "instructions",
+        AgentsMd = "agents_md",
+        Skills = "skills",
+        User = "user",
+        Assistant = "assistant",
+        Reasoning = "reasoning",
+        CommandOutput = "command_output",
+        ToolOutput = "tool_output",
+        WebSearch = "web_search",
+        Compaction = "compaction",
+        #[default]
+        Unexplained = "unexplained",
+    }
+}
+
+impl Category {
+    /// The origin that all its tokens have, if they have only one.
+    pub fn origin(self) -> Option<&'static str> {
+        use Category::*;
+        match self {
+            AgentsMd => Some("AGENTS.md"),
+            User => Some("prompts"),
+            Reasoning => Some("reasoning"),
+            WebSearch => Some("web search"),
+            Compaction => Some("compaction summary"),
+            Unexplained => Some("unexplained"),
+            Baseline | Instructions | Skills | Assistant | CommandOutput | ToolOutput => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ByCategory([Tokens; Category::ALL.len()]);
+
+impl ByCategory {
+    pub fn total(&self) -> Tokens {
+        self.0.iter().sum()
+    }
+
+    pub fn add(&mut self, other: &ByCategory) {
+        self.0.iter_mut().zip(&other.0).for_each(|(sum, tokens)| *sum += tokens);
+    }
+
+    /// The categories that are not 0.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (Category, Tokens)> {
+        Category::ALL.iter().copied().zip(self.0.iter().copied()).filter(|entry| entry.1 != 0)
+    }
+}
+
+impl Index<Category> for ByCategory {
+    type Output = Tokens;
+
+    fn index(&self, category: Category) -> &Tokens {
+        &self.0[category as usize]
+    }
+}
+
+impl IndexMut<Category> for ByCategory {
+    fn index_mut(&mut self, category: Category) -> &mut Tokens {
+        &mut self.0[category as usize]
+    }
+}
+
+/// The context over a run of requests: one call's, or a whole thread's.
+#[derive(Clone, Default)]
+pub struct Context {
+    /// The rollout that its line numbers refer to.
+    pub file: Option<Printable>,
+    pub window_tokens: Option<u64>,
+    pub first_tokens: Tokens,
+    pub peak_tokens: Tokens,
+    pub compactions: u64,
+    /// The last request's input.
+    pub held: ByCategory,
+    /// All the requests' input.
+    pub carried: ByCategory,
+    pub top: Vec<Carried>,
+}
+
+impl Context {
+    pub fn weight(&self) -> usize {
+        size_of::<Self>() + self.top.iter().map(|entry| entry.item.weight()).sum::<usize>()
+    }
+
+    /// Goes on with the same thread's context in a later file.
+    pub fn extend(&mut self, mut later: Context, places: usize) {
+        later.top.iter_mut().for_each(|entry| entry.file.clone_from(&later.file));
+        let entries = self.top.drain(..).chain(later.top);
+        self.top = Top::of(places, entries, |entry| Reverse(entry.carried_tokens()));
+        self.window_tokens = later.window_tokens.or(self.window_tokens);
+        self.peak_tokens = self.peak_tokens.max(later.peak_tokens);
+        self.compactions += later.compactions;
+        self.held = later.held;
+        self.carried.add(&later.carried);
+    }
+}
+
+/// What one item cost within a run of requests.
+#[derive(Clone, Default)]
+pub struct Carried {
+    pub item: ItemSummary,
+    /// Where the item's line is, if that is not in the context's own file.
+    pub file: Option<Printable>,
+    pub category: Category,
+    pub origin: Option<Printable>,
+    pub path: Option<Printable>,
+    pub tokens: Tokens,
+    pub times_sent: u64,
+}
+
+impl Carried {
+    pub fn carried_tokens(&self) -> Tokens {
+        self.tokens.saturating_mul(self.times_sent.into())
+    }
+}
+
+/// Tokens that were sent before, and were billed as new all the same.
+#[derive(Clone, Copy)]
+pub struct Miss {
+    pub tokens: Tokens,
+    /// A hint: the first cause that fits.
+    pub cause: MissCause,
+}
+
+named! {
+    MissCause {
+        Compaction = "compaction",
+        ModelChanged = "model_changed",
+        EffortChanged = "effort_changed",
+        ServiceTierChanged = "service_tier_changed",
+        Idle = "idle",
+        ReasoningDropped = "reasoning_dropped",
+        Unknown = "unknown",
+    }
+}
+
+/// A sum of misses.
+#[derive(Clone, Copy, Default)]
+pub struct Misses {
+    pub count: u64,
+    pub tokens: Tokens,
+}
+
+impl Add for Misses {
+    type Output = Misses;
+
+    fn add(self, other: Misses) -> Misses {
+        Misses { count: self.count.saturating_add(other.count), tokens: self.tokens + other.tokens }
+    }
+}

@@ -1,0 +1,61 @@
+//! The summary of one thread.
+
+use std::collections::BTreeMap;
+
+use super::call::{Pending, Status, Tally};
+use super::context::{Carried, Context, Misses};
+use super::money::Cost;
+use super::scope::Scope;
+use super::usage::{Counter, Tokens, Usage};
+use crate::json::Extent;
+use crate::redact::Printable;
+
+#[derive(Default)]
+pub struct Thread {
+    /// Its labels are those of the last call, as are `status` and `pending`.
+    pub scope: Scope,
+    pub calls: u64,
+    pub status: Option<Status>,
+    pub pending: Vec<Pending>,
+    pub started_at: Option<Printable>,
+    pub ended_at: Option<Printable>,
+    pub input_text_bytes: Option<Tokens>,
+    pub output_schema_bytes: Option<Tokens>,
+    pub usage: Option<Usage>,
+    pub requests: Option<Tokens>,
+    pub cost: Cost,
+    pub tally: Tally,
+    pub misses: Option<Misses>,
+    pub rollout: Option<Box<RolloutEnd>>,
+    pub file_stats: FileStats,
+}
+
+impl Thread {
+    /// Misses are unknown where cached tokens are.
+    pub fn cache(&self) -> Option<Misses> {
+        self.usage?.get(Counter::Cached).and(self.misses)
+    }
+}
+
+/// What only a whole rollout tells.
+pub struct RolloutEnd {
+    pub cli_version: Option<Printable>,
+    pub originator: Option<Printable>,
+    pub parent_thread_id: Option<Printable>,
+    pub inherited_calls: u64,
+    pub context: Option<Box<Context>>,
+    /// The largest items that the context still holds.
+    pub held: Vec<Carried>,
+    /// An estimate of what has been added since the last request, its own output included.
+    pub unsent_tokens: Tokens,
+    /// The context has been compacted or rolled back since the last request.
+    pub has_shrunk: bool,
+}
+
+/// Why a thread's file is as large as it is.
+#[derive(Default)]
+pub struct FileStats {
+    /// Its watched strings are the images.
+    pub total: Extent,
+    pub by_record: BTreeMap<Printable, u64>,
+}

@@ -1,0 +1,51 @@
+//! What is wrong with a place in an input. No message quotes the input, which is not redacted.
+
+use std::fmt;
+
+use crate::json::Fault;
+
+#[derive(Clone, Copy)]
+pub enum Warning {
+    Damaged(Fault),
+    Refused(Refusal),
+    /// A fork in which nothing marks the end of the copied history.
+    UnmarkedFork,
+    /// The running total grew by more than the request that was recorded.
+    MissingRequests,
+    /// Requests were taken for a parent's, and nothing proves that they are.
+    DoubtfulInheritance,
+    /// Old releases note a reviewer's requests in the reviewed thread as well.
+    ReviewRecordedTwice,
+}
+
+/// Why a well-formed object gave no record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Foreign,
+    AppServer,
+    OwnOutput,
+    /// A Turn whose items are not objects.
+    FlatItems,
+    BadCounter,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        use Warning::*;
+        out.write_str(match self {
+            Damaged(Fault::Torn | Fault::Unfinished) => "skipped: the record breaks off",
+            Damaged(Fault::Malformed) => "skipped: not valid JSON",
+            Damaged(Fault::TooDeep) => "skipped: nested too deeply",
+            Damaged(Fault::NotARecord) => "skipped: not a JSON object",
+            Refused(Refusal::Foreign) => "skipped: not a Codex record",
+            Refused(Refusal::AppServer) => "skipped: an app-server message; give the thread's rollout instead",
+            Refused(Refusal::OwnOutput) => "skipped: ctxtrace's own output, of which only call lines can be read again",
+            Refused(Refusal::FlatItems) => "skipped: its items are not objects; save a Turn as JSON, not as its repr",
+            Refused(Refusal::BadCounter) => "skipped: a token counter is negative, fractional, too large or no number",
+            UnmarkedFork => "nothing marks where this fork's inherited history ends, so its parent's calls are counted too",
+            MissingRequests => "the thread's total shows requests that are not in this input; their tokens are not counted",
+            DoubtfulInheritance => "from here, requests are left out as inherited history, and nothing shows where that ends",
+            ReviewRecordedTwice => "this review's requests are counted here, and again if the reviewer's own rollout is read",
+        })
+    }
+}

@@ -1,0 +1,97 @@
+//! What to change, ranked by what it would have saved.
+
+use super::document::{Block, Row, Table};
+use super::figures::{dollars, percent, short};
+use super::view::View;
+use crate::model::{MissCause, Named, Remedy, Saving};
+use crate::redact::Printable;
+use crate::sum::Detail;
+
+/// A smaller share is not worth a change.
+const NOTABLE_SHARE: f64 = 0.005;
+
+pub fn changes(view: &View) -> Option<Block> {
+    let is_priced = view.total().cost.is_some();
+    // With no price, a miss saves nothing that can be put beside tokens.
+    let is_notable = |it: &&Saving| {
+        it.is_asked_for
+            || (it.share >= Some(NOTABLE_SHARE) && (is_priced || it.remedy != Remedy::CacheMisses))
+    };
+    let row = |saving: &Saving| {
+        let (action, how) = advice(saving);
+        let tokens = (!is_priced).then(|| format!("{} tokens", short(saving.input)));
+        Row {
+            note: Some(how),
+            ..Row::new(action, [saving.cost.map(dollars).or(tokens), saving.share.map(percent)])
+        }
+    };
+    let rows = view.survey.savings.iter().filter(is_notable).take(view.occasion.top).map(row);
+    let table = Table::new(["What to change", "saves up to", "share"], rows);
+    let caveat = "Each is an upper bound: it assumes that the agent would do the same work. They do not add up.";
+    let needs_rollouts =
+        view.survey.totals.detail == Detail::Categories && !view.occasion.has_sessions;
+    if table.rows.is_empty() && needs_rollouts {
+        let hint = "Add --sessions ~/.codex/sessions to see what a change would save, and every origin and file.";
+        return Some(Block::Facts(vec![(String::new(), hint.into())]));
+    }
+    table.noting(Some(caveat.into())).into_block()
+}
+
+/// The line to write or the habit to drop, and how.
+fn advice(saving: &Saving) -> (String, String) {
+    let setting = format!("{} = {}", saving.remedy.name(), saving.value.unwrap_or(0));
+    let in_config = |effect: &str| {
+        (setting.clone(), format!("Put that line in ~/.codex/config.toml. {effect}"))
+    };
+    let largest = saving.largest.as_ref().map(Printable::as_str);
+    let above_all =
+        |lead: &str| largest.map(|it| format!(", above all {lead}{it}")).unwrap_or_default();
+    let in_agents_md = |line: &str| format!("Add to AGENTS.md: \"{line}\"");
+    match saving.remedy {
+        Remedy::CompactionLimit => in_config("Codex then compacts a long thread sooner."),
+        Remedy::OutputLimit => in_config(&format!("It cuts long results{}.", above_all("of "))),
+        Remedy::DocLimit => in_config("It cuts AGENTS.md; better still, shorten the file."),
+        Remedy::Polling => (
+            format!("Stop polling{}", above_all("for ")),
+            in_agents_md("Give a slow command or agent one long wait. Do not poll it."),
+        ),
+        Remedy::Rereading => (
+            format!("Stop reading files twice{}", above_all("")),
+            in_agents_md("Do not read lines again unless the file has changed."),
+        ),
+        Remedy::CacheMisses => {
+            let (cause, remedy) =
+                miss(largest.and_then(|name| MissCause::from_name(name.as_bytes())));
+            (format!("Avoid cache misses{cause}"), remedy.into())
+        }
+    }
+}
+
+fn miss(cause: Option<MissCause>) -> (&'static str, &'static str) {
+    match cause.unwrap_or(MissCause::Unknown) {
+        MissCause::Idle => (
+            ", above all after a pause",
+            "After a long pause, start a new thread in place of resuming a large one.",
+        ),
+        MissCause::ModelChanged => {
+            (", above all on a change of model", "Keep to one model within a thread.")
+        }
+        MissCause::EffortChanged => {
+            (", above all on a change of effort", "Keep to one reasoning effort within a thread.")
+        }
+        MissCause::ServiceTierChanged => {
+            (", above all on a change of tier", "Keep to one service tier within a thread.")
+        }
+        MissCause::Compaction => {
+            (", above all after a compaction", "Start a new thread for each new task.")
+        }
+        MissCause::ReasoningDropped => (
+            ", above all at a new prompt",
+            "This model drops its reasoning at each prompt, so give it fewer, fuller ones.",
+        ),
+        MissCause::Unknown => (
+            ", mostly of unknown cause",
+            "Start a new thread for each new task: a miss costs less in a short one.",
+        ),
+    }
+}

@@ -1,0 +1,99 @@
+//! Numbers and times, as a person reads them.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::model::Money;
+
+/// `1,234,567`.
+pub fn exact(number: impl Into<i128>) -> String {
+    let number = number.into();
+    let mut text = number.unsigned_abs().to_string();
+    for comma in (1..text.len()).rev().skip(2).step_by(3) {
+        text.insert(comma, ',');
+    }
+    if number < 0 { format!("-{text}") } else { text }
+}
+
+/// Exact up to `9,999`, and then to three digits: `12.3k`, `456M`. Never over eight columns.
+pub fn short(number: impl Into<i128>) -> String {
+    let number = number.into();
+    if number.unsigned_abs() < 10_000 {
+        return exact(number);
+    }
+    let mut scaled = number as f64;
+    for unit in ["k", "M", "G", "T"] {
+        scaled /= 1000.0;
+        let decimals = [9.995, 99.95].iter().filter(|&&limit| scaled.abs() < limit).count();
+        if scaled.abs() < 999.5 {
+            return format!("{scaled:.decimals$}{unit}");
+        }
+    }
+    format!("{:.2e}", number as f64)
+}
+
+/// `1 call`, `2 calls`.
+pub fn count(number: u64, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{} {noun}{ending}", exact(number))
+}
+
+pub fn ratio(part: i128, whole: i128) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+/// A part that is not nothing never reads `0%`, and one that is not all never reads `100%`.
+pub fn percent(ratio: f64) -> String {
+    match ratio * 100.0 {
+        0.0 => "0%".into(),
+        ..0.0 => format!("-{}", percent(-ratio)),
+        ..0.1 => "<0.1%".into(),
+        small @ ..9.95 => format!("{small:.1}%"),
+        99.5..100.0 => ">99%".into(),
+        large => format!("{}%", short(large.round() as i128)),
+    }
+}
+
+/// `+12%`.
+pub fn signed_percent(ratio: f64) -> String {
+    format!("{}{}", if ratio > 0.0 { "+" } else { "" }, percent(ratio))
+}
+
+/// `$1,234`, `$12.34`, `$0.0012`.
+pub fn dollars(money: Money) -> String {
+    match money.dollars() {
+        0.0 => "$0".into(),
+        ..0.0 => format!("-{}", dollars(Money::ZERO - money)),
+        ..0.0001 => "<$0.0001".into(),
+        small @ ..0.0995 => format!("${small:.4}"),
+        middling @ ..999.995 => format!("${middling:.2}"),
+        large => format!("${}", exact(large.round() as i128)),
+    }
+}
+
+/// `2026-01-31 23:59`.
+pub fn minute(at: Timestamp, zone: &TimeZone) -> String {
+    zone.to_datetime(at).strftime("%F %R").to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_round_at_their_edges() {
+        assert_eq!([0, 999, -1000, 1_234_567].map(exact), ["0", "999", "-1,000", "1,234,567"]);
+        assert_eq!(
+            [9_999, 10_000, 99_960, 999_499, 999_500, -12_345_678, i128::MIN].map(short),
+            ["9,999", "10.0k", "100k", "999k", "1.00M", "-12.3M", "-1.70e38"]
+        );
+        assert_eq!(
+            [0.0, 0.0001, -0.012, 0.0996, 0.999, 1.0].map(percent),
+            ["0%", "<0.1%", "-1.2%", "10%", ">99%", "100%"]
+        );
+    }
+}

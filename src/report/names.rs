@@ -1,0 +1,55 @@
+//! What things are called for a person.
+
+use crate::model::{Carried, Category, ItemSummary, ItemType, Labels};
+use crate::redact::{self, Printable};
+
+pub fn category(category: Category) -> &'static str {
+    match category {
+        Category::Baseline => "Codex's baseline",
+        Category::Instructions => "instructions",
+        Category::AgentsMd => "AGENTS.md",
+        Category::Skills => "skills",
+        Category::User => "prompts",
+        Category::Assistant => "the model's output",
+        Category::Reasoning => "reasoning",
+        Category::CommandOutput => "command output",
+        Category::ToolOutput => "tool output",
+        Category::WebSearch => "web search",
+        Category::Compaction => "compacted history",
+        Category::Unexplained => "unexplained",
+    }
+}
+
+/// A value of a key.
+pub fn value(value: &Option<Printable>, absent: &str) -> String {
+    value.as_ref().map_or(absent.into(), |value| redact::tilde(value.as_str()).into())
+}
+
+pub fn item(item: &ItemSummary) -> String {
+    let kind = item.kind.as_str().replace('_', " ");
+    match (&item.preview, &item.name) {
+        (Some(_), _) if item.kind == ItemType::CommandExecution => value(&item.preview, ""),
+        (Some(_), _) => format!("{kind}: {}", value(&item.preview, "")),
+        (None, Some(tool)) => tool.to_string(),
+        (None, None) => kind,
+    }
+}
+
+/// A command by its preview, and anything else by its origin and its file.
+pub fn carried(it: &Carried) -> String {
+    match (&it.origin, &it.path) {
+        _ if it.category == Category::CommandOutput && it.item.preview.is_some() => item(&it.item),
+        (Some(origin), Some(path)) if origin != path => format!("{origin} {path}"),
+        (Some(origin), _) => origin.to_string(),
+        (None, _) => item(&it.item),
+    }
+}
+
+pub fn labels(labels: &Labels) -> String {
+    labels.iter().map(|(key, value)| format!(" {key}={value}")).collect()
+}
+
+/// A file by its last name, which is what finds a rollout.
+pub fn file(path: &Printable) -> &str {
+    path.as_str().rsplit(['/', '\\']).next().unwrap_or_default()
+}

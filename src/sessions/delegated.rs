@@ -1,0 +1,65 @@
+//! The work of other threads that a call caused. It is joined by turn, since a child can be given
+//! more work later.
+
+use std::time::{Duration, SystemTime};
+
+use super::index::Index;
+use super::recorded::{Fingerprint, Recorded, RecordedCall};
+use crate::model::{Call, Delegate, Delegated, ItemType, Role, Status, time};
+
+/// A file's time may trail the clock by this much.
+const FILE_TIME_SLACK: Duration = Duration::from_secs(2);
+
+/// `call` is as its own rollout records it. `None` if it shows work whose rollouts are missing.
+pub fn caused_by(
+    call: &Call,
+    is_review: bool,
+    index: &mut Index,
+    recorded: &mut Recorded,
+) -> Option<Delegated> {
+    let since = recorded
+        .since
+        .and_then(|since| SystemTime::try_from(since).ok()?.checked_sub(FILE_TIME_SLACK));
+    let mut children = index.descendants(call.scope.thread_id.as_ref()?, since);
+    if is_review {
+        children.extend_from_slice(index.reviewers_without_parent());
+    }
+    let turn = call.turn_id.as_ref().map(Fingerprint::of);
+    let (began, ended) = (time::instant(&call.started_at), time::instant(&call.ended_at));
+    let is_caused = |child: &&RecordedCall| match child.root_turn {
+        Some(root) => Some(root) == turn,
+        // Older releases do not say, so it goes by when the child's turn began.
+        None => {
+            began.is_some()
+                && child.began >= began
+                && (child.began <= ended || call.status == Status::Open)
+        }
+    };
+    let mut parts = Vec::new();
+    for child in &children {
+        let calls = recorded.thread(child, index, false).into_iter().flat_map(|it| &it.calls);
+        for caused in calls.filter(is_caused).cloned().collect::<Vec<_>>() {
+            add(&mut parts, recorded.load(&caused)?);
+        }
+    }
+    // The call's own rollout notes its approval reviews too, which serves if the reviewer left none.
+    if !parts.iter().any(|part| part.role == Some(Role::ApprovalReview)) {
+        parts.extend(call.delegated.iter().flat_map(|notes| &notes.parts).cloned());
+    }
+    let has_subagents = call.tally.counts.iter().any(|(kind, _)| *kind == ItemType::CollabToolCall);
+    let is_missing = (has_subagents && children.is_empty()) || (is_review && parts.is_empty());
+    // The oldest releases count a review's requests in the call itself.
+    let is_in_usage = is_review && call.usage.is_some();
+    (!is_missing && !is_in_usage).then(|| Delegated::of(parts))
+}
+
+fn add(parts: &mut Vec<Delegate>, call: Call) {
+    let Call { scope, usage, cost, .. } = call;
+    let (thread_id, role, model) = (scope.thread_id, scope.role, scope.model);
+    let new =
+        Delegate { thread_id, role, model, usage, requests: call.requests.map(Into::into), cost };
+    match parts.iter_mut().rfind(|it| it.thread_id == new.thread_id && it.model == new.model) {
+        Some(part) => part.add(&new),
+        None => parts.push(new),
+    }
+}

@@ -1,0 +1,75 @@
+//! The requests and charges of matched calls, for the commands that sum.
+//!
+//! They are too many to keep until a call is asked for. So the matches are gathered, and their
+//! rollouts are then read once more.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::mem;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::account::{Settings, Wants};
+use crate::model::{Labels, Period, Scope, Summary};
+use crate::redact::Printable;
+use crate::trace;
+
+/// Matches that wait. Past it their rollouts are read, and later ones may read them again.
+const MAX_WAITING: usize = 16_384;
+
+pub struct Retrace {
+    settings: Settings,
+    /// By rollout and thread, the labels of each call that is wanted.
+    waiting: BTreeMap<(PathBuf, Printable), HashMap<u64, Labels>>,
+    calls: usize,
+}
+
+impl Retrace {
+    pub fn new(settings: &Settings) -> Retrace {
+        let wants = Wants { requests: true, charges: settings.wants.charges, ..Wants::default() };
+        let settings = Settings {
+            wants,
+            top: 0,
+            preview_chars: 0,
+            has_period_per_call: true,
+            ..settings.clone()
+        };
+        Retrace { settings, waiting: BTreeMap::new(), calls: 0 }
+    }
+
+    pub fn add(&mut self, file: &Path, thread: &Printable, call: u64, labels: Labels) {
+        self.waiting.entry((file.into(), thread.clone())).or_default().insert(call, labels);
+        self.calls += 1;
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.calls >= MAX_WAITING
+    }
+
+    /// Gives them under their calls' labels.
+    pub fn run(&mut self, take: &mut dyn FnMut(Summary)) -> io::Result<()> {
+        self.calls = 0;
+        for ((file, thread), calls) in mem::take(&mut self.waiting) {
+            // Consecutive summaries share a period, and so do their relabelled ones.
+            let mut latest: Option<(Arc<Period>, Arc<Period>)> = None;
+            let read = trace::summarise_file(&file, &self.settings, &mut |mut summary| {
+                let period = match &mut summary {
+                    Summary::Request(request) => &mut request.period,
+                    Summary::Charge(charge) => &mut charge.period,
+                    _ => return,
+                };
+                let is_own = period.scope.thread_id.as_ref() == Some(&thread);
+                let Some(labels) = calls.get(&period.call).filter(|_| is_own) else { return };
+                latest.take_if(|(read, _)| !Arc::ptr_eq(read, period));
+                let relabel = || {
+                    let scope = Scope { labels: labels.clone(), ..period.scope.clone() };
+                    (period.clone(), Arc::new(Period { scope, ..**period }))
+                };
+                *period = latest.get_or_insert_with(relabel).1.clone();
+                take(summary);
+            });
+            read.map_err(|error| io::Error::other(format!("{}: {error}", file.display())))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,116 @@
+//! Token counters as a trace writes them.
+
+use crate::json::{Number, Result, Scanner};
+use crate::model::event::TokenCount;
+use crate::model::{Counter, Refusal, Usage};
+
+const USUAL_KEYS: &[&[u8]] = &[
+    b"input_tokens",
+    b"cached_input_tokens",
+    b"output_tokens",
+    b"reasoning_output_tokens",
+    b"total_tokens",
+    b"cache_write_input_tokens",
+];
+
+#[derive(Default)]
+pub struct Counters {
+    usage: Usage,
+    /// One bit for each counter that is negative, fractional, too large, or not a number.
+    bad: u8,
+}
+
+impl Counters {
+    #[inline(never)]
+    pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
+        *self = Counters::default();
+        let mut members = json.object();
+        while let Some(key) = members.next_of(USUAL_KEYS, json)? {
+            self.read_member(key, json)?;
+        }
+        Ok(())
+    }
+
+    /// Also reads the Python SDK's `{last, total}`, of which `total` matches the other SDK's figure.
+    pub fn read_flat_or_total(&mut self, json: &mut Scanner) -> Result<()> {
+        *self = Counters::default();
+        let mut members = json.object();
+        while let Some(key) = members.next(json)? {
+            if key == b"total" && json.peek()? == b'{' {
+                self.read(json)?
+            } else {
+                self.read_member(key, json)?
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the value of `key` if that is a counter, and skips it otherwise.
+    #[inline(always)]
+    pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
+        let counter = match key {
+            b"input_tokens" | b"inputTokens" => Counter::Input,
+            b"cached_input_tokens" | b"cachedInputTokens" => Counter::Cached,
+            b"cache_write_input_tokens" | b"cacheWriteInputTokens" => Counter::CacheWrite,
+            b"output_tokens" | b"outputTokens" => Counter::Output,
+            b"reasoning_output_tokens" | b"reasoningOutputTokens" => Counter::Reasoning,
+            _ => return json.skip(),
+        };
+        let number = json.number()?;
+        let count = number.whole::<u64>();
+        let is_bad = count.is_none() && number != Number::Null;
+        self.usage.set(counter, count.map(Into::into));
+        self.bad = self.bad & !(1 << counter as u8) | u8::from(is_bad) << counter as u8;
+        Ok(())
+    }
+
+    /// `None` if there is no counter at all.
+    #[inline]
+    pub fn checked(&self) -> Checked<Option<Usage>> {
+        if self.bad != 0 {
+            return Err(Refusal::BadCounter);
+        }
+        Ok(self.usage.has_any_counter().then_some(self.usage))
+    }
+
+    /// The same for one request, which does not add up without its input.
+    #[inline]
+    pub fn of_request(&self) -> Checked<Option<Usage>> {
+        if self.usage.has_any_counter() && self.usage.get(Counter::Input).is_none() {
+            return Err(Refusal::BadCounter);
+        }
+        self.checked()
+    }
+}
+
+type Checked<T> = std::result::Result<T, Refusal>;
+
+/// The `info` of a `token_count`.
+#[derive(Default)]
+pub struct Info {
+    total: Counters,
+    last: Counters,
+    window_tokens: Option<u64>,
+}
+
+impl Info {
+    pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
+        *self = Info::default();
+        let mut members = json.object();
+        while let Some(key) = members.next_of(&[b"total_token_usage", b"last_token_usage"], json)? {
+            match key {
+                b"total_token_usage" => self.total.read(json)?,
+                b"last_token_usage" => self.last.read(json)?,
+                b"model_context_window" => self.window_tokens = json.number()?.whole(),
+                _ => json.skip()?,
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn checked(&self) -> Checked<Option<TokenCount>> {
+        let (last, window_tokens) = (self.last.of_request()?, self.window_tokens);
+        Ok(self.total.checked()?.map(|total| TokenCount { total, last, window_tokens }))
+    }
+}

@@ -1,0 +1,86 @@
+//! The head of a command or a query: all of one that is ever kept.
+
+use crate::json::{Result, Scanner};
+use crate::model::event::Action;
+use crate::redact::Unredacted;
+
+/// Enough for the widest preview, with context for redaction.
+pub const MAX_EXCERPT_BYTES: usize = 4096;
+/// Bytes kept of a path.
+pub const MAX_PATH_BYTES: usize = 1024;
+
+pub struct Excerpt {
+    pub text: Unredacted,
+    /// Whether `text` is only the head of something longer.
+    pub cut: bool,
+}
+
+impl Excerpt {
+    pub fn into_command(self, folder: Option<Vec<u8>>) -> Action {
+        Action::Command { text: self.text, cut: self.cut, folder }
+    }
+
+    /// A command line, or the words of a command.
+    pub fn read_command(json: &mut Scanner) -> Result<Option<Excerpt>> {
+        if json.peek()? == b'"' {
+            let line = json.text(MAX_EXCERPT_BYTES)?;
+            return Ok(line
+                .map(|it| Excerpt { text: Unredacted::Script(it.head.into()), cut: it.is_cut() }));
+        }
+        let mut argv = Argv::default();
+        let mut elements = json.array();
+        while elements.next(json)? {
+            if let Some(word) = json.text(MAX_EXCERPT_BYTES + 1)? {
+                argv.push(word.head.to_vec());
+            }
+        }
+        Ok(argv.into_excerpt())
+    }
+}
+
+/// A search, and the length of all its query.
+pub fn read_query(json: &mut Scanner) -> Result<Option<(Action, u64)>> {
+    Ok(json.text(MAX_EXCERPT_BYTES)?.map(|text| {
+        let query = Unredacted::Prose(text.head.into());
+        (Action::Search { query, cut: text.is_cut() }, text.bytes)
+    }))
+}
+
+/// `None` for a path that is too long, whose head would name another file.
+pub fn read_path(json: &mut Scanner) -> Result<Option<Vec<u8>>> {
+    Ok(json.text(MAX_PATH_BYTES)?.filter(|path| !path.is_cut()).map(|path| path.head.into()))
+}
+
+pub fn mcp_tool(server: &[u8], tool: &[u8]) -> Action {
+    labelled([server, b".", tool].concat())
+}
+
+/// What is previewed by its name alone.
+pub fn labelled(name: Vec<u8>) -> Action {
+    Action::Named { preview: Some(name.clone()), origin: name, path: None }
+}
+
+/// The words of a command, up to [`MAX_EXCERPT_BYTES`] in all.
+#[derive(Default)]
+pub struct Argv {
+    pub words: Vec<Vec<u8>>,
+    pub cut: bool,
+    bytes: usize,
+}
+
+impl Argv {
+    pub fn push(&mut self, mut word: Vec<u8>) {
+        let room = MAX_EXCERPT_BYTES.saturating_sub(self.bytes);
+        self.cut |= word.len() > room || room == 0;
+        if room > 0 {
+            word.truncate(room);
+            self.bytes += word.len() + 1;
+            self.words.push(word);
+        }
+    }
+
+    pub fn into_excerpt(self) -> Option<Excerpt> {
+        let Argv { words, cut, .. } = self;
+        (!words.is_empty()).then_some(Excerpt { text: Unredacted::Argv(words), cut })
+    }
+}

@@ -1,0 +1,156 @@
+//! Finding values in a tool call's arguments, which are JSON or, in code mode, JavaScript.
+
+use std::iter;
+
+use super::lexer::{Lexer, Token, unescape};
+use crate::redact::Unredacted;
+use crate::source::excerpt::{Argv, Excerpt, MAX_EXCERPT_BYTES};
+
+/// What joins the lines of a command is short, as `" && "` is.
+const MAX_SEPARATOR_BYTES: usize = 16;
+
+/// Each tool that a script calls, and the script from that call's arguments on.
+pub fn tools(script: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let mut lexer = Lexer(script);
+    iter::from_fn(move || {
+        let name = loop {
+            lexer.find(|&token| token == Token::Name(b"tools"))?;
+            let mut after = lexer.clone();
+            if let (Token::Symbol(b'.'), Token::Name(name))
+            | (Token::Symbol(b'['), Token::Text { written: name, .. }) =
+                (after.next()?, after.next()?)
+            {
+                break name;
+            }
+        };
+        lexer.find(|&token| token == Token::Symbol(b'('));
+        Some((name, lexer.0))
+    })
+}
+
+/// The arguments of one call. They may refer to variables in `script`.
+#[derive(Clone, Copy)]
+pub struct Arguments<'a> {
+    pub written: &'a [u8],
+    pub script: &'a [u8],
+}
+
+impl<'a> Arguments<'a> {
+    /// What follows one of `keys` in the object at the start, and that key.
+    fn after(self, keys: &[&[u8]]) -> Option<(Lexer<'a>, &'a [u8])> {
+        let mut lexer = Lexer(self.written);
+        let mut previous = lexer.next().filter(|&token| token == Token::Symbol(b'{'))?;
+        let mut depth = 1;
+        while depth > 0 {
+            let token = lexer.next()?;
+            match token {
+                Token::Symbol(b'{' | b'[' | b'(') => depth += 1,
+                Token::Symbol(b'}' | b']' | b')') => depth -= 1,
+                Token::Name(key) | Token::Text { written: key, .. }
+                    if depth == 1
+                        && matches!(previous, Token::Symbol(b'{' | b','))
+                        && keys.contains(&key) =>
+                {
+                    return Some((lexer, key));
+                }
+                _ => {}
+            }
+            previous = token;
+        }
+        None
+    }
+
+    /// The string or the list of words under one of `keys`.
+    pub fn excerpt(self, keys: &[&[u8]]) -> Option<Excerpt> {
+        let (mut lexer, key) = self.after(keys)?;
+        match lexer.next()? {
+            Token::Symbol(b':') => value(lexer, self.script),
+            _ => variable(key, self.script),
+        }
+    }
+
+    /// The string under `key`, if all of it is known.
+    pub fn text(self, key: &[u8]) -> Option<Vec<u8>> {
+        match self.excerpt(&[key])? {
+            Excerpt { text: Unredacted::Script(text), cut: false } => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The number or the string under `key`, as it is written.
+    pub fn word(self, key: &[u8]) -> Option<&'a [u8]> {
+        match self.after(&[key])?.0.nth(1)? {
+            Token::Name(word) | Token::Text { written: word, .. } => Some(word),
+            Token::Symbol(_) => None,
+        }
+    }
+}
+
+/// A literal, or a variable that is used as it is. Any other expression may only mention data.
+fn value(lexer: Lexer, script: &[u8]) -> Option<Excerpt> {
+    let mut ahead = lexer.clone();
+    match (ahead.next()?, ahead.next()) {
+        (Token::Name(name), Some(Token::Symbol(b',' | b'}'))) => variable(name, script),
+        _ => literal(lexer),
+    }
+}
+
+/// The literal that `script` first assigns to `name`.
+fn variable(name: &[u8], script: &[u8]) -> Option<Excerpt> {
+    let mut lexer = Lexer(script);
+    loop {
+        lexer.find(|&token| token == Token::Name(name))?;
+        if lexer.next()? == Token::Symbol(b'=') {
+            return literal(lexer);
+        }
+    }
+}
+
+/// A string, an array of words, or an array that is joined into a string.
+fn literal(mut lexer: Lexer) -> Option<Excerpt> {
+    let mut argv = match lexer.next()? {
+        Token::Text { written, closed } => return script(unescape(written), !closed, lexer),
+        Token::Symbol(b'[') => Argv::default(),
+        _ => return None,
+    };
+    loop {
+        match lexer.next() {
+            Some(Token::Text { written, .. }) => argv.push(unescape(written)),
+            Some(Token::Symbol(b',')) => {}
+            Some(Token::Symbol(b']')) => break,
+            // Out of view, it may be joined, unless it starts as a command's words do.
+            None if argv.words.first().is_some_and(|program| !program.contains(&b' ')) => {
+                argv.cut = true;
+                return argv.into_excerpt();
+            }
+            // What becomes of an array that is computed cannot be told.
+            _ => return None,
+        }
+    }
+    match [(); 5].map(|()| lexer.next()) {
+        [
+            Some(Token::Symbol(b'.')),
+            Some(Token::Name(b"join")),
+            _,
+            Some(Token::Text { written, .. }),
+            _,
+        ] => {
+            let separator =
+                Some(unescape(written)).filter(|text| text.len() <= MAX_SEPARATOR_BYTES)?;
+            script(argv.words.join(&separator[..]), argv.cut, lexer)
+        }
+        [Some(Token::Symbol(b'.')), ..] => None,
+        _ => argv.into_excerpt(),
+    }
+}
+
+/// `text` as a command, if nothing in what follows it, `rest`, makes it mere data.
+fn script(mut text: Vec<u8>, is_cut: bool, mut rest: Lexer) -> Option<Excerpt> {
+    let is_continued = match (rest.next(), rest.next()) {
+        (Some(Token::Symbol(b'.')), method) if method != Some(Token::Name(b"trim")) => return None,
+        (next, _) => next == Some(Token::Symbol(b'+')),
+    };
+    let cut = is_cut || is_continued || text.len() > MAX_EXCERPT_BYTES;
+    text.truncate(MAX_EXCERPT_BYTES);
+    Some(Excerpt { text: Unredacted::Script(text), cut })
+}

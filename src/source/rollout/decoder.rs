@@ -1,0 +1,134 @@
+//! What the decoders of payloads have in common.
+
+use crate::json::{Members, Result, Scanner, Word};
+use crate::model::event::{Event, Item, Volume};
+use crate::model::{ItemType, Name, Refusal};
+
+pub type Decoded = std::result::Result<Event, Refusal>;
+
+/// Keys come in any order, so a decoder gathers them and speaks at the closing brace.
+///
+/// Where a payload's type comes late, every decoder is offered every key. So no two may take the
+/// same one: a key that several need belongs in [`Common`].
+pub trait Decoder: Default {
+    /// The keys that most of these payloads have, which are quicker to match than to read.
+    const USUAL_KEYS: &[&[u8]] = &[];
+
+    /// Reads the value of `key` if it is one of this decoder's.
+    fn read_member(&mut self, key: &[u8], json: &mut Scanner, common: &Common) -> Result<bool>;
+
+    /// `kind` is the payload's own `type`.
+    fn finish(&mut self, kind: &[u8], common: &mut Common, place: Place) -> Decoded;
+
+    #[inline(always)]
+    fn read_rest(
+        &mut self,
+        members: &mut Members,
+        common: &mut Common,
+        json: &mut Scanner,
+    ) -> Result<()> {
+        while let Some(key) = members.next_of(Self::USUAL_KEYS, json)? {
+            if !self.read_member(key, json, common)? && !common.read_member(key, json)? {
+                json.skip()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub line: u64,
+    /// The payload's length as compact JSON.
+    pub bytes: u64,
+}
+
+impl Place {
+    #[inline(always)]
+    pub fn item(self, kind: ItemType, id: Option<Name>) -> Item {
+        Item { kind, id, line: self.line, bytes: self.bytes, ..Item::default() }
+    }
+}
+
+/// The keys that several kinds of record have.
+#[derive(Default)]
+pub struct Common {
+    /// A `type` that is not the first key.
+    pub kind: Option<Word>,
+    pub id: Option<Name>,
+    pub call_id: Option<Name>,
+    pub name: Option<Name>,
+    pub thread_id: Option<Name>,
+    pub turn_id: Option<Name>,
+    pub root_turn_id: Option<Name>,
+    pub model: Option<Name>,
+    pub message_bytes: Option<u64>,
+    pub tools_bytes: Option<u64>,
+}
+
+impl Common {
+    #[inline(always)]
+    pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<bool> {
+        match key {
+            b"type" => self.kind = json.word()?,
+            b"id" => Name::read_into(&mut self.id, json)?,
+            b"call_id" => Name::read_into(&mut self.call_id, json)?,
+            b"name" => Name::read_into(&mut self.name, json)?,
+            b"thread_id" | b"threadId" => Name::read_into(&mut self.thread_id, json)?,
+            b"turn_id" => Name::read_into(&mut self.turn_id, json)?,
+            b"root_turn_id" => Name::read_into(&mut self.root_turn_id, json)?,
+            b"model" => Name::read_into(&mut self.model, json)?,
+            b"message" => self.message_bytes = json.text_bytes()?,
+            b"tools" => self.tools_bytes = json.size_unless_null()?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    pub fn tool_definitions(&self) -> Volume {
+        Volume { text_bytes: self.tools_bytes.unwrap_or(0), parts: 1, images: 0 }
+    }
+}
+
+/// Implements [`Decoder`] from what to do with each key, and what the payload then says.
+macro_rules! decoder {
+    (
+        $type:ident $(usually [$($usual:literal),*])?:
+        |$it:ident, $json:ident| { $($key:pat => $read:expr,)* }
+        |$kind:pat_param, $common:pat_param, $place:pat_param| $finish:expr
+    ) => {
+        impl super::decoder::Decoder for $type {
+            $(const USUAL_KEYS: &[&[u8]] = &[$($usual),*];)?
+
+            #[inline(always)]
+            #[allow(unused_variables, unreachable_code, reason = "some have no key of their own")]
+            fn read_member(
+                &mut self,
+                key: &[u8],
+                $json: &mut crate::json::Scanner,
+                _: &super::decoder::Common,
+            ) -> crate::json::Result<bool> {
+                let $it = self;
+                match key {
+                    $($key => $read,)*
+                    _ => return Ok(false),
+                }
+                Ok(true)
+            }
+
+            #[inline(always)]
+            #[allow(unused_variables, reason = "some have no key of their own")]
+            fn finish(
+                &mut self,
+                $kind: &[u8],
+                $common: &mut super::decoder::Common,
+                $place: super::decoder::Place,
+            ) -> super::decoder::Decoded {
+                let $it = self;
+                Ok($finish)
+            }
+        }
+    };
+}
+
+pub(super) use decoder;

@@ -1,0 +1,69 @@
+//! The copies that Codex keeps for its own display, as far as they tell what no item does.
+
+use super::decoder::decoder;
+use crate::json::{Result, Scanner};
+use crate::model::event::Event;
+use crate::source::excerpt::Excerpt;
+
+#[derive(Default)]
+pub struct Notice;
+
+decoder! {
+    Notice usually [b"message"]: |notice, json| {}
+    |kind, common, _| match kind {
+        b"user_message" => Event::PromptShown { text_bytes: common.message_bytes.unwrap_or(0) },
+        b"agent_message" => Event::ReplyShown,
+        b"entered_review_mode" => Event::ReviewStarted,
+        _ => Event::GoalUpdated { thread_id: common.thread_id.take() },
+    }
+}
+
+#[derive(Default)]
+pub struct CommandShown {
+    session: Option<u64>,
+}
+
+decoder! {
+    CommandShown usually [b"call_id"]: |shown, json| {
+        b"process_id" => {
+            shown.session = json.word()?.and_then(|id| str::from_utf8(&id).ok()?.parse().ok())
+        },
+    }
+    |_, common, _| match (common.call_id.take(), shown.session) {
+        (Some(call_id), Some(session)) => Event::SessionShown { call_id, session },
+        _ => Event::Other,
+    }
+}
+
+#[derive(Default)]
+pub struct ItemShown(Option<Event>);
+
+decoder! {
+    ItemShown usually [b"thread_id", b"turn_id", b"item"]: |shown, json| {
+        b"item" => shown.0 = read_item(json)?,
+    }
+    |_, _, _| shown.0.take().unwrap_or(Event::Other)
+}
+
+fn read_item(json: &mut Scanner) -> Result<Option<Event>> {
+    // A command that a script ran has an id of its own, and any other has that of its tool call.
+    let (mut kind, mut is_step, mut command, mut printed) = (None, None, None, 0);
+    let mut members = json.object();
+    while let Some(key) = members.next_of(&[b"type", b"id"], json)? {
+        match key {
+            b"type" => json.word_into(&mut kind)?,
+            b"id" => is_step = json.word()?.map(|id| id.starts_with(b"exec-")),
+            b"command" if is_step != Some(false) => command = Excerpt::read_command(json)?,
+            b"aggregated_output" => printed = json.text_bytes()?.unwrap_or(0),
+            _ => json.skip()?,
+        }
+    }
+    Ok(match (kind.as_deref(), command) {
+        (Some(b"AgentMessage"), _) => Some(Event::ReplyShown),
+        (Some(b"EnteredReviewMode"), _) => Some(Event::ReviewStarted),
+        (Some(b"CommandExecution"), Some(command)) if is_step == Some(true) => {
+            Some(Event::ScriptStep(command.into_command(None), printed))
+        }
+        _ => None,
+    })
+}

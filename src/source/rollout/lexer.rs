@@ -1,0 +1,112 @@
+//! A lenient lexer for JSON and JavaScript, either of which may have been cut short.
+
+use crate::source::excerpt::MAX_EXCERPT_BYTES;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Token<'a> {
+    Name(&'a [u8]),
+    /// The inside of a string literal, still escaped.
+    Text {
+        written: &'a [u8],
+        closed: bool,
+    },
+    Symbol(u8),
+}
+
+#[derive(Clone)]
+pub struct Lexer<'a>(pub &'a [u8]);
+
+impl<'a> Iterator for Lexer<'a> {
+    type Item = Token<'a>;
+
+    fn next(&mut self) -> Option<Token<'a>> {
+        let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$');
+        loop {
+            let rest = self.0.trim_ascii_start();
+            let past = |end: &[u8]| {
+                memchr::memmem::find(rest, end).map_or(rest.len(), |at| at + end.len())
+            };
+            let (token, len) = match *rest {
+                [] => return None,
+                [b'/', b'/', ..] => (None, past(b"\n")),
+                [b'/', b'*', ..] => (None, past(b"*/")),
+                [quote @ (b'"' | b'\'' | b'`'), ref inside @ ..] => {
+                    let end = closing_quote(inside, quote);
+                    let written = &inside[..end.unwrap_or(inside.len())];
+                    let len = end.map_or(rest.len(), |end| end + 2);
+                    // Only a template spans lines, so this quote is part of a regular expression.
+                    let is_stray = quote != b'`' && has_line_end(written);
+                    if is_stray {
+                        (None, 1)
+                    } else {
+                        (Some(Token::Text { written, closed: end.is_some() }), len)
+                    }
+                }
+                [symbol, ..] => match rest.iter().take_while(is_name).count() {
+                    0 => (Some(Token::Symbol(symbol)), 1),
+                    len => (Some(Token::Name(&rest[..len])), len),
+                },
+            };
+            self.0 = &rest[len..];
+            if token.is_some() {
+                return token;
+            }
+        }
+    }
+}
+
+fn has_line_end(written: &[u8]) -> bool {
+    memchr::memchr_iter(b'\n', written).any(|at| !written[..at].ends_with(b"\\"))
+}
+
+fn closing_quote(inside: &[u8], quote: u8) -> Option<usize> {
+    let backslashes_before =
+        |at: usize| inside[..at].iter().rev().take_while(|&&b| b == b'\\').count();
+    memchr::memchr_iter(quote, inside).find(|&at| backslashes_before(at) % 2 == 0)
+}
+
+/// Decodes a string literal, up to a little over [`MAX_EXCERPT_BYTES`].
+pub fn unescape(mut written: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(written.len().min(MAX_EXCERPT_BYTES));
+    while text.len() <= MAX_EXCERPT_BYTES {
+        let (plain, rest) =
+            written.split_at(memchr::memchr(b'\\', written).unwrap_or(written.len()));
+        text.extend_from_slice(plain);
+        let [_, letter, ..] = *rest else { break };
+        let (character, len) = numeric_escape(rest).unwrap_or(match letter {
+            b'n' => ('\n', 2),
+            b'r' => ('\r', 2),
+            b't' => ('\t', 2),
+            b'b' | b'f' | b'v' => (' ', 2),
+            b'\\' => ('\\', 2),
+            // The byte stands for itself, and is copied with the text after it.
+            _ => ('\0', 1),
+        });
+        if len > 1 {
+            text.extend(character.encode_utf8(&mut [0; 4]).bytes());
+        }
+        written = &rest[len..];
+    }
+    text
+}
+
+/// The character of a `\xNN`, a `\u{N}`, or one or two `\uNNNN`, and the escape's length.
+fn numeric_escape(escape: &[u8]) -> Option<(char, usize)> {
+    let hex = |digits: &[u8]| u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
+    match escape[1..] {
+        [b'x', ..] => Some((char::from_u32(hex(escape.get(2..4)?)?)?, 4)),
+        [b'u', b'{', ..] => {
+            let end = escape.iter().take(10).position(|&byte| byte == b'}')?;
+            Some((char::from_u32(hex(&escape[3..end])?)?, end + 1))
+        }
+        [b'u', ..] => {
+            let units = escape
+                .chunks_exact(6)
+                .map_while(|unit| Some(hex(unit.strip_prefix(b"\\u")?)? as u16));
+            let character =
+                char::decode_utf16(units).next()?.unwrap_or(char::REPLACEMENT_CHARACTER);
+            Some((character, 6 * character.len_utf16()))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,170 @@
+//! Which decoder reads which payload.
+
+use super::decoder::{Common, Decoded, Decoder, Place};
+use super::{compacted, display, header, message, tool_call, tool_output, turn, usage};
+use crate::json::{Members, Result, Scanner, Word};
+use crate::model::event::Event;
+
+macro_rules! decoders {
+    ($($name:ident: $decoder:ty = $types:pat,)*) => {
+        /// Reads the rest of a payload whose types are known.
+        #[inline(always)]
+        fn decode_rest(
+            types: (&[u8], &[u8]),
+            opened: Opened,
+            json: &mut Scanner,
+            slot: &mut Option<Decoded>,
+        ) -> Result<()> {
+            match types {
+                $($types => opened.finish::<$decoder>(types.1, json, slot),)*
+                _ => opened.skip(json, slot),
+            }
+        }
+
+        /// A payload whose type comes after its other keys, as when they have been sorted. Every
+        /// decoder gathers what it can, and the type then says which one was needed.
+        #[derive(Default)]
+        pub struct Undecided {
+            common: Common,
+            bytes: u64,
+            $($name: $decoder,)*
+        }
+
+        impl Undecided {
+            pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
+                let is_read = self.common.read_member(key, json)?
+                    $(|| self.$name.read_member(key, json, &self.common)?)*;
+                if is_read { Ok(()) } else { json.skip() }
+            }
+
+            pub fn decide(mut self: Box<Self>, outer: &[u8], line: u64) -> Decoded {
+                let (kind, place) = (self.common.kind, Place { line, bytes: self.bytes });
+                let kind = kind.as_deref().unwrap_or_default();
+                match (outer, kind) {
+                    $($types => self.$name.finish(kind, &mut self.common, place),)*
+                    _ => Ok(Event::Other),
+                }
+            }
+        }
+    };
+}
+
+// By the record's type and the payload's. The first match counts.
+decoders! {
+    token_count: usage::Count = (b"event_msg", b"token_count"),
+    item_shown: display::ItemShown = (b"event_msg", b"item_completed"),
+    command_shown: display::CommandShown = (b"event_msg", b"exec_command_end"),
+    notice: display::Notice = (
+        b"event_msg",
+        b"user_message" | b"agent_message" | b"entered_review_mode" | b"thread_goal_updated"
+    ),
+    turn_start: turn::Start = (b"event_msg", b"task_started" | b"turn_started"),
+    turn_end: turn::End = (b"event_msg", b"task_complete" | b"turn_complete" | b"turn_aborted"),
+    rollback: turn::Rollback = (b"event_msg", b"thread_rolled_back"),
+    settings: turn::SettingsApplied = (b"event_msg", b"thread_settings_applied"),
+    approval_review: usage::ApprovalReview = (b"event_msg", b"raw_response_completed"),
+    message: message::Message = (
+        b"response_item",
+        b"message" | b"agent_message" | b"additional_tools"
+    ),
+    tool_call: tool_call::Call = (
+        b"response_item",
+        b"function_call" | b"custom_tool_call" | b"tool_search_call"
+    ),
+    tool_output: tool_output::Output = (
+        b"response_item",
+        b"function_call_output" | b"custom_tool_call_output" | b"tool_search_output"
+    ),
+    action: tool_call::WithAction = (b"response_item", b"web_search_call" | b"local_shell_call"),
+    opaque: tool_call::Opaque = (b"response_item", _),
+    usage_record: usage::Record = (b"token_usage_record", _),
+    turn_context: turn::Context = (b"turn_context", _),
+    compacted: compacted::Compacted = (b"compacted", _),
+    header: header::SessionMeta = (b"session_meta", _),
+}
+
+/// Whether a record of this type is Codex's even if it has no timestamp.
+pub fn knows(outer: &[u8]) -> bool {
+    has_inner_type(outer)
+        || matches!(outer, b"session_meta" | b"compacted" | b"turn_context" | b"token_usage_record")
+}
+
+#[inline(always)]
+fn has_inner_type(outer: &[u8]) -> bool {
+    matches!(outer, b"event_msg" | b"response_item")
+}
+
+/// Reads the payload of a record of type `outer` into `slot`, and its own type into `inner`.
+#[inline]
+pub fn decode(
+    outer: &[u8],
+    inner: &mut Option<Word>,
+    line: u64,
+    json: &mut Scanner,
+    slot: &mut Option<Decoded>,
+) -> Result<()> {
+    let mut opened = Opened { members: json.object(), line, start: json.compact_offset() };
+    if opened.members.takes(b"type", json) {
+        json.word_into(inner)?;
+    } else if has_inner_type(outer) || !knows(outer) {
+        let undecided = Undecided::read(json)?;
+        *inner = undecided.kind();
+        *slot = Some(undecided.decide(outer, line));
+        return Ok(());
+    }
+    decode_rest((outer, inner.as_deref().unwrap_or_default()), opened, json, slot)
+}
+
+/// A payload that has been read up to its type.
+struct Opened {
+    members: Members,
+    line: u64,
+    start: u64,
+}
+
+impl Opened {
+    #[inline(never)]
+    fn finish<D: Decoder>(
+        mut self,
+        kind: &[u8],
+        json: &mut Scanner,
+        slot: &mut Option<Decoded>,
+    ) -> Result<()> {
+        let (mut decoder, mut common) = (D::default(), Common::default());
+        decoder.read_rest(&mut self.members, &mut common, json)?;
+        let place = Place { line: self.line, bytes: json.compact_offset() - self.start };
+        *slot = Some(decoder.finish(kind, &mut common, place));
+        Ok(())
+    }
+
+    fn skip(mut self, json: &mut Scanner, slot: &mut Option<Decoded>) -> Result<()> {
+        while self.members.next(json)?.is_some() {
+            json.skip()?;
+        }
+        *slot = Some(Ok(Event::Other));
+        Ok(())
+    }
+}
+
+impl Undecided {
+    #[inline(never)]
+    pub fn read(json: &mut Scanner) -> Result<Box<Undecided>> {
+        let (mut payload, start) = (Box::<Undecided>::default(), json.compact_offset());
+        let mut members = json.object();
+        while let Some(key) = members.next(json)? {
+            payload.read_member(key, json)?;
+        }
+        payload.bytes = json.compact_offset() - start;
+        Ok(payload)
+    }
+
+    pub fn kind(&self) -> Option<Word> {
+        self.common.kind
+    }
+
+    /// For a response item with no envelope, whose common keys were read with the record's.
+    pub fn decide_bare(mut self: Box<Self>, common: Common, line: u64, bytes: u64) -> Decoded {
+        (self.common, self.bytes) = (common, bytes);
+        self.decide(b"response_item", line)
+    }
+}

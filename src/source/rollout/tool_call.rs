@@ -1,0 +1,161 @@
+//! What the model writes other than replies: tool calls, searches and reasoning.
+
+use std::mem;
+
+use memchr::memmem;
+
+use super::arguments::Arguments;
+use super::decoder::{Common, Decoded, Decoder, Place, decoder};
+use super::tools::{self, MAX_ARGUMENT_BYTES, Tool};
+use crate::json::{Result, Scanner};
+use crate::model::event::{Action, Event, Subject, ToolCall};
+use crate::model::{ItemType, Name};
+use crate::source::excerpt::{self, Excerpt};
+
+/// Longer arguments are read at once, and only what they say is kept.
+const MAX_UNREAD_BYTES: usize = 8 * 1024;
+
+#[derive(Default)]
+pub struct Call {
+    namespace: Option<Name>,
+    /// The head of its `arguments` or `input`.
+    arguments: Vec<u8>,
+    argument_bytes: u64,
+}
+
+impl Decoder for Call {
+    const USUAL_KEYS: &[&[u8]] = &[b"name", b"arguments", b"call_id"];
+
+    #[inline(always)]
+    fn read_member(&mut self, key: &[u8], json: &mut Scanner, common: &Common) -> Result<bool> {
+        match key {
+            b"namespace" => Name::read_into(&mut self.namespace, json)?,
+            b"arguments" | b"input" => {
+                let tool = common.name.as_ref().map(|name| Tool::named(None, name));
+                let is_needed = tool.is_none_or(|tool| tool.needs_arguments());
+                let text = json.text(if is_needed { MAX_ARGUMENT_BYTES } else { 0 })?;
+                (self.arguments, self.argument_bytes) =
+                    text.map(|text| (text.head.to_vec(), text.bytes)).unwrap_or_default();
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, kind: &[u8], common: &mut Common, place: Place) -> Decoded {
+        let unnamed = kind.strip_suffix(b"_call").unwrap_or(kind);
+        let tool =
+            Tool::named(self.namespace.as_deref(), common.name.as_deref().unwrap_or(unnamed));
+        let is_script = matches!(tool, Tool::Script);
+        let arguments = Arguments { written: &self.arguments, script: &self.arguments };
+        let first_step = is_script.then(|| tools::steps(arguments.script).next()).flatten();
+        let (first, its_arguments) =
+            first_step.as_ref().map_or((&tool, arguments), |it| (&it.0, it.1));
+
+        let mut item =
+            place.item(first.item_type(its_arguments), common.call_id.take().or(common.id.take()));
+        let polls = first.polls(its_arguments);
+        let is_wait = first.only_waits(its_arguments)
+            && (!is_script || tools::steps(arguments.script).all(|(tool, it)| tool.only_waits(it)));
+        item.subject = match tool {
+            Tool::Script if first_step.is_none() && hides_patch(arguments.script) => {
+                item.kind = ItemType::FileChange;
+                Some(Tool::Patch.action(arguments)).into()
+            }
+            Tool::Script => unread(mem::take(&mut self.arguments), read_script),
+            Tool::Shell => unread(mem::take(&mut self.arguments), read_command),
+            _ => Some(tool.action(arguments)).into(),
+        };
+        item.name = common.name.take();
+        let argument_bytes = self.argument_bytes;
+        Ok(Event::ToolCall(ToolCall { item, argument_bytes, is_script, is_wait, polls }))
+    }
+}
+
+/// A long patch in a variable pushes its call out of view.
+fn hides_patch(script: &[u8]) -> bool {
+    script.len() == MAX_ARGUMENT_BYTES && memmem::find(script, b"*** Begin Patch").is_some()
+}
+
+fn unread(written: Vec<u8>, read: fn(&[u8]) -> Vec<Action>) -> Subject {
+    if written.len() > MAX_UNREAD_BYTES {
+        return Subject::Actions(read(&written));
+    }
+    Subject::Unread(written.into(), read)
+}
+
+fn read_command(written: &[u8]) -> Vec<Action> {
+    vec![Tool::Shell.action(Arguments { written, script: written })]
+}
+
+fn read_script(script: &[u8]) -> Vec<Action> {
+    tools::steps(script).map(|(tool, arguments)| tool.action(arguments)).collect()
+}
+
+/// A `web_search_call` or a `local_shell_call`.
+#[derive(Default)]
+pub struct WithAction {
+    /// The text to preview, and the length of all the text.
+    query: Option<(Action, u64)>,
+    queries: Option<(Action, u64)>,
+    command: Option<Excerpt>,
+}
+
+decoder! {
+    WithAction: |call, json| {
+        b"action" => *call = json.fields(WithAction::default(), read_action)?.unwrap_or_default(),
+    }
+    |kind, common, place| if kind == b"web_search_call" {
+        let (query, bytes) = call.query.take().or(call.queries.take()).unzip();
+        let mut item = place.item(ItemType::WebSearch, common.id.take());
+        (item.subject, item.text_bytes) = (query.into(), bytes.unwrap_or(0));
+        Event::ModelOutput(item)
+    } else {
+        let (kind, action) = match call.command.take() {
+            Some(command) if tools::is_patch(&command.text) => {
+                (ItemType::FileChange, Some(Action::Patch { paths: Vec::new(), cut: true }))
+            }
+            command => (ItemType::CommandExecution, command.map(|it| it.into_command(None))),
+        };
+        let mut item = place.item(kind, common.call_id.take().or(common.id.take()));
+        item.subject = action.into();
+        let argument_bytes = place.bytes;
+        Event::ToolCall(ToolCall { item, argument_bytes, is_script: false, is_wait: false, polls: None })
+    }
+}
+
+fn read_action(action: &mut WithAction, key: &[u8], json: &mut Scanner) -> Result<()> {
+    match key {
+        b"query" => action.query = excerpt::read_query(json)?,
+        b"queries" => {
+            action.queries = None;
+            let mut elements = json.array();
+            while elements.next(json)? {
+                match &mut action.queries {
+                    Some((_, total)) => *total += json.text_bytes()?.unwrap_or(0),
+                    None => action.queries = excerpt::read_query(json)?,
+                }
+            }
+        }
+        b"command" => action.command = Excerpt::read_command(json)?,
+        _ => json.skip()?,
+    }
+    Ok(())
+}
+
+/// An item of which only the size is known.
+#[derive(Default)]
+pub struct Opaque;
+
+decoder! {
+    Opaque usually [b"summary", b"content", b"encrypted_content"]: |opaque, json| {}
+    |kind, common, place| match kind {
+        b"reasoning" => Event::ModelOutput(place.item(ItemType::Reasoning, common.id.take())),
+        b"image_generation_call" => {
+            Event::ModelOutput(place.item(ItemType::ToolCall, common.id.take()))
+        }
+        b"configuration_update" => Event::EffortUpdated(place.item(ItemType::Other, common.id.take())),
+        _ => Event::Bookkeeping(place.item(ItemType::Other, common.id.take())),
+    }
+}

@@ -1,0 +1,150 @@
+//! A tool's result: how much text it holds, and what Codex's header says of its command.
+
+use memchr::memmem;
+
+use super::decoder::{Common, Decoded, Decoder, Place};
+use super::message;
+use super::tools::{MAX_STEPS, session_of_cell};
+use crate::json::{Result, Scanner, Text};
+use crate::model::ItemType;
+use crate::model::event::{Event, ToolOutput, Volume};
+use crate::source::content;
+
+/// Enough of a result for its header.
+const HEAD_BYTES: usize = 192;
+
+#[derive(Default)]
+pub struct Output {
+    volume: Option<Volume>,
+    printed: Vec<u64>,
+    exit_code: Option<i64>,
+    session: Option<u64>,
+}
+
+#[derive(Clone, Copy)]
+enum Status {
+    Exited(i64),
+    Running(i64),
+    /// The old `shell` tool's `{"output": ..., "metadata": {"exit_code": ...}}`.
+    CodeAtEnd,
+}
+
+/// What comes ahead of a header's number, in a line of text or in a field of JSON, and its meaning.
+type Label = (&'static [u8], fn(i64) -> Status);
+
+const LABELS: [Label; 5] = [
+    (b"Process exited with code ", Status::Exited),
+    (b"Exit code: ", Status::Exited),
+    (br#""exit_code":"#, Status::Exited),
+    (b"Process running with session ID ", Status::Running),
+    (br#""session_id":"#, Status::Running),
+];
+
+impl Decoder for Output {
+    const USUAL_KEYS: &[&[u8]] = &[b"call_id", b"output"];
+
+    #[inline(always)]
+    fn read_member(&mut self, key: &[u8], json: &mut Scanner, _: &Common) -> Result<bool> {
+        if key == b"output" {
+            self.read_output(json)?;
+        }
+        Ok(key == b"output")
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, _: &[u8], common: &mut Common, place: Place) -> Decoded {
+        let (volume, tool) = (self.volume.unwrap_or(common.tool_definitions()), common.name.take());
+        let Some(call_id) = common.call_id.take() else {
+            // It answers no call: a goal or a client has added it to the context.
+            let mut item = place.item(ItemType::InjectedContext, common.id.take());
+            item.name = tool;
+            let inputs = vec![message::injected(b"client.tool_output", item, volume)];
+            return Ok(Event::Inputs { inputs, opens_call: false });
+        };
+        let (Place { line, bytes }, Output { exit_code, session, .. }) = (place, &*self);
+        let (exit_code, session, printed) =
+            (*exit_code, *session, std::mem::take(&mut self.printed));
+        Ok(Event::ToolOutput(ToolOutput {
+            call_id,
+            tool,
+            line,
+            bytes,
+            volume,
+            printed,
+            exit_code,
+            session,
+        }))
+    }
+}
+
+impl Output {
+    fn read_output(&mut self, json: &mut Scanner) -> Result<()> {
+        *self = Output::default();
+        let mut volume = Volume::default();
+        let (mut status, mut statuses, mut first_printed) = (None, 0u64, 0);
+        content::each_part(json, HEAD_BYTES, status_of, |part| {
+            // The first part of a script's result is Codex's header.
+            match volume.parts as usize {
+                1 => first_printed = part.text_bytes,
+                2 => self.printed = vec![first_printed, part.text_bytes],
+                3..=MAX_STEPS => self.printed.push(part.text_bytes),
+                _ => self.printed.clear(),
+            }
+            volume += part.volume();
+            if let Some(Some(found)) = part.learned {
+                (status, statuses) = (Some(found), statuses + 1);
+            }
+        })?;
+        self.volume = Some(Volume { parts: 1, ..volume });
+        // A script that printed several results has no one exit code.
+        match status.filter(|_| statuses == 1) {
+            Some(Status::Exited(code)) => self.exit_code = Some(code),
+            Some(Status::Running(session)) => self.session = Some(session as u64),
+            Some(Status::CodeAtEnd) => {
+                let (tail, label) = (json.raw_tail(), br#"\"metadata\":{\"exit_code\":"#);
+                self.exit_code = memmem::rfind(tail, label)
+                    .and_then(|at| leading_integer(&tail[at + label.len()..]));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+}
+
+/// A command can print anything, so only what comes ahead of its own output is believed.
+fn status_of(Text { head, .. }: Text) -> Option<Status> {
+    const FIRST_LINES: [&[u8]; 4] = [b"Chunk ID: ", b"Wall time: ", b"Exit code: ", b"Command: "];
+    if FIRST_LINES.iter().any(|start| head.starts_with(start)) {
+        return labelled(head, b'\n', b"Output:");
+    }
+    if let Some(rest) = head.strip_prefix(b"Script running with cell ID ") {
+        return Some(Status::Running(session_of_cell(&rest[..memchr::memchr(b'\n', rest)?])));
+    }
+    if head.starts_with(br#"{"output":"#) {
+        return Some(Status::CodeAtEnd);
+    }
+    // What is left is the result of `exec_command` as a script prints it, perhaps cut by Codex.
+    let is_cut = head.starts_with(b"Warning: truncated output");
+    let result = if is_cut { &head[memmem::find(head, b"\n\n")? + 2..] } else { head };
+    labelled(result.strip_prefix(br#"{"chunk_id":"#)?, b',', br#""output""#)
+}
+
+/// The first labelled number in the pieces of `text` ahead of `output`. What follows the last
+/// separator may have been cut short, and is no piece.
+fn labelled(mut text: &[u8], separator: u8, output: &[u8]) -> Option<Status> {
+    while !text.starts_with(output) {
+        let end = memchr::memchr(separator, text)?;
+        for (label, status) in LABELS {
+            if let Some(number) = text[..end].strip_prefix(label) {
+                return leading_integer(number).map(status);
+            }
+        }
+        text = &text[end + 1..];
+    }
+    None
+}
+
+fn leading_integer(text: &[u8]) -> Option<i64> {
+    let digits = text.split(|&byte| byte != b'-' && !byte.is_ascii_digit()).next()?;
+    str::from_utf8(digits).ok()?.parse().ok()
+}

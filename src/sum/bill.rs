@@ -1,0 +1,254 @@
+//! All that was spent, in as many tables as are asked for.
+//!
+//! The law: every token is in exactly one group of each table. A table of request keys is given
+//! requests, one with an item key is given charges, and a call that has neither is given whole.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::family::Family;
+use super::groups::{Groups, Table};
+use super::itemise::{ItemKeys, itemise};
+use super::selection::{Selection, Spender};
+use crate::json::Fault;
+use crate::model::{
+    Call, Charge, Counter, Delegate, Figures, Key, Money, Named, Period, Scope, Summary, Tokens,
+    Usage, Warning,
+};
+use crate::prices::Prices;
+use crate::redact::{self, Printable};
+
+/// Delegated work that waits to learn if its own thread is read too. Past it the oldest is settled.
+const MAX_WAITING_DELEGATES: usize = 8192;
+const MAX_UNPRICED_MODELS: usize = 16;
+/// Labels that get a table of their own, where each is to have one.
+const MAX_LABEL_TABLES: usize = 8;
+
+/// How finely the tokens of a call are known. Each tells more than the one before.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Sums,
+    Categories,
+    #[default]
+    Items,
+}
+
+/// What all tables of a bill share.
+#[derive(Default)]
+pub struct Totals {
+    pub figures: Figures,
+    /// The input of which it is unknown how much was cached.
+    pub input_without_cached: Tokens,
+    /// `None` among them if some usage names no model.
+    pub unpriced_models: BTreeSet<Option<Printable>>,
+    /// That of the call of which least is known.
+    pub detail: Detail,
+    /// A line that may have held usage could not be read.
+    pub is_damaged: bool,
+}
+
+pub struct Bill {
+    selection: Selection,
+    prices: Arc<Prices>,
+    family: Family,
+    totals: Totals,
+    tables: Vec<Groups>,
+    /// How many more labels get a table when they are first seen.
+    spare_label_tables: usize,
+    /// The period seen last, and whether it is selected.
+    latest: Option<(Arc<Period>, bool)>,
+    /// The requests of one period, which go to the tables together.
+    run: Option<(Arc<Period>, Figures)>,
+    delegates: VecDeque<(Scope, Option<Timestamp>, Delegate)>,
+}
+
+impl Bill {
+    pub fn new(tables: Vec<Vec<Key>>, selection: Selection, prices: Arc<Prices>) -> Bill {
+        let tables = tables.into_iter().map(Groups::new).collect();
+        let (family, totals, latest, run, delegates) = Default::default();
+        Bill {
+            selection,
+            prices,
+            family,
+            totals,
+            tables,
+            spare_label_tables: 0,
+            latest,
+            run,
+            delegates,
+        }
+    }
+
+    /// Adds a table for each label, which leaves out the calls before the first that has it.
+    pub fn with_label_tables(self) -> Bill {
+        Bill { spare_label_tables: MAX_LABEL_TABLES, ..self }
+    }
+
+    /// True unless it is a request, charge or call that is not selected.
+    pub fn add(&mut self, summary: &Summary) -> bool {
+        match summary {
+            Summary::Entered { scope, .. } => self.family.note(scope),
+            Summary::Request(request) if self.selects(&request.period) => {
+                let figures =
+                    self.count(&request.period.scope, Some(&request.usage), request.cost, Some(1));
+                if !self.run.as_ref().is_some_and(|run| Arc::ptr_eq(&run.0, &request.period)) {
+                    self.end_run();
+                }
+                self.run
+                    .get_or_insert_with(|| (request.period.clone(), Figures::default()))
+                    .1
+                    .add(&figures);
+            }
+            Summary::Charge(charge) if self.selects(&charge.period) => self.add_charge(charge),
+            Summary::Request(_) | Summary::Charge(_) => return false,
+            Summary::Call(call) => return self.add_call(call),
+            Summary::Warning { warning: Warning::Damaged(fault), .. } => {
+                self.totals.is_damaged |= *fault != Fault::NotARecord
+            }
+            _ => {}
+        }
+        true
+    }
+
+    /// The tables are in the order asked for, and the labels' follow.
+    pub fn finish(mut self) -> (Totals, Vec<Table>) {
+        self.end_run();
+        self.settle_delegates(0);
+        let finish = |groups: Groups| groups.finish(|task| self.family.top(task).clone());
+        (self.totals, self.tables.into_iter().map(finish).collect())
+    }
+
+    fn selects(&mut self, period: &Arc<Period>) -> bool {
+        self.latest.take_if(|(latest, _)| !Arc::ptr_eq(latest, period));
+        let decide = || (period.clone(), self.selection.selects(spender(period), &self.family));
+        self.latest.get_or_insert_with(decide).1
+    }
+
+    fn end_run(&mut self) {
+        if let Some((period, figures)) = self.run.take() {
+            self.enter(spender(&period), None, &figures);
+        }
+    }
+
+    fn add_charge(&mut self, charge: &Charge) {
+        let (origin, path) = (charge.origin.clone(), charge.path.clone());
+        let tokens = Figures::of_tokens(Some(charge.input), Some(charge.output), charge.cost);
+        let figures = Figures { items: Some(charge.counts_item.into()), ..tokens };
+        let keys = ItemKeys { category: Some(charge.category), origin, path };
+        self.enter(spender(&charge.period), Some(&keys), &figures);
+    }
+
+    fn add_call(&mut self, call: &Call) -> bool {
+        let spender = Spender { scope: &call.scope, at: call.began() };
+        let delegated = call.delegated.iter().flat_map(|it| it.in_parts());
+        for part in delegated.chain(call.approval_reviews.as_deref().cloned()) {
+            let (thread_id, role, model) = (part.thread_id.clone(), part.role, part.model.clone());
+            let task_id = self.family.task_of(&call.scope).cloned();
+            let (labels, project) = (call.scope.labels.clone(), call.scope.project.clone());
+            let scope =
+                Scope { labels, project, thread_id, role, task_id, model, ..Scope::default() };
+            self.delegates.push_back((scope, spender.at, part));
+        }
+        self.settle_delegates(MAX_WAITING_DELEGATES);
+
+        let is_selected = self.selection.selects(spender, &self.family);
+        // A call that only had others do the work lacks no usage.
+        let is_spent_elsewhere = call.usage.is_none() && call.is_review;
+        if is_selected
+            && !is_spent_elsewhere
+            && (call.usage.is_none() || !call.has_request_summaries)
+        {
+            let figures = self.count(
+                &call.scope,
+                call.usage.as_ref(),
+                call.cost,
+                call.requests.map(Into::into),
+            );
+            let tariff = call.context.as_ref().and_then(|_| self.prices.tariff(&call.scope));
+            let parts = itemise(call, tariff.as_ref().map(|tariff| &tariff.rates));
+            if call.usage.is_some() {
+                let detail = if parts.is_some() { Detail::Categories } else { Detail::Sums };
+                self.totals.detail = self.totals.detail.min(detail);
+            }
+            self.enter_whole(spender, &figures, parts);
+        }
+        is_selected
+    }
+
+    /// Work whose own thread is among the inputs is counted there.
+    fn settle_delegates(&mut self, kept: usize) {
+        while self.delegates.len() > kept
+            && let Some((scope, at, part)) = self.delegates.pop_front()
+        {
+            let spender = Spender { scope: &scope, at };
+            if !self.family.has_read(&scope) && self.selection.selects(spender, &self.family) {
+                let figures = self.count(&scope, part.usage.as_ref(), part.cost, part.requests);
+                self.enter_whole(spender, &figures, None);
+            }
+        }
+    }
+
+    /// Adds to the totals, and gives the figures for the tables.
+    fn count(
+        &mut self,
+        scope: &Scope,
+        usage: Option<&Usage>,
+        cost: Option<Money>,
+        requests: Option<Tokens>,
+    ) -> Figures {
+        let figures = Figures::of_usage(usage, cost, requests);
+        let totals = &mut self.totals;
+        totals.figures.add(&figures);
+        if let Some(usage) = usage.filter(|usage| usage.get(Counter::Cached).is_none()) {
+            totals.input_without_cached += usage[Counter::Input];
+        }
+        if figures.unpriced_tokens > 0 && totals.unpriced_models.len() < MAX_UNPRICED_MODELS {
+            totals.unpriced_models.insert(scope.model.clone());
+        }
+        figures
+    }
+
+    /// Enters in all tables what has no requests and charges of its own.
+    fn enter_whole(
+        &mut self,
+        spender: Spender,
+        figures: &Figures,
+        parts: Option<Vec<(ItemKeys, Figures)>>,
+    ) {
+        self.enter(spender, None, figures);
+        match parts {
+            Some(parts) => {
+                parts.iter().for_each(|(keys, part)| self.enter(spender, Some(keys), part))
+            }
+            None => {
+                let figures = Figures { cached: None, requests: None, ..*figures };
+                self.enter(spender, Some(&ItemKeys::default()), &figures);
+            }
+        }
+    }
+
+    /// Enters in the tables that have an item key, or else in those that have none.
+    fn enter(&mut self, spender: Spender, item: Option<&ItemKeys>, figures: &Figures) {
+        for label in spender.scope.labels.keys() {
+            let key = [Key::Label(label.clone())];
+            if self.spare_label_tables > 0 && !self.tables.iter().any(|table| table.keys == key) {
+                self.spare_label_tables -= 1;
+                self.tables.push(Groups::new(key.into()));
+            }
+        }
+        let value_of = |key: &Key| match key {
+            Key::Category => Some(redact::given(item?.category?.name())),
+            Key::Origin => item?.origin.clone(),
+            Key::Path => item?.path.clone(),
+            key => self.selection.value(key, spender, &self.family),
+        };
+        let tables = self.tables.iter_mut().filter(|table| table.is_of_items == item.is_some());
+        tables.for_each(|table| table.add(value_of, figures));
+    }
+}
+
+fn spender(period: &Period) -> Spender<'_> {
+    Spender { scope: &period.scope, at: period.at }
+}

@@ -1,0 +1,267 @@
+//! What the report tells beside the bill: counts, the costliest and latest few, and one context.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+use std::mem;
+
+use jiff::Timestamp;
+
+use super::threads::Threads;
+use super::timeline::{Growth, Point};
+use crate::model::{
+    Call, Carried, Context, Figures, ItemSummary, Labels, Misses, Money, Request, Scope, Source,
+    Status, Summary, Thread, Tokens, Top, UsageBasis, add_known, time,
+};
+use crate::redact::Printable;
+
+/// Items whose places in calls' lists are summed, beyond `--top`. Past it the cheaper go.
+const MAX_SPARE_ITEMS: usize = 256;
+
+/// Something in a list, and where it can be looked up.
+pub struct Listed<T> {
+    pub what: T,
+    pub file: Option<Printable>,
+    pub call: u64,
+}
+
+pub struct CallEntry {
+    pub labels: Labels,
+    pub status: Status,
+    pub figures: Figures,
+    pub prompt_bytes: Option<u64>,
+    pub workspace_bytes: Option<Tokens>,
+}
+
+pub struct ToolEntry {
+    pub item: ItemSummary,
+    /// Its call's.
+    pub status: Status,
+    pub since: Option<Timestamp>,
+}
+
+pub struct Highlights {
+    top: usize,
+    threads: Threads,
+    pub thread_count: u64,
+    pub calls: u64,
+    pub by_status: BTreeMap<Status, u64>,
+    pub by_basis: BTreeMap<UsageBasis, u64>,
+    /// SDK calls with a total, by which `--sessions` could find their rollouts.
+    pub calls_without_rollout: u64,
+    /// The earliest and the latest time.
+    pub period: Option<(Timestamp, Timestamp)>,
+    pub misses: Option<Misses>,
+    pub costliest_calls: Top<Reverse<(Money, Tokens)>, Listed<CallEntry>>,
+    /// These two have the latest first.
+    pub failed_calls: Top<Reverse<Option<Timestamp>>, Listed<CallEntry>>,
+    pub pending_tools: Top<Reverse<Option<Timestamp>>, Listed<ToolEntry>>,
+    /// Of calls whose tokens cannot be traced to their items.
+    pub largest_items: Top<Reverse<u64>, Listed<ItemSummary>>,
+    /// By file, line and size.
+    items: HashMap<(Option<Printable>, u64, Tokens), Carried>,
+    /// Some were summed from calls' own lists, so they may have been sent more often.
+    pub items_are_lower_bounds: bool,
+    /// Of the thread with the most input, and of the one that is being read.
+    pub growth: Growth,
+    growing: Growth,
+    /// Requests have been selected since the last call, and since the last thread.
+    call_is_selected: bool,
+    thread_is_selected: bool,
+}
+
+impl Highlights {
+    pub fn new(top: usize) -> Highlights {
+        Highlights {
+            top,
+            threads: Threads::new(0),
+            thread_count: 0,
+            calls: 0,
+            by_status: BTreeMap::new(),
+            by_basis: BTreeMap::new(),
+            calls_without_rollout: 0,
+            period: None,
+            misses: None,
+            costliest_calls: Top::new(top),
+            failed_calls: Top::new(top),
+            pending_tools: Top::new(top),
+            largest_items: Top::new(top),
+            items: HashMap::new(),
+            items_are_lower_bounds: false,
+            growth: Growth::default(),
+            growing: Growth::default(),
+            call_is_selected: false,
+            thread_is_selected: false,
+        }
+    }
+
+    pub fn add(&mut self, summary: Summary, is_selected: bool) {
+        match &summary {
+            Summary::Request(request) if is_selected => self.add_request(request),
+            Summary::Call(call) if mem::take(&mut self.call_is_selected) || is_selected => {
+                self.add_call(call)
+            }
+            Summary::Call(_) => return,
+            Summary::RolloutEnd(end) if mem::take(&mut self.thread_is_selected) => {
+                end.context.iter().for_each(|context| self.add_items(context))
+            }
+            _ => {}
+        }
+        self.threads.add(summary, &mut |thread| self.thread_count += count(&thread));
+    }
+
+    pub fn end_input(&mut self) {
+        self.threads.end_input(&mut |thread| self.thread_count += count(&thread));
+    }
+
+    pub fn finish(&mut self) {
+        self.threads.finish(&mut |thread| self.thread_count += count(&thread));
+        self.keep_growth(Growth::default());
+    }
+
+    pub fn costliest_items(&self) -> Vec<&Carried> {
+        let ranked =
+            Top::of(self.top, &self.items, |&(key, it)| (Reverse(it.carried_tokens()), key));
+        ranked.into_iter().map(|(_, item)| item).collect()
+    }
+
+    fn add_request(&mut self, request: &Request) {
+        (self.call_is_selected, self.thread_is_selected) = (true, true);
+        let (held, is_compacted) = (request.held, request.after_compaction);
+        let growth = self.growth_of(&request.period.scope, true, held.total());
+        growth.push(Point { held, is_compacted, is_miss: request.miss.is_some() });
+        growth.input += held.total();
+        growth.compactions += u64::from(is_compacted);
+    }
+
+    fn add_call(&mut self, call: &Call) {
+        self.calls += 1;
+        *self.by_status.entry(call.status).or_default() += 1;
+        call.usage_basis
+            .into_iter()
+            .for_each(|basis| *self.by_basis.entry(basis).or_default() += 1);
+        add_known(&mut self.misses, call.cache);
+        let (began, ended) = (call.began(), time::instant(&call.ended_at));
+        for at in began.into_iter().chain(ended) {
+            let (earliest, latest) = self.period.unwrap_or((at, at));
+            self.period = Some((earliest.min(at), latest.max(at)));
+        }
+        // Each run of a wrapper numbers its call 1, so only its place tells it apart.
+        let is_wrapped = call.is_stored
+            && call.scope.source != Some(Source::Rollout)
+            && call.scope.file.is_none();
+        let number = if is_wrapped { self.calls } else { call.number };
+        self.rank(call, number, began);
+        match &call.context {
+            Some(context) => self.add_context(call, context),
+            None => {
+                self.calls_without_rollout +=
+                    u64::from(call.sdk_usage.is_some_and(|it| !it.is_zero()))
+            }
+        }
+    }
+
+    fn rank(&mut self, call: &Call, number: u64, began: Option<Timestamp>) {
+        let figures =
+            Figures::of_usage(call.usage.as_ref(), call.cost, call.requests.map(Into::into));
+        let file = || call.scope.file.clone();
+        let entry = || {
+            let folders = call.workspace.iter().flat_map(|all| [&all.input, &all.prompt]).flatten();
+            let workspace_bytes =
+                folders.map(|folder| Tokens::from(folder.bytes)).reduce(|a, b| a + b);
+            let (labels, status, prompt_bytes) =
+                (call.scope.labels.clone(), call.status, call.input_text_bytes);
+            Listed {
+                what: CallEntry { labels, status, figures, prompt_bytes, workspace_bytes },
+                file: file(),
+                call: number,
+            }
+        };
+        if call.usage.is_some() {
+            self.costliest_calls.offer(Reverse(figures.size()), entry);
+        }
+        if call.status == Status::Failed {
+            self.failed_calls.offer(Reverse(began), entry);
+        }
+        for tool in &call.pending {
+            let since = time::instant(&tool.since).or(began);
+            let what = || ToolEntry { item: tool.item.clone(), status: call.status, since };
+            self.pending_tools.offer(Reverse(since), || Listed {
+                what: what(),
+                file: file(),
+                call: number,
+            });
+        }
+        for item in call.tally.largest.iter().filter(|_| call.context.is_none()) {
+            self.largest_items.offer(Reverse(item.bytes), || Listed {
+                what: item.clone(),
+                file: file(),
+                call: number,
+            });
+        }
+    }
+
+    fn add_context(&mut self, call: &Call, context: &Context) {
+        // A rollout's own list follows at its end.
+        if call.is_stored || call.scope.source != Some(Source::Rollout) {
+            self.items_are_lower_bounds = true;
+            self.add_items(context);
+        }
+        let growth = self.growth_of(&call.scope, call.has_request_summaries, context.first_tokens);
+        growth.window_tokens = context.window_tokens.or(growth.window_tokens);
+        if !call.has_request_summaries {
+            let is_miss = call.cache.is_some_and(|misses| misses.count > 0);
+            growth.push(Point {
+                held: context.held,
+                is_compacted: context.compactions > 0,
+                is_miss,
+            });
+            growth.input += context.carried.total();
+            growth.peak_tokens = growth.peak_tokens.max(context.peak_tokens);
+            growth.compactions = growth.compactions.saturating_add(context.compactions);
+        }
+    }
+
+    fn add_items(&mut self, context: &Context) {
+        for item in &context.top {
+            let new = || Carried { file: context.file.clone(), times_sent: 0, ..item.clone() };
+            let sum = self
+                .items
+                .entry((context.file.clone(), item.item.line, item.tokens))
+                .or_insert_with(new);
+            sum.times_sent = sum.times_sent.saturating_add(item.times_sent);
+        }
+        if self.items.len() > self.top + MAX_SPARE_ITEMS {
+            let rank = |(key, it): &(_, Carried)| (Reverse(it.carried_tokens()), Clone::clone(key));
+            let kept = Top::of(self.top + MAX_SPARE_ITEMS / 4, self.items.drain(), rank);
+            self.items.extend(kept);
+        }
+    }
+
+    /// That of the thread of `scope`, which starts anew if another came between.
+    fn growth_of(
+        &mut self,
+        scope: &Scope,
+        is_by_request: bool,
+        first_tokens: Tokens,
+    ) -> &mut Growth {
+        if self.growing.thread_id != scope.thread_id || self.growing.points == 0 {
+            let window_tokens =
+                self.growing.window_tokens.filter(|_| self.growing.thread_id == scope.thread_id);
+            self.keep_growth(Growth::new(scope.thread_id.clone(), is_by_request, first_tokens));
+            self.growing.window_tokens = window_tokens;
+        }
+        &mut self.growing
+    }
+
+    fn keep_growth(&mut self, next: Growth) {
+        let ended = mem::replace(&mut self.growing, next);
+        if ended.input > self.growth.input {
+            self.growth = ended;
+        }
+    }
+}
+
+/// SDK calls with no thread id may or may not share one.
+fn count(thread: &Thread) -> u64 {
+    (thread.calls > 0 && (thread.scope.thread_id.is_some() || thread.rollout.is_some())).into()
+}

@@ -1,0 +1,57 @@
+//! The value that a request has for a key, and whether it is among those asked for.
+
+use jiff::Timestamp;
+
+use super::family::Family;
+use crate::model::time::Calendar;
+use crate::model::{Key, Named, Scope};
+use crate::redact::{self, Printable};
+
+#[derive(Clone)]
+pub struct Selection {
+    pub calendar: Calendar,
+    /// A request must have one of the values that are given for each key.
+    pub conditions: Vec<(Key, Option<Printable>)>,
+}
+
+/// Whose tokens they are, and when they were spent.
+#[derive(Clone, Copy)]
+pub struct Spender<'a> {
+    pub scope: &'a Scope,
+    pub at: Option<Timestamp>,
+}
+
+impl Selection {
+    pub fn selects(&self, spender: Spender, family: &Family) -> bool {
+        let is_met = |(key, _): &(Key, _)| {
+            let value = self.value(key, spender, family);
+            self.conditions.iter().any(|other| other.0 == *key && other.1 == value)
+        };
+        self.calendar.selects(spender.at) && self.conditions.iter().all(is_met)
+    }
+
+    pub fn value(
+        &self,
+        key: &Key,
+        Spender { scope, at }: Spender,
+        family: &Family,
+    ) -> Option<Printable> {
+        let date = |len: usize| {
+            let date = self.calendar.zone.to_datetime(at?).date().to_string();
+            Some(redact::given(date.get(..len)?))
+        };
+        match key {
+            Key::Day => date("2026-01-31".len()),
+            Key::Month => date("2026-01".len()),
+            Key::Model => scope.model.clone(),
+            Key::Effort => scope.effort.clone(),
+            Key::ServiceTier => scope.service_tier.clone(),
+            Key::Project => scope.project.clone(),
+            Key::Role => scope.role.map(|role| redact::given(role.name())),
+            Key::Thread => scope.thread_id.clone(),
+            Key::Task => family.task_of(scope).cloned(),
+            Key::Label(label) => scope.labels.get(label).cloned(),
+            Key::Category | Key::Origin | Key::Path => None,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! All that the report tells, gathered in one pass.
+
+use std::sync::Arc;
+
+use super::bill::{Bill, Totals};
+use super::groups::Table;
+use super::highlights::Highlights;
+use super::savings::Savings;
+use super::selection::Selection;
+use crate::model::{Key, Remedy, Saving, Summary};
+use crate::prices::Prices;
+
+pub struct Surveyor {
+    bill: Bill,
+    savings: Savings,
+    highlights: Highlights,
+}
+
+pub struct Survey {
+    pub totals: Totals,
+    pub savings: Vec<Saving>,
+    pub highlights: Highlights,
+    /// By category, origin and path.
+    pub items: Table,
+    /// By project, model and day.
+    pub requests: Table,
+    /// By task, role and project.
+    pub tasks: Table,
+    pub labels: Vec<Table>,
+}
+
+impl Surveyor {
+    pub fn new(
+        top: usize,
+        what_if: &[(Remedy, u64)],
+        selection: Selection,
+        prices: Arc<Prices>,
+    ) -> Surveyor {
+        use Key::*;
+        let tables = [[Category, Origin, Path], [Project, Model, Day], [Task, Role, Project]];
+        let bill = Bill::new(tables.map(Vec::from).into(), selection, prices).with_label_tables();
+        Surveyor { bill, savings: Savings::new(what_if), highlights: Highlights::new(top) }
+    }
+
+    pub fn add(&mut self, summary: Summary) {
+        let is_selected = self.bill.add(&summary);
+        self.savings.add(&summary, is_selected);
+        self.highlights.add(summary, is_selected);
+    }
+
+    pub fn end_input(&mut self) {
+        self.highlights.end_input();
+    }
+
+    pub fn finish(mut self) -> Survey {
+        self.highlights.finish();
+        let (totals, tables) = self.bill.finish();
+        let mut tables = tables.into_iter();
+        let [items, requests, tasks] = [(); 3].map(|()| tables.next().unwrap_or_default());
+        let (savings, labels) = (self.savings.finish(&totals.figures), tables.collect());
+        Survey { totals, savings, highlights: self.highlights, items, requests, tasks, labels }
+    }
+}

@@ -1,0 +1,102 @@
+"""Writes the built-in prices from genai-prices, and costs by its own calculation to test them."""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import datetime, timezone
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import genai_prices
+from genai_prices import Usage, calc_price, data
+
+ROOT = Path(__file__).resolve().parents[2]
+NOW = datetime.now(timezone.utc)
+# The models that can drive Codex.
+WANTED = re.compile(r"codex|gpt-4\.1|gpt-4o(-mini|-2024-05-13)?$|gpt-[5-9]|gpt-oss|o\d")
+UNWANTED = re.compile(r"image|search|audio|realtime|safeguard")
+TIERS = ("priority", "flex", "ultrafast")
+RATES = {
+    "uncached_input_tokens": "input_mtok",
+    "cached_input_tokens": "cache_read_mtok",
+    "cache_write_input_tokens": "cache_write_mtok",
+    "output_tokens": "output_mtok",
+}
+# Input, cached, written to the cache, and output: at the last short length, and the first long one.
+REQUESTS = [(272_000, 200_003, 50_021, 1_009), (272_001, 100_003, 70_001, 2_003)]
+
+
+def calculate(model: str, tier: str | None, usage: Usage) -> Any:
+    context = {"service_tier": tier} if tier else None
+    return calc_price(
+        usage, model, provider_id="openai", genai_request_timestamp=NOW, price_context=context
+    )
+
+
+def number(price: Decimal) -> float:
+    return int(price) if price == int(price) else float(price)
+
+
+def tariff(model: str, tier: str | None) -> dict[str, Any]:
+    prices = calculate(model, tier, Usage(input_tokens=1)).model_price
+    rates = {key: price for key, field in RATES.items() if (price := getattr(prices, field))}
+    written: dict[str, Any] = {key: number(getattr(p, "base", p)) for key, p in rates.items()}
+    starts = {step.start for price in rates.values() for step in getattr(price, "tiers", [])}
+    if starts:
+        (over,) = starts
+        long = {k: number(p.tiers[0].price if hasattr(p, "tiers") else p) for k, p in rates.items()}
+        written["long"] = {"over": over, **long}
+    return written
+
+
+def aliases(model: Any) -> list[str]:
+    clauses = getattr(model.match, "or_", [model.match])
+    names = [getattr(clause, "equals", model.id) for clause in clauses]
+    return [name for name in names if name != model.id]
+
+
+def entry(model: Any) -> dict[str, Any]:
+    name = next(names_of(model))
+    standard = tariff(name, None)
+    tiers = {tier: own for tier in TIERS if (own := tariff(name, tier)) != standard}
+    extras = {"tiers": tiers, "aliases": aliases(model)}
+    return {**standard, **{key: value for key, value in extras.items() if value}}
+
+
+def names_of(model: Any) -> Iterator[str]:
+    return (name for name in [model.id, *aliases(model)] if model.is_match(name))
+
+
+def expected_costs(model: Any) -> Iterator[str]:
+    first, *others = names_of(model)
+    cases = [(first, tier) for tier in (None, "fast", *TIERS)] + [(name, None) for name in others]
+    for name, tier in cases:
+        costs = []
+        for tokens, cached, written, output in REQUESTS:
+            usage = Usage(
+                input_tokens=tokens,
+                cache_read_tokens=cached,
+                cache_write_tokens=written,
+                output_tokens=output,
+            )
+            costs.append(f"{calculate(name, tier, usage).total_price.normalize():f}")
+        yield "\t".join([name, tier or "-", *costs])
+
+
+def main() -> None:
+    (openai,) = (provider for provider in data.providers if provider.id == "openai")
+    models = [m for m in openai.models if WANTED.match(m.id) and not UNWANTED.search(m.id)]
+    credit = f"genai-prices {genai_prices.__version__}, MIT licence, (c) Pydantic Services Inc."
+    entries = {"date": f"{NOW:%Y-%m-%d}", "credit": credit} | {m.id: entry(m) for m in models}
+    rows = (f'"{key}":{json.dumps(value, separators=(",", ":"))}' for key, value in entries.items())
+    (ROOT / "src/prices/list.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")
+
+    lengths = (",".join(map(str, request)) for request in REQUESTS)
+    table = ["\t".join(["model", "tier", *lengths])]
+    table += [row for model in models for row in expected_costs(model)]
+    (ROOT / "tests/prices/expected.tsv").write_text("\n".join(table) + "\n")
+
+
+if __name__ == "__main__":
+    main()
