@@ -3,7 +3,7 @@
 use super::{Fault, Result, Scanner};
 
 /// The byte that each letter stands for after a backslash, or 0.
-static MEANINGS: [u8; 256] = {
+pub(super) static MEANINGS: [u8; 256] = {
     let (letters, bytes) = (br#""\/bfnrt"#, b"\"\\/\x08\x0c\n\r\t");
     let (mut table, mut at) = ([0; 256], 0);
     while at < letters.len() {

@@ -1,8 +1,7 @@
 //! Strings: measured as they pass, and kept only up to a limit that the caller names.
 
 use super::escape::fault_in_string;
-use super::kernel::{self, PROBE_BYTES};
-use super::window::Block;
+use super::kernel::{self, STEP_BYTES};
 use super::{Fault, Result, Scanner, Word};
 
 /// The most of one string that can be kept, whatever the caller asks for.
@@ -22,13 +21,11 @@ impl Text<'_> {
 }
 
 /// Holds the decoded head of the string captured last, and has room for one step past the limit.
-pub(super) struct Capture(Box<[u8; MAX_CAPTURE_BYTES + size_of::<Block>()]>);
+pub(super) struct Capture(Box<[u8; MAX_CAPTURE_BYTES + STEP_BYTES]>);
 
 impl Capture {
     pub fn new() -> Capture {
-        Capture(
-            vec![0; MAX_CAPTURE_BYTES + size_of::<Block>()].try_into().expect("it has that size"),
-        )
+        Capture(vec![0; MAX_CAPTURE_BYTES + STEP_BYTES].try_into().expect("it has that size"))
     }
 }
 
@@ -57,7 +54,7 @@ impl Scanner<'_> {
     /// Reads the next value only if it is a whole word that is quick to read. Otherwise it stays.
     #[inline(always)]
     pub fn short_word(&mut self) -> Option<Word> {
-        let len = self.short_string().filter(|_| self.watched.is_none())?;
+        let len = self.short_string().filter(|_| !self.may_be_watched())?;
         let word = Word::from_block(&self.window.block()[1..], len);
         self.window.advance(len + 2);
         Some(word)
@@ -82,6 +79,14 @@ impl Scanner<'_> {
         (block[1 + len] == b'"').then_some(len)
     }
 
+    /// Whether the string at the cursor could start with the watched prefix, by its first byte.
+    #[inline(always)]
+    fn may_be_watched(&self) -> bool {
+        let first = self.window.block()[1];
+        self.watched
+            .is_some_and(|(prefix, _)| prefix.starts_with(&[first]) || matches!(first, b'\\' | 0))
+    }
+
     #[inline(always)]
     fn at_string(&mut self) -> Result<bool> {
         if self.peek()? == b'"' { Ok(true) } else { self.skip().map(|()| false) }
@@ -94,7 +99,7 @@ impl Scanner<'_> {
 
     #[inline(always)]
     pub(super) fn measure_string(&mut self) -> Result<u64> {
-        if self.watched.is_some() {
+        if self.may_be_watched() {
             return self.capture_string(0).map(|text| text.bytes);
         }
         if let Some(len) = self.short_string() {
@@ -107,8 +112,9 @@ impl Scanner<'_> {
 
     #[inline(never)]
     fn capture_string(&mut self, limit: usize) -> Result<Text<'_>> {
+        let watched = self.watched.filter(|_| self.may_be_watched());
+        let needed = watched.map_or(limit, |(prefix, _)| limit.max(prefix.len()));
         self.window.advance(1);
-        let needed = self.watched.map_or(limit, |(prefix, _)| limit.max(prefix.len()));
         let (captured, bytes) = self.capture_rest(needed)?;
         let head = &self.capture.0[..captured];
         if let Some((prefix, total)) = &mut self.watched
@@ -146,11 +152,10 @@ impl Scanner<'_> {
         let limit = limit.min(MAX_CAPTURE_BYTES);
         let mut len = 0;
         while len < limit {
-            let block = self.window.block();
-            let plain = kernel::probe(block);
-            self.capture.0[len..len + PROBE_BYTES].copy_from_slice(&block[..PROBE_BYTES]);
-            self.window.advance(plain);
-            len += plain;
+            let room = &mut self.capture.0[len..limit - 1 + STEP_BYTES];
+            let run = self.kernel.decode(self.window.padded(), room);
+            self.window.advance(run.written);
+            len += run.decoded;
             if self.window.current() == b'\\' {
                 let character = self.escape()?;
                 len += character.encode_utf8(&mut self.capture.0[len..]).len();

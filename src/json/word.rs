@@ -20,10 +20,24 @@ impl Word {
         word
     }
 
+    /// The word, or its head, and whatever fills the rest.
+    #[inline(always)]
+    pub fn padded<const N: usize>(&self) -> [u8; N] {
+        const { assert!(N <= Word::MAX_BYTES) };
+        self.bytes.as_chunks().0[0]
+    }
+
     /// The first `len` bytes of `block`. Copying a fixed number of them is quicker than `len`.
     #[inline(always)]
     pub(super) fn from_block(block: &[u8], len: usize) -> Word {
         Word { bytes: *block.first_chunk().expect("a block is longer than a word"), len }
+    }
+}
+
+impl PartialEq for Word {
+    #[inline]
+    fn eq(&self, other: &Word) -> bool {
+        self.len == other.len && **self == **other
     }
 }
 
@@ -35,3 +49,18 @@ impl Deref for Word {
         &self.bytes[..self.len]
     }
 }
+
+/// A `match` on byte strings that compares eight bytes at a time or more. Rust's own compares one.
+macro_rules! by_word {
+    (match $word:ident {
+        $($($text:literal)|+ $(if $guard:expr)? => $arm:expr,)*
+        _ => $otherwise:expr,
+    }) => {
+        match () {
+            $(() if ($($word == $text)||+) $(&& $guard)? => $arm,)*
+            () => $otherwise,
+        }
+    };
+}
+
+pub(crate) use by_word;

@@ -25,12 +25,14 @@ impl Object<'_> {
         close(out, b'}');
     }
 
-    /// `key` needs no escaping.
+    /// `key` is short, and needs no escaping.
     #[inline(always)]
     pub fn field(&mut self, key: &'static str, value: impl Value) {
-        self.0.push(b'"');
-        self.0.extend_from_slice(key.as_bytes());
-        self.0.extend_from_slice(b"\":");
+        // The compiler makes one constant of this.
+        let mut quoted = [b'"'; 32];
+        quoted[1..=key.len()].copy_from_slice(key.as_bytes());
+        quoted[key.len() + 2] = b':';
+        self.0.extend_from_slice(&quoted[..key.len() + 3]);
         value.write(self.0);
         self.0.push(b',');
     }
@@ -141,15 +143,25 @@ fn unescaped(text: &[u8], out: &mut Vec<u8>) {
 }
 
 /// What could disturb a terminal is escaped too, though JSON does not ask for it.
-fn escaped(text: &str, out: &mut Vec<u8>) {
-    let start = out.len();
-    _ = serde_json::to_writer(&mut *out, text);
-    if text.bytes().fold(false, |any, byte| any | (byte >= 0x7f)) {
-        for character in String::from_utf8_lossy(&out.split_off(start)).chars() {
-            _ = match redact::is_harmful(character) {
-                true => write!(out, "\\u{:04x}", u32::from(character)),
-                false => write!(out, "{character}"),
-            };
+fn escaped(mut text: &str, out: &mut Vec<u8>) {
+    out.push(b'"');
+    loop {
+        let (plain, rest) = text.split_at(Printable::plain_len(text));
+        out.extend_from_slice(plain.as_bytes());
+        let Some(character) = rest.chars().next() else { return out.push(b'"') };
+        let (written, after) = rest.split_at(character.len_utf8());
+        match character {
+            '"' | '\\' => out.extend([b'\\', character as u8]),
+            '\n' => out.extend(br"\n"),
+            '\r' => out.extend(br"\r"),
+            '\t' => out.extend(br"\t"),
+            '\u{8}' => out.extend(br"\b"),
+            '\u{c}' => out.extend(br"\f"),
+            _ if redact::is_harmful(character) => {
+                _ = write!(out, "\\u{:04x}", u32::from(character))
+            }
+            _ => out.extend_from_slice(written.as_bytes()),
         }
+        text = after;
     }
 }

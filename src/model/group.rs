@@ -115,7 +115,7 @@ impl Figures {
 pub struct Group {
     /// One for each key.
     pub values: Vec<Option<Printable>>,
-    pub figures: Figures,
+    pub figures: Box<Figures>,
 }
 
 /// One group in two runs.

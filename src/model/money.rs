@@ -32,7 +32,11 @@ impl Money {
 
     #[inline]
     pub fn times(self, count: Tokens) -> Money {
-        Money(self.0.saturating_mul(count))
+        match (i64::try_from(self.0), i64::try_from(count)) {
+            // This cannot overflow, and takes one instruction.
+            (Ok(units), Ok(count)) => Money(i128::from(units) * i128::from(count)),
+            _ => Money(self.0.saturating_mul(count)),
+        }
     }
 
     /// Nothing, if there is nothing to divide among.
@@ -72,17 +76,17 @@ impl fmt::Display for Money {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let unit = UNITS_PER_PRINTED.unsigned_abs();
         let printed = (self.0.unsigned_abs() + unit / 2) / unit;
-        let sign = if self.0 < 0 && printed > 0 { "-" } else { "" };
+        if self.0 < 0 && printed > 0 {
+            out.write_str("-")?;
+        }
         let dollar = 10u128.pow(PRINTED_DECIMALS);
-        write!(out, "{sign}{}", printed / dollar)?;
-        let (mut fraction, mut width) = ((printed % dollar) as u64, PRINTED_DECIMALS as usize);
-        if fraction == 0 {
-            return Ok(());
+        write!(out, "{}", printed / dollar)?;
+        let (mut fraction, mut decimals) = ((printed % dollar) as u64, *b".0000000000");
+        for digit in decimals[1..].iter_mut().rev() {
+            (*digit, fraction) = (b'0' + (fraction % 10) as u8, fraction / 10);
         }
-        while fraction % 10 == 0 {
-            (fraction, width) = (fraction / 10, width - 1);
-        }
-        write!(out, ".{fraction:0width$}")
+        let len = decimals.iter().rposition(|&digit| digit > b'0').map_or(0, |last| last + 1);
+        out.write_str(str::from_utf8(&decimals[..len]).unwrap_or_default())
     }
 }
 

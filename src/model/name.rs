@@ -3,16 +3,18 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
-use crate::json::{Result, Scanner, Word};
+use crate::json::{Result, Scanner};
 use crate::redact::{self, Printable};
 
 /// Bytes kept of an id or a name.
 const MAX_NAME_BYTES: usize = 128;
+/// Room for a UUID, with or without a prefix.
+const SHORT_BYTES: usize = 46;
 
 /// The head of an id or a name. It cannot be printed until it is redacted.
 #[derive(Clone)]
 pub enum Name {
-    Short(Word),
+    Short(u8, [u8; SHORT_BYTES]),
     Long(Box<[u8]>),
 }
 
@@ -25,7 +27,10 @@ impl Name {
     #[inline(never)]
     pub fn read_into(slot: &mut Option<Name>, json: &mut Scanner) -> Result<()> {
         match json.short_word() {
-            Some(word) => *slot = Some(Name::Short(word)),
+            Some(word) if word.len() <= SHORT_BYTES => {
+                *slot = Some(Name::Short(word.len() as u8, word.padded()))
+            }
+            Some(word) => *slot = Some(Name::Long(word[..].into())),
             None => *slot = json.text(MAX_NAME_BYTES)?.map(|text| Name::Long(text.head.into())),
         }
         Ok(())
@@ -42,7 +47,7 @@ impl Deref for Name {
     #[inline]
     fn deref(&self) -> &[u8] {
         match self {
-            Name::Short(word) => word,
+            Name::Short(len, bytes) => &bytes[..usize::from(*len)],
             Name::Long(bytes) => bytes,
         }
     }

@@ -102,7 +102,9 @@ impl Arguments {
                 let value = short_option(word, next).and_then(|short| short_value(row, short));
                 let value = value.or_else(|| login(word, next));
                 hidden.extend(value.and_then(|(word, from)| layer.value_in(word, from)));
-            } else if let Some(known) = SHORT_OPTIONS.iter().find(|row| row.0.has(word.program())) {
+            } else if let program = word.program()
+                && let Some(known) = SHORT_OPTIONS.iter().find(|row| row.0.has(program))
+            {
                 // A program counts wherever it stands, so `docker exec` needs no rule.
                 row = Some(known.1);
             }
@@ -134,7 +136,9 @@ impl Arguments {
 
 /// The `login` of `scripts/login.sh`, which stands where a subcommand would.
 fn script_name<'a>(word: &'a ShellWord) -> Option<&'a [u8]> {
-    listed(b".sh .py .js .mjs .ts .rb .php .ps1").find_map(|end| word.program().strip_suffix(end))
+    let program = word.program();
+    let (name, extension) = program.split_at(program.iter().rposition(|&byte| byte == b'.')?);
+    listed(b".sh .py .js .mjs .ts .rb .php .ps1").any(|it| it == extension).then_some(name)
 }
 
 /// A word, and where in it a value starts.

@@ -5,7 +5,10 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use crate::shell::bytes::ByteSet;
+
 const INLINE_BYTES: usize = 46;
+static PLAIN: ByteSet = ByteSet::alphanumeric_and(b" !#$%&'()*+,-./:;<=>?@[]^_`{|}~");
 
 /// Text that has been through the redactor, or that never came from a trace. It is cheap to clone.
 #[derive(Clone)]
@@ -20,11 +23,15 @@ enum Text {
 
 impl Printable {
     pub(super) fn new(text: &str) -> Printable {
-        let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') & !matches!(byte, b'"' | b'\\');
-        match text.len() <= INLINE_BYTES && text.as_bytes().iter().all(is_plain) {
+        match text.len() <= INLINE_BYTES && Printable::plain_len(text) == text.len() {
             true => Printable::plain(text.as_bytes()),
             false => Printable(Text::Shared(text.into())),
         }
+    }
+
+    /// How much of the start of `text` is ASCII that needs no escaping in JSON.
+    pub fn plain_len(text: &str) -> usize {
+        PLAIN.skip(text.as_bytes(), 0)
     }
 
     /// `text` is ASCII that needs no escaping.

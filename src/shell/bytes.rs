@@ -40,12 +40,20 @@ impl ByteSet {
 
     /// The first position at or after `from` that holds no member.
     pub fn skip(&self, text: &[u8], from: usize) -> usize {
-        from + tail(text, from).iter().take_while(|&&byte| self.has(byte)).count()
+        self.end_of_run(text, from, true)
     }
 
     /// The first position at or after `from` that holds a member, or else the end.
     pub fn seek(&self, text: &[u8], from: usize) -> usize {
-        from + tail(text, from).iter().take_while(|&&byte| !self.has(byte)).count()
+        self.end_of_run(text, from, false)
+    }
+
+    #[inline(always)]
+    fn end_of_run(&self, text: &[u8], mut at: usize, of_members: bool) -> usize {
+        while at < text.len() && self.has(text[at]) == of_members {
+            at += 1;
+        }
+        at
     }
 
     /// The members that `text` starts with.
@@ -54,37 +62,53 @@ impl ByteSet {
     }
 }
 
-/// Words separated by spaces, matched in either case. A bit filter turns most others away.
+/// Words separated by spaces, matched in either case.
 pub struct Lexicon {
     words: &'static [u8],
-    filter: [u64; 64],
+    /// A hash table of each word's start and length. A word whose slot is taken has the next.
+    slots: [(u16, u8); Self::SLOTS],
 }
 
 impl Lexicon {
+    const SLOTS: usize = 128;
+
     pub const fn of(words: &'static str) -> Self {
-        let (words, mut filter) = (words.as_bytes(), [0; 64]);
-        let (mut start, mut end) = (0, 0);
+        let (words, mut slots) = (words.as_bytes(), [(0, 0); Self::SLOTS]);
+        let (mut start, mut end, mut count) = (0, 0, 0);
         while end < words.len() {
             end += 1;
             if end == words.len() || words[end] == b' ' {
-                let (slot, bit) = Self::place(words[start], words[end - 1], end - start);
-                filter[slot] |= bit;
-                start = end + 1;
+                let mut slot = Self::slot(words[start], words[end - 1], end - start);
+                while slots[slot].1 != 0 {
+                    slot = (slot + 1) % Self::SLOTS;
+                }
+                slots[slot] = (start as u16, (end - start) as u8);
+                (start, count) = (end + 1, count + 1);
             }
         }
-        Self { words, filter }
+        assert!(count < Self::SLOTS, "a search ends at an empty slot");
+        Self { words, slots }
     }
 
     #[inline]
     pub fn has(&self, word: &[u8]) -> bool {
         let (Some(&first), Some(&last)) = (word.first(), word.last()) else { return false };
-        let (slot, bit) = Self::place(first, last, word.len());
-        self.filter[slot] & bit != 0 && is_listed(self.words, word)
+        let slot = Self::slot(first, last, word.len());
+        self.slots[slot].1 != 0 && self.has_from(slot, word)
+    }
+
+    #[inline(never)]
+    fn has_from(&self, slot: usize, word: &[u8]) -> bool {
+        let slots = (slot..).map(|slot| self.slots[slot % Self::SLOTS]);
+        slots.take_while(|&(_, len)| len != 0).any(|(start, len)| {
+            usize::from(len) == word.len()
+                && self.words[start.into()..][..word.len()].eq_ignore_ascii_case(word)
+        })
     }
 
     /// The low five bits of a letter are the same in both cases.
-    const fn place(first: u8, last: u8, len: usize) -> (usize, u64) {
-        ((first as usize % 32 + len * 27) % 64, 1 << ((last as usize % 32 + len * 7) % 64))
+    const fn slot(first: u8, last: u8, len: usize) -> usize {
+        (first as usize % 32 * 37 + last as usize % 32 * 5 + len * 27) % Self::SLOTS
     }
 }
 

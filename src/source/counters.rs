@@ -1,17 +1,8 @@
 //! Token counters as a trace writes them.
 
-use crate::json::{Number, Result, Scanner};
+use crate::json::{Number, Result, Scanner, by_word};
 use crate::model::event::TokenCount;
 use crate::model::{Counter, Refusal, Usage};
-
-const USUAL_KEYS: &[&[u8]] = &[
-    b"input_tokens",
-    b"cached_input_tokens",
-    b"output_tokens",
-    b"reasoning_output_tokens",
-    b"total_tokens",
-    b"cache_write_input_tokens",
-];
 
 #[derive(Default)]
 pub struct Counters {
@@ -25,7 +16,23 @@ impl Counters {
     pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
         *self = Counters::default();
         let mut members = json.object();
-        while let Some(key) = members.next_of(USUAL_KEYS, json)? {
+        // In the order in which Codex writes them.
+        if members.takes(b"input_tokens", json) {
+            self.read_counter(Counter::Input, json)?;
+        }
+        if members.takes(b"cached_input_tokens", json) {
+            self.read_counter(Counter::Cached, json)?;
+        }
+        if members.takes(b"cache_write_input_tokens", json) {
+            self.read_counter(Counter::CacheWrite, json)?;
+        }
+        if members.takes(b"output_tokens", json) {
+            self.read_counter(Counter::Output, json)?;
+        }
+        if members.takes(b"reasoning_output_tokens", json) {
+            self.read_counter(Counter::Reasoning, json)?;
+        }
+        while let Some(key) = members.next_of(&[b"total_tokens"], json)? {
             self.read_member(key, json)?;
         }
         Ok(())
@@ -48,14 +55,19 @@ impl Counters {
     /// Reads the value of `key` if that is a counter, and skips it otherwise.
     #[inline(always)]
     pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
-        let counter = match key {
+        let counter = by_word! { match key {
             b"input_tokens" | b"inputTokens" => Counter::Input,
             b"cached_input_tokens" | b"cachedInputTokens" => Counter::Cached,
             b"cache_write_input_tokens" | b"cacheWriteInputTokens" => Counter::CacheWrite,
             b"output_tokens" | b"outputTokens" => Counter::Output,
             b"reasoning_output_tokens" | b"reasoningOutputTokens" => Counter::Reasoning,
             _ => return json.skip(),
-        };
+        }};
+        self.read_counter(counter, json)
+    }
+
+    #[inline(always)]
+    fn read_counter(&mut self, counter: Counter, json: &mut Scanner) -> Result<()> {
         let number = json.number()?;
         let count = number.whole::<u64>();
         let is_bad = count.is_none() && number != Number::Null;
@@ -98,12 +110,12 @@ impl Info {
         *self = Info::default();
         let mut members = json.object();
         while let Some(key) = members.next_of(&[b"total_token_usage", b"last_token_usage"], json)? {
-            match key {
+            by_word! { match key {
                 b"total_token_usage" => self.total.read(json)?,
                 b"last_token_usage" => self.last.read(json)?,
                 b"model_context_window" => self.window_tokens = json.number()?.whole(),
                 _ => json.skip()?,
-            }
+            }}
         }
         Ok(())
     }

@@ -2,10 +2,13 @@
 
 use super::rollout::{self, Decoded, Undecided};
 use super::unenveloped::{Company, Unenveloped};
-use crate::json::{Result, Scanner, Word};
+use crate::json::{Result, Scanner, Word, by_word};
 use crate::model::Refusal;
 use crate::model::event::{Record, SdkEvent, Stamp};
 use crate::redact::{self, Printable};
+
+/// Types of record whose names are made only once.
+const MAX_NAMES: usize = 32;
 
 pub enum Recognised {
     Typed,
@@ -23,6 +26,8 @@ pub struct Reader {
     /// The `type` of the record read last, and its payload's.
     outer: Option<Word>,
     inner: Option<Word>,
+    /// What such pairs are called.
+    names: Vec<([Option<Word>; 2], Printable)>,
 }
 
 impl Reader {
@@ -39,32 +44,42 @@ impl Reader {
         while let Some(key) =
             members.next_of(&[b"timestamp", b"type", b"payload", b"ordinal"], json)?
         {
-            match (key, &self.outer) {
-                (b"timestamp", _) => json.word_into(&mut stamp.at)?,
-                (b"type", _) if payload.is_none() => json.word_into(&mut self.outer)?,
-                (b"ordinal", _) => stamp.ordinal = json.number()?.whole(),
-                (b"payload", Some(outer)) => {
-                    rollout::decode(outer, &mut self.inner, stamp.line, json, &mut payload)?
-                }
-                (b"payload", None) => early_payload = Some(Undecided::read(json)?),
-                _ if payload.is_some() && key != b"items" => json.skip()?,
-                _ => rest.get_or_insert_default().read_member(key, json, self.company, take)?,
-            }
+            by_word! { match key {
+                b"timestamp" => json.word_into(&mut stamp.at)?,
+                b"type" if payload.is_none() => json.word_into(&mut self.outer)?,
+                b"ordinal" => stamp.ordinal = json.number()?.whole(),
+                b"payload" => match &self.outer {
+                    Some(outer) => {
+                        rollout::decode(outer, &mut self.inner, stamp.line, json, &mut payload)?
+                    }
+                    None => early_payload = Some(Undecided::read(json)?),
+                },
+                _ => match payload.is_some() && key != b"items" {
+                    true => json.skip()?,
+                    false => {
+                        rest.get_or_insert_default().read_member(key, json, self.company, take)?
+                    }
+                },
+            }}
         }
         if let (Some(early), Some(outer), None) = (early_payload, &self.outer, &payload) {
             self.inner = early.kind();
             payload = Some(early.decide(outer, stamp.line));
         }
-        Ok(match (payload, &self.outer) {
-            (Some(event), Some(outer)) if !rest.as_ref().is_some_and(|rest| rest.is_turn()) => {
-                if stamp.at.is_none() && !rollout::knows(outer) {
-                    return Ok(Err(Refusal::Foreign));
-                }
-                self.company = Company::Other;
-                event.map(|event| take(Record::Rollout(stamp, event))).map(|()| Recognised::Typed)
-            }
-            _ => self.unenveloped(rest, stamp, json.compact_offset() - start, take),
-        })
+        let is_turn = rest.as_ref().is_some_and(|rest| rest.is_turn());
+        let Some(outer) = self.outer.as_ref().filter(|_| payload.is_some() && !is_turn) else {
+            return Ok(self.unenveloped(rest, stamp, json.compact_offset() - start, take));
+        };
+        if stamp.at.is_none() && !rollout::knows(outer) {
+            return Ok(Err(Refusal::Foreign));
+        }
+        self.company = Company::Other;
+        match payload {
+            Some(Ok(event)) => take(Record::Rollout(stamp, event)),
+            Some(Err(refusal)) => return Ok(Err(refusal)),
+            None => {}
+        }
+        Ok(Ok(Recognised::Typed))
     }
 
     #[inline(never)]
@@ -89,11 +104,21 @@ impl Reader {
         Ok(recognised)
     }
 
-    pub fn last_type(&self) -> Printable {
-        match (self.outer, self.inner) {
-            (Some(outer), Some(inner)) => redact::name(&[&outer[..], b"/", &inner].concat()),
-            (Some(only), None) | (None, Some(only)) => redact::name(&only),
-            (None, None) => redact::given("untyped"),
+    pub fn last_type(&mut self) -> Printable {
+        let types = [self.outer, self.inner];
+        if let Some((_, name)) =
+            self.names.iter().find(|(it, _)| it[1] == self.inner && it[0] == self.outer)
+        {
+            return name.clone();
         }
+        let name = match types {
+            [Some(outer), Some(inner)] => redact::name(&[&outer[..], b"/", &inner].concat()),
+            [Some(only), None] | [None, Some(only)] => redact::name(&only),
+            [None, None] => redact::given("untyped"),
+        };
+        if self.names.len() < MAX_NAMES {
+            self.names.push((types, name.clone()));
+        }
+        name
     }
 }

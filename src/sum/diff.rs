@@ -30,7 +30,7 @@ pub fn compare(keys: &[Key], sides: [(&Totals, Option<&Table>); 2]) -> Vec<Diffe
     }
     for (side, (_, table)) in sides.into_iter().enumerate() {
         for group in table.iter().flat_map(|table| &table.groups) {
-            pairs.entry(&group.values[..]).or_default()[side] = Some(group.figures);
+            pairs.entry(&group.values[..]).or_default()[side] = Some(*group.figures);
         }
     }
     let difference = |(values, [old, new]): (&[_], [_; 2])| Difference {

@@ -80,9 +80,9 @@ impl Groups {
             }
         }
         let mut groups: Vec<_> =
-            self.ranked().map(|(values, sum)| Group { values, figures: *sum }).collect();
+            self.ranked().map(|(values, figures)| Group { values, figures }).collect();
         let values = vec![Some(redact::given(OTHER)); self.keys.len()];
-        groups.extend(self.other.map(|figures| Group { values, figures }));
+        groups.extend(self.other.map(|sum| Group { values, figures: Box::new(sum) }));
         Table { keys: self.keys, groups, has_overflowed: self.other.is_some() }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Most items are never printed, so nothing is parsed or redacted until it is asked for.
 
+use std::borrow::Cow;
 use std::mem;
 use std::sync::Arc;
 
@@ -67,6 +68,14 @@ impl OpenItem {
         OpenItem { largest_record: item.bytes, item, category, owner, ..OpenItem::default() }
     }
 
+    /// Like [`Self::new`], in the place of one that has been cleared.
+    #[inline(always)]
+    pub fn open(&mut self, item: Item, category: Option<Category>, owner: Option<Owner>) {
+        (self.largest_record, self.category, self.owner) = (item.bytes, category, owner);
+        (self.cost, self.is_script, self.is_poll, self.is_split) = Default::default();
+        self.item = item;
+    }
+
     /// The item's line is that of its largest record.
     pub fn add_output(&mut self, output: &ToolOutput) {
         let item = &mut self.item;
@@ -114,31 +123,47 @@ impl OpenItem {
 
     /// The steps that the model's words are charged to. Empty for the item as a whole.
     pub fn written_steps(&mut self, describer: &Describer) -> Vec<u8> {
-        let count = if self.is_script { self.steps().len() as u8 } else { 0 };
-        let all = (0..count).filter(|_| count > 1);
+        if !self.is_script || self.steps().len() < 2 {
+            return Vec::new();
+        }
+        let all = 0..self.steps.len() as u8;
         let is_patch = |&step: &u8| self.steps[usize::from(step)].deed(describer).is_patch;
         let patches: Vec<u8> = all.clone().filter(is_patch).collect();
         if patches.is_empty() && self.is_split { all.collect() } else { patches }
     }
 
     /// What one step did, or else all of them.
-    pub fn deed(&mut self, step: Option<u8>, describer: &Describer) -> Deed {
-        let mut named = self.naming_steps(step, describer);
-        match &mut named[..] {
-            [only] => only.deed(describer).clone(),
-            [_, ..] => Deed::joined(named.iter().filter_map(|step| step.deed.as_ref())),
-            [] => match (&self.item.kind, self.category) {
-                (ItemType::UserMessage, _) => Deed::named("prompts"),
-                (ItemType::AgentMessage, _) => Deed::named("replies"),
-                (ItemType::Reasoning, _) => Deed::named("reasoning"),
-                (ItemType::WebSearch, _) => Deed::named("web search"),
-                (ItemType::FileChange, _) => Deed::named("apply_patch"),
-                (ItemType::Other, Some(Category::Assistant)) => Deed::named("compaction summary"),
-                _ => {
-                    Deed { origin: self.item.name.as_ref().map(Name::redacted), ..Deed::default() }
-                }
-            },
+    pub fn deed(&mut self, step: Option<u8>, describer: &Describer) -> Cow<'_, Deed> {
+        let count = self.steps().len();
+        let only = step.map(usize::from).filter(|&step| step < count).or((count == 1).then_some(0));
+        if let Some(step) = only {
+            return Cow::Borrowed(self.steps[step].deed(describer));
         }
+        if count > 0 {
+            return Cow::Owned(match &mut self.naming_steps(step, describer)[..] {
+                [only] => only.deed(describer).clone(),
+                named => Deed::joined(named.iter().filter_map(|step| step.deed.as_ref())),
+            });
+        }
+        Cow::Owned(match (&self.item.kind, self.category) {
+            (ItemType::UserMessage, _) => Deed::named("prompts"),
+            (ItemType::AgentMessage, _) => Deed::named("replies"),
+            (ItemType::Reasoning, _) => Deed::named("reasoning"),
+            (ItemType::WebSearch, _) => Deed::named("web search"),
+            (ItemType::FileChange, _) => Deed::named("apply_patch"),
+            (ItemType::Other, Some(Category::Assistant)) => Deed::named("compaction summary"),
+            _ => Deed { origin: self.item.name.as_ref().map(Name::redacted), ..Deed::default() },
+        })
+    }
+
+    /// Its origin, and its path if paths are shown.
+    pub fn origin_and_path(
+        &mut self,
+        step: Option<u8>,
+        describer: &Describer,
+    ) -> (Option<Printable>, Option<Printable>) {
+        let deed = self.deed(step, describer);
+        (deed.origin.clone(), deed.path.as_ref().filter(|_| describer.shows_paths).cloned())
     }
 
     pub fn summary(&mut self, step: Option<u8>, describer: &Describer) -> ItemSummary {
@@ -163,9 +188,8 @@ impl OpenItem {
     /// Its line, if it gets one.
     pub fn line(&mut self, describer: &Describer) -> Option<Box<ItemLine>> {
         let (call, scope) = self.owner.take()?;
-        let Deed { origin, path, .. } = self.deed(None, describer);
-        let (item, path) = (self.summary(None, describer), path.filter(|_| describer.shows_paths));
-        let (category, cost) = (self.category, self.cost);
+        let (origin, path) = self.origin_and_path(None, describer);
+        let (item, category, cost) = (self.summary(None, describer), self.category, self.cost);
         Some(Box::new(ItemLine { scope, call, item, origin, path, category, cost }))
     }
 
@@ -177,7 +201,9 @@ impl OpenItem {
 
     /// Frees its text.
     pub fn clear(&mut self) {
-        (self.item.subject, self.steps) = Default::default();
+        if !self.item.subject.is_empty() || self.steps.capacity() > 0 {
+            (self.item.subject, self.steps) = Default::default();
+        }
     }
 
     /// Describes it now, so that its text can go.
@@ -189,11 +215,18 @@ impl OpenItem {
         }
     }
 
+    #[inline]
     fn steps(&mut self) -> &mut Vec<Step> {
+        if !self.item.subject.is_empty() {
+            self.read_subject();
+        }
+        &mut self.steps
+    }
+
+    fn read_subject(&mut self) {
         let actions = mem::take(&mut self.item.subject).into_actions();
         self.steps.reserve_exact(actions.len());
         self.steps.extend(actions.into_iter().map(Step::new));
-        &mut self.steps
     }
 
     /// The step asked for, or else all but those that are quiet beside another.

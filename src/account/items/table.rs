@@ -3,6 +3,7 @@
 //! Any list may hold an id, and none has to give it back: now and then the lists are asked which
 //! ids they hold, and every other item is final.
 
+use std::borrow::Cow;
 use std::mem;
 use std::ops::{Index, IndexMut};
 
@@ -10,6 +11,7 @@ use super::describe::{Deed, Describer};
 use super::open::{OpenItem, Owner};
 use crate::model::event::Item;
 use crate::model::{Carried, Category, ItemLine, ItemSummary, Tokens};
+use crate::redact::Printable;
 
 /// Items between two sweeps, at least. A large table waits longer, so each item costs the same.
 const MIN_SWEEP_INTERVAL: usize = 128;
@@ -18,6 +20,7 @@ const MAX_WAITING_BYTES: usize = 3 << 19;
 
 /// Ids sort in order of appearance.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(Rust, packed(4))]
 pub struct ItemId {
     pub order: u64,
     slot: u32,
@@ -51,14 +54,14 @@ impl Items {
         Items { describer, owner: None, slots, ids, free, seen: 0, new_items: 0, new_bytes: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, item: Item, category: Option<Category>) -> ItemId {
         let slot = self.free.pop().unwrap_or_else(|| self.grow());
         let id = ItemId { order: self.seen, slot };
         (self.seen, self.new_items) = (self.seen + 1, self.new_items + 1);
         self.new_bytes += item.subject.weight();
         self.ids[slot as usize] = Some(id);
-        self[id] = OpenItem::new(item, category, self.owner.clone());
+        self.slots[slot as usize].open(item, category, self.owner.clone());
         id
     }
 
@@ -86,8 +89,12 @@ impl Items {
         self.slots[id.slot as usize].summary(None, &self.describer)
     }
 
-    pub fn deed(&mut self, part: Part) -> Deed {
+    pub fn deed(&mut self, part: Part) -> Cow<'_, Deed> {
         self.slots[part.item.slot as usize].deed(part.step, &self.describer)
+    }
+
+    pub fn origin_and_path(&mut self, part: Part) -> (Option<Printable>, Option<Printable>) {
+        self.slots[part.item.slot as usize].origin_and_path(part.step, &self.describer)
     }
 
     pub fn written_steps(&mut self, id: ItemId) -> Vec<u8> {
@@ -101,9 +108,8 @@ impl Items {
         tokens: Tokens,
         times_sent: u64,
     ) -> Carried {
-        let Deed { origin, path, .. } = self.deed(part);
+        let (origin, path) = self.origin_and_path(part);
         let item = self.slots[part.item.slot as usize].summary(part.step, &self.describer);
-        let path = path.filter(|_| self.describer.shows_paths);
         Carried { item, file: None, category, origin, path, tokens, times_sent }
     }
 
@@ -125,7 +131,9 @@ impl Items {
             (ended[id.slot as usize], self.ids[id.slot as usize]) = (None, Some(id));
         }
         let mut ended: Vec<_> = ended.into_iter().flatten().collect();
-        ended.sort();
+        if ended.iter().any(|id| self.slots[id.slot as usize].owner.is_some()) {
+            ended.sort_unstable();
+        }
         for id in ended {
             let item = &mut self.slots[id.slot as usize];
             item.line(&self.describer).into_iter().for_each(&mut take);

@@ -116,7 +116,7 @@ impl CallBuilder {
     }
 
     pub fn origin(&mut self, item: ItemId) -> Option<Printable> {
-        self.items.deed(Part { item, step: None }).origin
+        self.items.deed(Part { item, step: None }).origin.clone()
     }
 
     pub fn reply(&mut self, item: Item, is_commentary: bool) {

@@ -10,7 +10,7 @@ const BITS: Lane = [1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128];
 
 pub fn kernels() -> impl Iterator<Item = Kernel> {
     // SAFETY: this module is built only for targets that have NEON.
-    [Kernel(|padded| unsafe { run(padded) })].into_iter()
+    [Kernel(|padded, out| unsafe { run(padded, out) })].into_iter()
 }
 
 #[inline(always)]
@@ -29,9 +29,9 @@ fn special_nibbles(lane: &Lane) -> u64 {
 }
 
 #[target_feature(enable = "neon")]
-fn run(padded: &[u8]) -> Run {
+fn run(padded: &[u8], out: Option<&mut [u8]>) -> Run {
     let either = |v, first, second| vorrq_u8(equal(v, first), equal(v, second));
-    super::run(padded, |block| {
+    super::run(padded, out, |block| {
         let backslashes = mask(block, |v| equal(v, b'\\'));
         let others = mask(block, |v| vorrq_u8(either(v, b'"', b'n'), either(v, b'r', b't')));
         Masks {

@@ -3,7 +3,7 @@
 use super::{Block, Kernel, Lane, Masks};
 
 pub fn kernels() -> impl Iterator<Item = Kernel> {
-    [Kernel(|padded| super::run(padded, masks))].into_iter()
+    [Kernel(|padded, out| super::run(padded, out, masks))].into_iter()
 }
 
 #[inline]

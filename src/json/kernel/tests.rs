@@ -15,13 +15,33 @@ fn naive_run(bytes: &[u8]) -> Run {
     }
 }
 
+/// What a run stands for, up to its first `\u` escape.
+fn naive_decode(mut bytes: &[u8]) -> Vec<u8> {
+    let mut text = Vec::new();
+    loop {
+        let (byte, len) = match *bytes {
+            [b'\\', letter @ (b'"' | b'\\' | b'n' | b'r' | b't'), ..] => {
+                (MEANINGS[usize::from(letter)], 2)
+            }
+            [] | [b'\\' | b'"' | ..b' ', ..] => return text,
+            [byte, ..] => (byte, 1),
+        };
+        text.push(byte);
+        bytes = &bytes[len..];
+    }
+}
+
 #[track_caller]
 fn check_at_every_alignment(text: &[u8]) {
     for shift in 0..=128 {
-        let padded = [&vec![b'a'; shift], text, &[0], &[b'\\'; 63]].concat();
+        let padded = [&vec![b'a'; shift], text, &[0], &[b'\\'; STEP_BYTES]].concat();
         let expected = naive_run(&padded);
         for kernel in portable::kernels().chain(native::kernels()) {
             assert_eq!(kernel.run(&padded), expected, "{} after {shift}", text.escape_ascii());
+            let mut out = vec![0; padded.len()];
+            let Run { written, decoded } = kernel.decode(&padded, &mut out);
+            assert_eq!(out[..decoded], naive_decode(&padded));
+            assert_eq!(naive_run(&[&padded[..written], &[0]].concat()), Run { written, decoded });
         }
         let head = padded.first_chunk().unwrap();
         assert_eq!(native::first_special(head), portable::first_special(head));

@@ -1,6 +1,6 @@
 //! What the decoders of payloads have in common.
 
-use crate::json::{Members, Result, Scanner, Word};
+use crate::json::{Members, Result, Scanner, Word, by_word};
 use crate::model::event::{Event, Item, Volume};
 use crate::model::{ItemType, Name, Refusal};
 
@@ -69,7 +69,7 @@ pub struct Common {
 impl Common {
     #[inline(always)]
     pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<bool> {
-        match key {
+        by_word! { match key {
             b"type" => self.kind = json.word()?,
             b"id" => Name::read_into(&mut self.id, json)?,
             b"call_id" => Name::read_into(&mut self.call_id, json)?,
@@ -81,7 +81,7 @@ impl Common {
             b"message" => self.message_bytes = json.text_bytes()?,
             b"tools" => self.tools_bytes = json.size_unless_null()?,
             _ => return Ok(false),
-        }
+        }}
         Ok(true)
     }
 
@@ -94,7 +94,7 @@ impl Common {
 macro_rules! decoder {
     (
         $type:ident $(usually [$($usual:literal),*])?:
-        |$it:ident, $json:ident| { $($key:pat => $read:expr,)* }
+        |$it:ident, $json:ident| { $($key:literal => $read:expr,)* }
         |$kind:pat_param, $common:pat_param, $place:pat_param| $finish:expr
     ) => {
         impl super::decoder::Decoder for $type {
@@ -109,10 +109,10 @@ macro_rules! decoder {
                 _: &super::decoder::Common,
             ) -> crate::json::Result<bool> {
                 let $it = self;
-                match key {
+                crate::json::by_word! { match key {
                     $($key => $read,)*
                     _ => return Ok(false),
-                }
+                }}
                 Ok(true)
             }
 

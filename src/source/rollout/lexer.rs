@@ -19,6 +19,7 @@ pub struct Lexer<'a>(pub &'a [u8]);
 impl<'a> Iterator for Lexer<'a> {
     type Item = Token<'a>;
 
+    #[inline]
     fn next(&mut self) -> Option<Token<'a>> {
         let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$');
         loop {
@@ -31,15 +32,13 @@ impl<'a> Iterator for Lexer<'a> {
                 [b'/', b'/', ..] => (None, past(b"\n")),
                 [b'/', b'*', ..] => (None, past(b"*/")),
                 [quote @ (b'"' | b'\'' | b'`'), ref inside @ ..] => {
-                    let end = closing_quote(inside, quote);
-                    let written = &inside[..end.unwrap_or(inside.len())];
-                    let len = end.map_or(rest.len(), |end| end + 2);
-                    // Only a template spans lines, so this quote is part of a regular expression.
-                    let is_stray = quote != b'`' && has_line_end(written);
-                    if is_stray {
-                        (None, 1)
-                    } else {
-                        (Some(Token::Text { written, closed: end.is_some() }), len)
+                    match end_of_text(inside, quote).map(|end| (end, inside[end])) {
+                        // Only a template spans lines, so this quote is part of a regular expression.
+                        Some((_, b'\n')) => (None, 1),
+                        Some((end, _)) => {
+                            (Some(Token::Text { written: &inside[..end], closed: true }), end + 2)
+                        }
+                        None => (Some(Token::Text { written: inside, closed: false }), rest.len()),
                     }
                 }
                 [symbol, ..] => match rest.iter().take_while(is_name).count() {
@@ -55,14 +54,13 @@ impl<'a> Iterator for Lexer<'a> {
     }
 }
 
-fn has_line_end(written: &[u8]) -> bool {
-    memchr::memchr_iter(b'\n', written).any(|at| !written[..at].ends_with(b"\\"))
-}
-
-fn closing_quote(inside: &[u8], quote: u8) -> Option<usize> {
-    let backslashes_before =
-        |at: usize| inside[..at].iter().rev().take_while(|&&b| b == b'\\').count();
-    memchr::memchr_iter(quote, inside).find(|&at| backslashes_before(at) % 2 == 0)
+/// The closing quote, or a line end that shows it to be no string.
+fn end_of_text(inside: &[u8], quote: u8) -> Option<usize> {
+    let line_end = if quote == b'`' { quote } else { b'\n' };
+    memchr::memchr2_iter(quote, line_end, inside).find(|&at| {
+        let backslashes = inside[..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
+        backslashes == 0 || (backslashes % 2 == 0 && inside[at] == quote)
+    })
 }
 
 /// Decodes a string literal, up to a little over [`MAX_EXCERPT_BYTES`].
@@ -82,8 +80,10 @@ pub fn unescape(mut written: &[u8]) -> Vec<u8> {
             // The byte stands for itself, and is copied with the text after it.
             _ => ('\0', 1),
         });
-        if len > 1 {
-            text.extend(character.encode_utf8(&mut [0; 4]).bytes());
+        match character {
+            _ if len == 1 => {}
+            ..'\u{80}' => text.push(character as u8),
+            _ => text.extend(character.encode_utf8(&mut [0; 4]).bytes()),
         }
         written = &rest[len..];
     }

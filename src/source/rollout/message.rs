@@ -2,8 +2,8 @@
 
 use super::decoder::{Common, Decoded, Decoder, Place};
 use super::injected::{self, Marker};
-use crate::json::{Result, Scanner, Text, Word};
-use crate::model::event::{Action, Event, Input, Item, Volume};
+use crate::json::{Result, Scanner, Text, Word, by_word};
+use crate::model::event::{Action, Event, Input, Item, Subject, Volume};
 use crate::model::{Category, ItemType};
 use crate::source::content;
 
@@ -63,22 +63,22 @@ impl Decoder for Message {
 
     #[inline(always)]
     fn read_member(&mut self, key: &[u8], json: &mut Scanner, _: &Common) -> Result<bool> {
-        match key {
+        by_word! { match key {
             b"role" => {
                 self.role = match json.word()?.as_deref() {
                     Some(b"user") => Role::User,
                     Some(b"assistant") => Role::Assistant,
                     _ => Role::Other,
                 }
-            }
+            },
             b"phase" => self.is_commentary = json.word()?.as_deref() == Some(b"commentary"),
             b"content" => self.read_content(json)?,
             b"internal_chat_message_metadata_passthrough" if self.role != Role::Assistant => {
                 let read = |json: &mut Scanner| json.list(MAX_PARTS, Scanner::word).map(Some);
                 self.kinds = json.member(b"content_item_kinds", read)?.unwrap_or_default();
-            }
+            },
             _ => return Ok(false),
-        }
+        }}
         Ok(true)
     }
 
@@ -99,7 +99,7 @@ impl Decoder for Message {
 }
 
 pub fn injected(kind: &[u8], item: Item, volume: Volume) -> Input {
-    let subject = Some(injected::action_of(kind)).into();
+    let subject = Subject::Unread(kind.into(), |kind| vec![injected::action_of(kind)]);
     Input {
         item: Item { kind: ItemType::InjectedContext, subject, ..item },
         category: injected::category_of(kind),

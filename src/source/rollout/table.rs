@@ -6,19 +6,19 @@ use crate::json::{Members, Result, Scanner, Word};
 use crate::model::event::Event;
 
 macro_rules! decoders {
-    ($($name:ident: $decoder:ty = $types:pat,)*) => {
+    ($($name:ident: $decoder:ty = ($outer:literal $(, $($inner:literal)|+)?),)*) => {
         /// Reads the rest of a payload whose types are known.
         #[inline(always)]
         fn decode_rest(
-            types: (&[u8], &[u8]),
+            (outer, kind): (&[u8], &[u8]),
             opened: Opened,
             json: &mut Scanner,
             slot: &mut Option<Decoded>,
         ) -> Result<()> {
-            match types {
-                $($types => opened.finish::<$decoder>(types.1, json, slot),)*
-                _ => opened.skip(json, slot),
-            }
+            $(if outer == $outer $(&& ($(kind == $inner)||+))? {
+                return opened.finish::<$decoder>(kind, json, slot);
+            })*
+            opened.skip(json, slot)
         }
 
         /// A payload whose type comes after its other keys, as when they have been sorted. Every
@@ -40,16 +40,16 @@ macro_rules! decoders {
             pub fn decide(mut self: Box<Self>, outer: &[u8], line: u64) -> Decoded {
                 let (kind, place) = (self.common.kind, Place { line, bytes: self.bytes });
                 let kind = kind.as_deref().unwrap_or_default();
-                match (outer, kind) {
-                    $($types => self.$name.finish(kind, &mut self.common, place),)*
-                    _ => Ok(Event::Other),
-                }
+                $(if outer == $outer $(&& ($(kind == $inner)||+))? {
+                    return self.$name.finish(kind, &mut self.common, place);
+                })*
+                Ok(Event::Other)
             }
         }
     };
 }
 
-// By the record's type and the payload's. The first match counts.
+// By the record's type, and the payload's if one is named. The first match counts.
 decoders! {
     token_count: usage::Count = (b"event_msg", b"token_count"),
     item_shown: display::ItemShown = (b"event_msg", b"item_completed"),
@@ -76,11 +76,11 @@ decoders! {
         b"function_call_output" | b"custom_tool_call_output" | b"tool_search_output"
     ),
     action: tool_call::WithAction = (b"response_item", b"web_search_call" | b"local_shell_call"),
-    opaque: tool_call::Opaque = (b"response_item", _),
-    usage_record: usage::Record = (b"token_usage_record", _),
-    turn_context: turn::Context = (b"turn_context", _),
-    compacted: compacted::Compacted = (b"compacted", _),
-    header: header::SessionMeta = (b"session_meta", _),
+    opaque: tool_call::Opaque = (b"response_item"),
+    usage_record: usage::Record = (b"token_usage_record"),
+    turn_context: turn::Context = (b"turn_context"),
+    compacted: compacted::Compacted = (b"compacted"),
+    header: header::SessionMeta = (b"session_meta"),
 }
 
 /// Whether a record of this type is Codex's even if it has no timestamp.

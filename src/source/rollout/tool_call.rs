@@ -7,7 +7,7 @@ use memchr::memmem;
 use super::arguments::Arguments;
 use super::decoder::{Common, Decoded, Decoder, Place, decoder};
 use super::tools::{self, MAX_ARGUMENT_BYTES, Tool};
-use crate::json::{Result, Scanner};
+use crate::json::{Result, Scanner, by_word};
 use crate::model::event::{Action, Event, Subject, ToolCall};
 use crate::model::{ItemType, Name};
 use crate::source::excerpt::{self, Excerpt};
@@ -28,7 +28,7 @@ impl Decoder for Call {
 
     #[inline(always)]
     fn read_member(&mut self, key: &[u8], json: &mut Scanner, common: &Common) -> Result<bool> {
-        match key {
+        by_word! { match key {
             b"namespace" => Name::read_into(&mut self.namespace, json)?,
             b"arguments" | b"input" => {
                 let tool = common.name.as_ref().map(|name| Tool::named(None, name));
@@ -36,9 +36,9 @@ impl Decoder for Call {
                 let text = json.text(if is_needed { MAX_ARGUMENT_BYTES } else { 0 })?;
                 (self.arguments, self.argument_bytes) =
                     text.map(|text| (text.head.to_vec(), text.bytes)).unwrap_or_default();
-            }
+            },
             _ => return Ok(false),
-        }
+        }}
         Ok(true)
     }
 

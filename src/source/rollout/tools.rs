@@ -6,6 +6,7 @@ use memchr::memmem::{self, Finder};
 
 use super::arguments::{self, Arguments};
 use super::patch;
+use crate::json::by_word;
 use crate::model::ItemType;
 use crate::model::event::Action;
 use crate::redact::Unredacted;
@@ -47,10 +48,10 @@ impl<'a> Tool<'a> {
             return Tool::in_namespace(namespace, name);
         }
         let other = |kind| Tool::Other { kind, namespace: None, name };
-        match name {
+        by_word! { match name {
             b"exec_command" | b"shell" | b"shell_command" | b"container.exec" | b"local_shell" => {
                 Tool::Shell
-            }
+            },
             b"exec" => Tool::Script,
             b"wait" => Tool::Wait,
             b"write_stdin" => Tool::Stdin,
@@ -61,7 +62,7 @@ impl<'a> Tool<'a> {
             b"spawn_agent" | b"wait_agent" | b"send_input" | b"resume_agent" | b"close_agent"
             | b"send_message" | b"followup_task" | b"interrupt_agent" | b"list_agents" => {
                 other(ItemType::CollabToolCall)
-            }
+            },
             _ => {
                 let unprefixed = name.strip_prefix(b"mcp__").unwrap_or(name);
                 let split = |at| (&unprefixed[..at], &unprefixed[at + 2..]);
@@ -73,8 +74,8 @@ impl<'a> Tool<'a> {
                     None if unprefixed != name => Tool::Mcp { server: None, tool: unprefixed },
                     None => other(ItemType::ToolCall),
                 }
-            }
-        }
+            },
+        }}
     }
 
     fn in_namespace(namespace: &'a [u8], name: &'a [u8]) -> Tool<'a> {

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use super::ledger::{self, Addition};
 use super::unsent::Unsent;
-use crate::account::items::{Deed, ItemId, Items, Part};
+use crate::account::items::{ItemId, Items, Part};
 use crate::model::event::Header;
 use crate::model::{
     ByCategory, Carried, Category, Charge, Counter, ItemType, Money, Period, Tokens, Top,
@@ -228,10 +228,10 @@ impl Meter {
                 bytes: narrow(bytes.into()),
                 has_slack: text.has_slack,
             });
-            let deed = if self.charges.is_some() { items.deed(text.part) } else { Deed::default() };
-            let counts_item = !text.is_further && !deed.is_patch;
-            let is_reread =
-                self.rereads.note(deed, text.is_further || items[text.part.item].is_poll);
+            let continues = text.is_further || items[text.part.item].is_poll;
+            let deed = self.charges.is_some().then(|| items.deed(text.part));
+            let counts_item = !text.is_further && !deed.as_ref().is_some_and(|it| it.is_patch);
+            let is_reread = deed.is_some_and(|deed| self.rereads.note(&deed, continues));
             let held = self.new_part(text.part, category, tokens, self.now.requests + 1);
             self.hold(GIVEN, Held { counts_item, trimmable, is_reread, ..held });
         }
@@ -295,13 +295,15 @@ impl Meter {
 
     fn remove(&mut self, list: usize, kept_requests: u64, items: &mut Items) {
         let kept = self.held[list].partition_point(|held| held.request <= kept_requests);
-        for mut held in self.held[list].split_off(kept) {
+        let mut parts = mem::take(&mut self.held[list]);
+        for mut held in parts.drain(kept..) {
             self.release(&mut held, items);
             if list == GIVEN {
                 let times = self.now.requests - held.requests_before;
                 items[held.part.item].cost.add_sent(Some(held.tokens), times);
             }
         }
+        self.held[list] = parts;
     }
 
     fn make_room(&mut self, list: usize, items: &mut Items) {
@@ -336,12 +338,12 @@ impl Meter {
         let cost = period.tariff.map(|_| cost);
         items[held.part.item].cost.money.add(cost);
         if let Some(charges) = &mut self.charges {
-            let deed = items.deed(held.part);
+            let (origin, path) = items.origin_and_path(held.part);
             charges.push(Charge {
                 period: period.clone(),
                 category: held.category,
-                origin: deed.origin,
-                path: deed.path.filter(|_| items.describer.shows_paths),
+                origin,
+                path,
                 input,
                 output: mem::take(&mut held.output),
                 cost,

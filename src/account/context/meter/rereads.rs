@@ -15,15 +15,16 @@ pub struct Rereads(HashMap<Printable, Vec<RangeInclusive<u64>>>);
 
 impl Rereads {
     /// True if `deed` is a reread. Output that `continues` an earlier one is not.
-    pub fn note(&mut self, deed: Deed, continues: bool) -> bool {
+    pub fn note(&mut self, deed: &Deed, continues: bool) -> bool {
         deed.changed.iter().for_each(|path| _ = self.0.remove(path));
-        let (Some(path), Some(lines), false) = (deed.path, deed.lines_read, continues) else {
+        let (Some(path), Some(lines), false) = (&deed.path, deed.lines_read.clone(), continues)
+        else {
             return false;
         };
-        if self.0.len() == MAX_FILES && !self.0.contains_key(&path) {
+        if self.0.len() == MAX_FILES && !self.0.contains_key(path) {
             return false;
         }
-        let reads = self.0.entry(path).or_default();
+        let reads = self.0.entry(path.clone()).or_default();
         // Pages such as 1-200 and 200-400 share a line, and no more.
         let overlaps = |read: &RangeInclusive<u64>| {
             *read == lines || (read.start() < lines.end() && lines.start() < read.end())
