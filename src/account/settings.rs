@@ -32,4 +32,6 @@ pub struct Wants {
     pub charges: bool,
     pub threads: bool,
     pub file_stats: bool,
+    /// A rollout's items are ranked over its thread only, and not in each call that has usage.
+    pub only_thread_lists: bool,
 }

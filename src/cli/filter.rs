@@ -22,7 +22,7 @@ pub fn run(mut job: Job, settings: Settings) {
     let by_thread = view == View::Thread;
     let (requests, items) = (view == View::Request, view == View::Item);
     let wants =
-        Wants { requests, items, threads: by_thread, file_stats: by_thread, charges: false };
+        Wants { requests, items, threads: by_thread, file_stats: by_thread, ..Wants::default() };
     let mut filter = Filter {
         view,
         printer: Printer::new(&job.options.budgets),

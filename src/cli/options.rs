@@ -137,7 +137,13 @@ pub fn for_sums(
     charges: bool,
     lists_items: bool,
 ) -> Settings {
-    let wants = Wants { requests: true, threads: true, charges, ..Wants::default() };
+    let wants = Wants {
+        requests: true,
+        threads: true,
+        charges,
+        only_thread_lists: true,
+        ..Wants::default()
+    };
     let (top, preview_chars) =
         if lists_items { (settings.top, settings.preview_chars) } else { (0, 0) };
     Settings {

@@ -17,12 +17,12 @@ pub struct Elements {
 impl Members {
     #[inline(always)]
     pub fn next(&mut self, json: &mut Scanner) -> Result<Option<&[u8]>> {
-        if let Some(len) = json.compact_key(self.lead) {
-            self.key = Word::from_block(&json.window.block()[2..], len);
-            json.window.advance(len + 4);
-        } else if self.lead == b',' && json.window.current() == b'}' {
+        if self.lead == b',' && json.window.current() == b'}' {
             json.window.advance(1);
             return Ok(None);
+        } else if let Some(len) = json.compact_key(self.lead) {
+            self.key = Word::from_block(&json.window.block()[2..], len);
+            json.window.advance(len + 4);
         } else if !self.read_any_key(json)? {
             return Ok(None);
         }

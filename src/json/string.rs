@@ -20,15 +20,6 @@ impl Text<'_> {
     }
 }
 
-/// Holds the decoded head of the string captured last, and has room for one step past the limit.
-pub(super) struct Capture(Box<[u8; MAX_CAPTURE_BYTES + STEP_BYTES]>);
-
-impl Capture {
-    pub fn new() -> Capture {
-        Capture(vec![0; MAX_CAPTURE_BYTES + STEP_BYTES].try_into().expect("it has that size"))
-    }
-}
-
 /// Each of the public readers skips a value that is not a string, and gives `None` for it.
 impl Scanner<'_> {
     /// A string's length as decoded UTF-8.
@@ -116,7 +107,7 @@ impl Scanner<'_> {
         let needed = watched.map_or(limit, |(prefix, _)| limit.max(prefix.len()));
         self.window.advance(1);
         let (captured, bytes) = self.capture_rest(needed)?;
-        let head = &self.capture.0[..captured];
+        let head = &self.capture[..captured];
         if let Some((prefix, total)) = &mut self.watched
             && head.starts_with(prefix)
         {
@@ -126,7 +117,7 @@ impl Scanner<'_> {
     }
 
     pub(super) fn rest_of_word(&mut self) -> Result<Word> {
-        self.capture_rest(Word::MAX_BYTES).map(|(len, _)| Word::from_block(&*self.capture.0, len))
+        self.capture_rest(Word::MAX_BYTES).map(|(len, _)| Word::from_block(&self.capture, len))
     }
 
     /// Measures the string whose opening quote has been consumed.
@@ -150,15 +141,18 @@ impl Scanner<'_> {
     #[inline(always)]
     fn capture_rest(&mut self, limit: usize) -> Result<(usize, u64)> {
         let limit = limit.min(MAX_CAPTURE_BYTES);
+        if self.capture.len() < limit + STEP_BYTES {
+            self.capture.resize(limit + STEP_BYTES, 0);
+        }
         let mut len = 0;
         while len < limit {
-            let room = &mut self.capture.0[len..limit - 1 + STEP_BYTES];
+            let room = &mut self.capture[len..limit - 1 + STEP_BYTES];
             let run = self.kernel.decode(self.window.padded(), room);
             self.window.advance(run.written);
             len += run.decoded;
             if self.window.current() == b'\\' {
                 let character = self.escape()?;
-                len += character.encode_utf8(&mut self.capture.0[len..]).len();
+                len += character.encode_utf8(&mut self.capture[len..]).len();
             } else if self.closes_string()? {
                 return Ok((len.min(limit), len as u64));
             }

@@ -114,7 +114,7 @@ values! {
         Some(value) => value.write(out),
         None => out.extend_from_slice(b"null"),
     };
-    for u64: |number, out| _ = serde_json::to_writer(out, number);
+    for u64: |number, out| digits(*number, out);
     for i64: |number, out| _ = serde_json::to_writer(out, number);
     for i128: |number, out| match u64::try_from(*number) {
         Ok(narrow) => narrow.write(out),
@@ -134,6 +134,16 @@ values! {
     };
 }
 
+/// Making room for the longest number is quicker than making room for this one.
+fn digits(mut number: u64, out: &mut Vec<u8>) {
+    let start = out.len();
+    out.extend_from_slice(&[0; 20]);
+    out.truncate(start + 1 + number.checked_ilog10().unwrap_or(0) as usize);
+    for digit in out[start..].iter_mut().rev() {
+        (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
+    }
+}
+
 /// A string that needs no escaping.
 #[inline]
 fn unescaped(text: &[u8], out: &mut Vec<u8>) {
@@ -143,6 +153,7 @@ fn unescaped(text: &[u8], out: &mut Vec<u8>) {
 }
 
 /// What could disturb a terminal is escaped too, though JSON does not ask for it.
+#[inline(never)]
 fn escaped(mut text: &str, out: &mut Vec<u8>) {
     out.push(b'"');
     loop {

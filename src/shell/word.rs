@@ -1,6 +1,7 @@
 //! A word without its quoting, which remembers where each of its bytes came from.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use super::bytes::{LETTER, NAME, Span, byte_at, flips, is_listed};
 use super::pieces::{Piece, Pieces, SPECIAL, inside};
@@ -22,6 +23,8 @@ pub struct ShellWord<'a> {
     origin: usize,
     /// The same for each later stretch: its offset in `text`, then in the source.
     later_origins: Vec<(usize, usize)>,
+    /// Where in `text` its program is, once the word is whole. Most rules ask.
+    program: OnceCell<Span>,
 }
 
 impl<'a> ShellWord<'a> {
@@ -50,8 +53,12 @@ impl<'a> ShellWord<'a> {
 
     /// The name of the program that this word would run.
     pub fn program(&self) -> &[u8] {
-        let file = self.text.rsplit(|&byte| byte == b'/' || byte == b'\\').next().unwrap_or(b"");
-        file.strip_suffix(b".exe").or(file.strip_suffix(b".EXE")).unwrap_or(file)
+        let find = || {
+            let slash = self.text.iter().rposition(|&byte| byte == b'/' || byte == b'\\');
+            let stem = self.text.strip_suffix(b".exe").or(self.text.strip_suffix(b".EXE"));
+            slash.map_or(0, |slash| slash + 1)..stem.unwrap_or(&self.text).len()
+        };
+        &self.text[self.program.get_or_init(find).clone()]
     }
 
     /// Whether this reads as an option. A token that happens to start with a dash does not.

@@ -41,9 +41,17 @@ impl Reader {
         let mut early_payload: Option<Box<Undecided>> = None;
         let mut rest: Option<Box<Unenveloped>> = None;
         let mut members = json.object();
-        while let Some(key) =
-            members.next_of(&[b"timestamp", b"type", b"payload", b"ordinal"], json)?
-        {
+        // In the order in which Codex writes them.
+        if members.takes(b"timestamp", json) {
+            json.word_into(&mut stamp.at)?;
+        }
+        if members.takes(b"ordinal", json) {
+            stamp.ordinal = json.number()?.whole();
+        }
+        if members.takes(b"type", json) {
+            json.word_into(&mut self.outer)?;
+        }
+        while let Some(key) = members.next_of(&[b"payload"], json)? {
             by_word! { match key {
                 b"timestamp" => json.word_into(&mut stamp.at)?,
                 b"type" if payload.is_none() => json.word_into(&mut self.outer)?,

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::mem;
 
 use super::tools::{Answered, Tools, Unanswered};
+use crate::account::Wants;
 use crate::account::context::{Attribution, Output};
 use crate::account::items::{ItemId, Items, Part};
 use crate::account::tally::TallyBuilder;
@@ -225,7 +226,7 @@ impl CallBuilder {
     }
 
     /// Ends this call and gives its summary.
-    pub fn end(&mut self) -> Box<Call> {
+    pub fn end(&mut self, wants: Wants) -> Box<Call> {
         self.settle_reply();
         while let Some(tool) = self.tools.close_oldest() {
             self.settle_tool(tool);
@@ -241,6 +242,9 @@ impl CallBuilder {
         (call.started_at, call.ended_at) =
             (written(progress.started_at), written(progress.ended_at));
         call.input_text_bytes = self.tally.user_text_bytes.or(progress.shown_prompt_bytes);
+        if wants.only_thread_lists && call.usage.is_some() {
+            self.tally.largest.drain().for_each(drop);
+        }
         call.tally = self.tally.take(|item| self.items.summary(item));
         if let Some((context, misses)) = self.attribution.end_call(&mut self.items) {
             call.context = Some(context);

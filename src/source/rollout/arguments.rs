@@ -87,11 +87,12 @@ impl<'a> Arguments<'a> {
 }
 
 /// A literal, or a variable that is used as it is. Any other expression may only mention data.
-fn value(lexer: Lexer, script: &[u8]) -> Option<Excerpt> {
-    let mut ahead = lexer.clone();
-    match (ahead.next()?, ahead.next()) {
-        (Token::Name(name), Some(Token::Symbol(b',' | b'}'))) => variable(name, script),
-        _ => literal(lexer),
+fn value(mut lexer: Lexer, script: &[u8]) -> Option<Excerpt> {
+    match lexer.next()? {
+        Token::Name(name) if matches!(lexer.next(), Some(Token::Symbol(b',' | b'}'))) => {
+            variable(name, script)
+        }
+        first => literal(first, lexer),
     }
 }
 
@@ -101,14 +102,14 @@ fn variable(name: &[u8], script: &[u8]) -> Option<Excerpt> {
     loop {
         lexer.find(|&token| token == Token::Name(name))?;
         if lexer.next()? == Token::Symbol(b'=') {
-            return literal(lexer);
+            return literal(lexer.next()?, lexer);
         }
     }
 }
 
 /// A string, an array of words, or an array that is joined into a string.
-fn literal(mut lexer: Lexer) -> Option<Excerpt> {
-    let mut argv = match lexer.next()? {
+fn literal(first: Token, mut lexer: Lexer) -> Option<Excerpt> {
+    let mut argv = match first {
         Token::Text { written, closed } => return script(unescape(written), !closed, lexer),
         Token::Symbol(b'[') => Argv::default(),
         _ => return None,
@@ -146,9 +147,9 @@ fn literal(mut lexer: Lexer) -> Option<Excerpt> {
 
 /// `text` as a command, if nothing in what follows it, `rest`, makes it mere data.
 fn script(mut text: Vec<u8>, is_cut: bool, mut rest: Lexer) -> Option<Excerpt> {
-    let is_continued = match (rest.next(), rest.next()) {
-        (Some(Token::Symbol(b'.')), method) if method != Some(Token::Name(b"trim")) => return None,
-        (next, _) => next == Some(Token::Symbol(b'+')),
+    let is_continued = match rest.next() {
+        Some(Token::Symbol(b'.')) if rest.next() != Some(Token::Name(b"trim")) => return None,
+        next => next == Some(Token::Symbol(b'+')),
     };
     let cut = is_cut || is_continued || text.len() > MAX_EXCERPT_BYTES;
     text.truncate(MAX_EXCERPT_BYTES);

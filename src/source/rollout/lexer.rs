@@ -1,6 +1,9 @@
 //! A lenient lexer for JSON and JavaScript, either of which may have been cut short.
 
+use crate::shell::bytes::ByteSet;
 use crate::source::excerpt::MAX_EXCERPT_BYTES;
+
+static NAME: ByteSet = ByteSet::alphanumeric_and(b"_$");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Token<'a> {
@@ -21,7 +24,6 @@ impl<'a> Iterator for Lexer<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Token<'a>> {
-        let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$');
         loop {
             let rest = self.0.trim_ascii_start();
             let past = |end: &[u8]| {
@@ -41,7 +43,7 @@ impl<'a> Iterator for Lexer<'a> {
                         None => (Some(Token::Text { written: inside, closed: false }), rest.len()),
                     }
                 }
-                [symbol, ..] => match rest.iter().take_while(is_name).count() {
+                [symbol, ..] => match NAME.skip(rest, 0) {
                     0 => (Some(Token::Symbol(symbol)), 1),
                     len => (Some(Token::Name(&rest[..len])), len),
                 },
