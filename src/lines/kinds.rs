@@ -66,9 +66,9 @@ lines! {
         line.field("path", &item.path);
         if item.scope.source == Some(Source::Rollout) {
             line.field("category", item.category);
-            line.field("tokens", item.cost.tokens);
-            line.field("times_sent", item.cost.times_sent);
-            line.field("carried_tokens", item.cost.carried_tokens);
+            line.field("tokens", item.cost.tokens());
+            line.field("times_sent", item.cost.times_sent());
+            line.field("carried_tokens", item.cost.carried_tokens());
         }
         line.field("cost_usd", item.cost.money.known());
     }

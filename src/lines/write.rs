@@ -114,7 +114,7 @@ values! {
         Some(value) => value.write(out),
         None => out.extend_from_slice(b"null"),
     };
-    for u64: |number, out| digits(*number, out);
+    for u64: |number, out| _ = serde_json::to_writer(out, number);
     for i64: |number, out| _ = serde_json::to_writer(out, number);
     for i128: |number, out| match u64::try_from(*number) {
         Ok(narrow) => narrow.write(out),
@@ -132,16 +132,6 @@ values! {
         ItemType::Unlisted(name) => name.write(out),
         listed => unescaped(listed.as_str().as_bytes(), out),
     };
-}
-
-/// Making room for the longest number is quicker than making room for this one.
-fn digits(mut number: u64, out: &mut Vec<u8>) {
-    let start = out.len();
-    out.extend_from_slice(&[0; 20]);
-    out.truncate(start + 1 + number.checked_ilog10().unwrap_or(0) as usize);
-    for digit in out[start..].iter_mut().rev() {
-        (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
-    }
 }
 
 /// A string that needs no escaping.

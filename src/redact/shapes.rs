@@ -8,7 +8,7 @@ use crate::shell::bytes::{
 const MIN_BODY: usize = 12;
 const MIN_TOKEN: usize = MIN_BODY + b"sk-".len();
 /// The shortest run that is hidden for looking random alone.
-const MIN_OPAQUE: usize = 32;
+pub const MIN_OPAQUE: usize = 32;
 /// Whether a body looks random is decided on this many bytes, which keeps the search linear.
 const SAMPLE: usize = 64;
 

@@ -32,7 +32,10 @@ impl Counters {
         if members.takes(b"reasoning_output_tokens", json) {
             self.read_counter(Counter::Reasoning, json)?;
         }
-        while let Some(key) = members.next_of(&[b"total_tokens"], json)? {
+        if members.takes(b"total_tokens", json) {
+            json.skip()?;
+        }
+        while let Some(key) = members.next(json)? {
             self.read_member(key, json)?;
         }
         Ok(())

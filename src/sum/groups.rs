@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
 use std::mem;
 
 use crate::model::{Figures, Group, Key};
@@ -12,7 +13,16 @@ const MAX_GROUPS: usize = 32_768;
 const MAX_KEY_BYTES: usize = 8 << 20;
 const OTHER: &str = "(other)";
 
-type Values = Vec<Option<Printable>>;
+/// One for each key.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Values(Vec<Option<Printable>>);
+
+/// By the text alone: each piece costs the hasher as much as many bytes do.
+impl Hash for Values {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.iter().flatten().for_each(|value| value.hash(state));
+    }
+}
 
 /// The groups of some keys, the costliest first.
 #[derive(Default)]
@@ -59,8 +69,8 @@ impl Groups {
     }
 
     pub fn add(&mut self, value_of: impl Fn(&Key) -> Option<Printable>, figures: &Figures) {
-        self.values.clear();
-        self.values.extend(self.keys.iter().map(value_of));
+        self.values.0.clear();
+        self.values.0.extend(self.keys.iter().map(value_of));
         if let Some(sum) = self.sums.get_mut(&self.values) {
             return sum.add(figures);
         }
@@ -75,12 +85,12 @@ impl Groups {
     pub fn finish(mut self, top: impl Fn(&Printable) -> Printable) -> Table {
         if let Some(column) = self.keys.iter().position(|key| *key == Key::Task) {
             for (mut values, figures) in mem::take(&mut self.sums) {
-                values[column] = values[column].as_ref().map(&top);
+                values.0[column] = values.0[column].as_ref().map(&top);
                 self.sums.entry(values).or_default().add(&figures);
             }
         }
         let mut groups: Vec<_> =
-            self.ranked().map(|(values, figures)| Group { values, figures }).collect();
+            self.ranked().map(|(Values(values), figures)| Group { values, figures }).collect();
         let values = vec![Some(redact::given(OTHER)); self.keys.len()];
         groups.extend(self.other.map(|sum| Group { values, figures: Box::new(sum) }));
         Table { keys: self.keys, groups, has_overflowed: self.other.is_some() }
@@ -103,7 +113,7 @@ impl Groups {
     }
 }
 
-fn weight(values: &Values) -> usize {
+fn weight(Values(values): &Values) -> usize {
     let shared = values.iter().flatten().filter(|value| !value.is_plain());
     size_of_val(&values[..]) + shared.map(|value| value.as_bytes().len()).sum::<usize>()
 }

@@ -97,6 +97,8 @@ impl Savings {
 }
 
 impl Trial {
+    // Inlined, the arithmetic of every remedy is done ahead of the loop, needed or not.
+    #[inline(never)]
     fn saved_on(&mut self, summary: &Summary) -> Option<Saved> {
         let limit = self.value.unwrap_or(0);
         match (self.remedy, summary) {

@@ -318,9 +318,7 @@ impl Meter {
         for mut held in evicted {
             self.release(&mut held, items);
             self.pools.adopt(held.category, held.tokens);
-            let cost = &mut items[held.part.item].cost;
-            cost.money.add(None);
-            cost.tokens = cost.tokens.or((list == GIVEN).then_some(held.tokens));
+            items[held.part.item].cost.lose_track((list == GIVEN).then_some(held.tokens));
         }
     }
 
