@@ -1,6 +1,7 @@
 """Runs one process and says what it cost."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -10,6 +11,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from statistics import median
 from typing import IO
 
 Argv = Sequence[str | Path]
@@ -51,6 +53,27 @@ def timed(command: Command, stdout: IO[bytes] | int = subprocess.DEVNULL) -> Sec
             cause = stderr.readline(200).decode(errors="replace").strip()
             raise Failure(f"exit status {child.returncode}: {cause}")
     return Seconds(usage.ru_utime + usage.ru_stime, wall)
+
+
+def in_rounds(commands: Sequence[Command], runs: int) -> list[list[Seconds]]:
+    """Each command's times. They take turns, after a round that warms their files."""
+    rounds = [[timed(command) for command in commands] for _ in range(runs + 1)]
+    return [list(times) for times in zip(*rounds[1:], strict=True)]
+
+
+def cpu_ratio(times: list[Seconds], baseline: list[Seconds]) -> float:
+    """Machines drift, so a run is compared with the baseline's run of the same round."""
+    return median(it.cpu / base.cpu for it, base in zip(times, baseline, strict=True))
+
+
+def instructions(argv: Argv) -> int:
+    """As cachegrind counts them, which leaves out the kernel's."""
+    with tempfile.NamedTemporaryFile() as counts:
+        tool = ["--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={counts.name}"]
+        timed(Command(["valgrind", *tool, *argv]))
+        if not (total := re.search(rb"^summary: (\d+)", Path(counts.name).read_bytes(), re.M)):
+            raise Failure("cachegrind gave no count")
+        return int(total[1])
 
 
 def output(command: Command) -> bytes:

@@ -1,6 +1,6 @@
-"""Time ctxtrace beside `wc -l` and its peers, and print a Markdown table.
+"""Time ctxtrace beside `wc -l` and its peers, and print Markdown tables.
 
-Inputs are generated from a seed under target/bench/ and kept; they take about 16 times --mb.
+Inputs are generated from a seed under target/bench/ and kept; they take about 25 times --mb.
 The run fails if ctxtrace's totals differ from the generator's.
 """
 
@@ -8,17 +8,21 @@ import argparse
 import platform
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import inputs
 import machine
 import peers
+import views
 import wall
 from generator import PROFILES
 from measure import Failure, probe
 from table import Table
+
+# Under cachegrind, a program runs some twenty times slower.
+COUNTED_MB = 10
 
 
 def positive(text: str) -> int:
@@ -65,25 +69,41 @@ def find_peers(ctxtrace: Path, no_slow_peers: bool) -> dict[str, peers.Peer | Fa
     }
 
 
-def rows(mb: int, seed: int, files: list[Path]) -> list[inputs.Input]:
+def report(args: argparse.Namespace) -> Iterator[str]:
+    ctxtrace, mb, seed, runs = str(args.binary), args.mb, args.seed, args.runs
+    inputs.CACHE.mkdir(parents=True, exist_ok=True)
     profiles = {name: inputs.rollout(name, mb, seed) for name in PROFILES}
-    return [
+    tools, events = profiles["tools"], profiles["events"]
+    files = [inputs.Input(f"`{path.name}`", path) for path in args.files]
+    written_by_codex = [inputs.recordings(mb), *files]
+
+    table = Table(ctxtrace, find_peers(args.binary, args.no_slow_peers), runs)
+    for source in [
         *profiles.values(),
         replace(inputs.rollout("tools", 10 * mb, seed), name="`tools`, ten times the size"),
-        replace(profiles["tools"], name="`tools`, through a pipe", piped=True),
-        *(inputs.Input(f"`{path.name}`", path) for path in files),
-    ]
-
-
-def report(args: argparse.Namespace) -> str:
-    ctxtrace = str(args.binary)
-    inputs.CACHE.mkdir(parents=True, exist_ok=True)
-    table = Table(ctxtrace, find_peers(args.binary, args.no_slow_peers), args.runs)
-    for source in rows(args.mb, args.seed, args.files):
+        replace(tools, name="`tools`, through a pipe", piped=True),
+        *written_by_codex,
+    ]:
         table.measure(source)
+    yield str(table)
 
-    def speed_up(compressed: bool) -> str:
-        return wall.speed_up(ctxtrace, inputs.folder(args.mb, args.seed, compressed), args.runs)
+    sources = [tools, events, *written_by_codex]
+    yield views.beside_default(ctxtrace, [*sources, inputs.turns(500 * mb)], runs)
+    yield views.with_sessions(ctxtrace, seed, runs)
+
+    small = [inputs.rollout("tools", mb / inputs.FOLDER_FILES, seed)]
+    if shutil.which("zstd"):
+        sources += [inputs.compressed(source) for source in [tools, events, *files]]
+        small.append(inputs.compressed(small[0]))
+    else:
+        table.notes.append("zstd files: needs the zstd command")
+    yield wall.two_jobs(ctxtrace, [*sources, *map(inputs.folder, small)], runs)
+
+    if shutil.which("valgrind"):
+        counted = [inputs.rollout(it, COUNTED_MB, seed) for it in ["tools", "events", "commands"]]
+        yield views.per_record(ctxtrace, [*counted, inputs.recordings(COUNTED_MB), *files])
+    else:
+        table.notes.append("Instructions: needs valgrind")
 
     versions = [
         probe(ctxtrace, "--version"),
@@ -91,19 +111,19 @@ def report(args: argparse.Namespace) -> str:
         *(peer.version for peer in table.peers.values() if isinstance(peer, peers.Peer)),
         f"Python {platform.python_version()}",
     ]
-    table.notes += [
+    for note in [
+        *table.notes,
         wall.start_up(ctxtrace, inputs.small_turn()),
-        speed_up(compressed=False),
-        speed_up(compressed=True) if shutil.which("zstd") else "zstd files: needs the zstd command",
         f"Machine: {machine.describe()}",
         f"Versions: {'; '.join(filter(None, versions))}",
-    ]
-    return str(table)
+    ]:
+        yield f"- {note}"
 
 
 if __name__ == "__main__":
     try:
-        print(report(parse_arguments()))
+        for part in report(parse_arguments()):
+            print(part, flush=True)
     except (Failure, OSError) as failure:
         sys.exit(f"bench: {failure}")
     finally:

@@ -14,6 +14,15 @@ SLOW_PEER_EVERY = 4  # rounds
 DASH = "\N{EN DASH}"
 
 
+def markdown(head: list[str], rows: list[list[str]], caption: str) -> str:
+    rule = ["---", *["---:"] * (len(head) - 1)]
+    return "\n".join([*(f"| {' | '.join(row)} |" for row in [head, rule, *rows]), "", caption, ""])
+
+
+def mebibytes(peak_kib: int | None) -> str:
+    return f" ({peak_kib / 1024:,.1f} MiB)" if peak_kib else ""
+
+
 @dataclass
 class Cell:
     """A tool whose answer on one input has been checked."""
@@ -26,8 +35,7 @@ class Cell:
 
     def __str__(self) -> str:
         mark = "\\*" if self.caveat else ""
-        peak = f" ({self.peak_kib / 1024:,.1f} MiB)" if self.peak_kib else ""
-        return f"{median(self.ratios):.2f}{mark}{peak}"
+        return f"{median(self.ratios):.2f}{mark}{mebibytes(self.peak_kib)}"
 
 
 def peer_cell(peer: Peer, source: Input, expected_tokens: int) -> Cell:
@@ -41,10 +49,7 @@ def peer_cell(peer: Peer, source: Input, expected_tokens: int) -> Cell:
 
 
 def interleave(baseline: Command, cells: list[Cell], runs: int) -> float:
-    """Gives each cell its ratios, and returns the baseline's median CPU seconds.
-
-    Machines drift, so a run is compared with the baseline's run of the same round.
-    """
+    """Gives each cell its ratios by round, and returns the baseline's median CPU seconds."""
     seconds = []
     timed(baseline)
     for round_number in range(runs):
@@ -57,7 +62,7 @@ def interleave(baseline: Command, cells: list[Cell], runs: int) -> float:
 
 class Table:
     def __init__(self, ctxtrace: str, peers: dict[str, Peer | Failure], runs: int) -> None:
-        self.ctxtrace = as_filter(ctxtrace)
+        self.ctxtrace = as_filter(ctxtrace, "--jobs", "1")
         self.peers = peers
         self.runs = runs
         self.rows: list[list[str]] = []
@@ -93,13 +98,5 @@ class Table:
 
     def __str__(self) -> str:
         head = ["Input", "MB", "`wc -l`", "ctxtrace", *self.peers]
-        rule = ["---", *["---:"] * (len(head) - 1)]
-        return "\n".join(
-            [
-                *(f"| {' | '.join(row)} |" for row in [head, rule, *self.rows]),
-                "",
-                f"CPU time as a multiple of `wc -l`, median of {self.runs}; then peak memory.",
-                "",
-                *(f"- {note}" for note in self.notes),
-            ]
-        )
+        caption = f"CPU time as a multiple of `wc -l`, median of {self.runs}; then peak memory."
+        return markdown(head, self.rows, caption)

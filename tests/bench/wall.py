@@ -1,13 +1,13 @@
-"""The two figures that are about waiting rather than work: start-up, and reading in parallel."""
+"""The figures that are about waiting rather than work: start-up, and reading in parallel."""
 
 import json
 from pathlib import Path
 from statistics import median
 
 from check import check_ctxtrace, totals_of_calls
-from generator import MB
 from inputs import Input
-from measure import Command, Failure, output, timed
+from measure import Command, Failure, cpu_ratio, in_rounds, output, output_and_peak, timed
+from table import markdown, mebibytes
 
 START_UP_RUNS = 101
 
@@ -21,15 +21,18 @@ def start_up(ctxtrace: str, turn: Path) -> str:
     return f"A Turn of {turn.stat().st_size:,} bytes, start to exit: {seconds * 1000:.2f} ms"
 
 
-def speed_up(ctxtrace: str, folder: Input, runs: int) -> str:
-    commands = [Command([ctxtrace, *jobs, folder.path]) for jobs in (["--jobs", "1"], [])]
-    for command in commands:
-        check_ctxtrace(folder, output(command))
-    rounds = [[timed(command).wall for command in commands] for _ in range(runs)]
-    ratio = median(serial / parallel for serial, parallel in rounds)
-    seconds = median(parallel for _, parallel in rounds)
-    size = sum(path.stat().st_size for path in folder.path.iterdir())
-    return (
-        f"A folder of {folder.files} {folder.name} files ({size / MB:,.0f} MB): "
-        f"{seconds * 1000:.0f} ms, {ratio:.2f} times the wall speed of `--jobs 1`"
-    )
+def two_jobs(ctxtrace: str, sources: list[Input], runs: int) -> str:
+    def row(source: Input) -> list[str]:
+        commands = [Command([ctxtrace, "--jobs", jobs, source.path]) for jobs in "12"]
+        printed, peak = output_and_peak(commands[1])
+        check_ctxtrace(source, printed)
+        if printed != output(commands[0]):
+            raise Failure(f"the output for {source.path} depends on --jobs")
+        one, two = in_rounds(commands, runs)
+        speed = median(a.wall / b.wall for a, b in zip(one, two, strict=True))
+        walls = [f"{median(it.wall for it in times) * 1000:.0f} ms" for times in (one, two)]
+        return [source.name, *walls, f"{speed:.2f}", f"{cpu_ratio(two, one):.2f}{mebibytes(peak)}"]
+
+    head = ["Input", "One job", "Two jobs", "Speed", "CPU"]
+    caption = "Wall time; then the speed and the CPU time of two jobs as multiples of one's."
+    return markdown(head, [row(source) for source in sources], caption)

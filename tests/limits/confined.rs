@@ -12,6 +12,8 @@ use crate::support::{BINARY, Scratch};
 
 /// The timeout is in processor time, so a busy machine cannot trip it.
 const CONFINE: &str = r#"ulimit -v 65536 && ulimit -t 120 && exec "$@""#;
+/// A thread's allocator reserves more addresses than that limit, and uses few of them.
+const CONFINE_THREADS: &str = r#"ulimit -t 120 && exec "$@""#;
 const KEPT_LINES: usize = 10_000;
 /// More than a pipe and the reader's buffer hold: once it is written, all before it has been read.
 const PADDING_BYTES: usize = 2 << 20;
@@ -32,7 +34,13 @@ impl Confined {
 
     #[track_caller]
     pub fn clean_within(self, mib: u64) -> Confined {
-        assert_eq!((self.status, self.stderr.as_str()), (Some(0), ""));
+        assert_eq!(self.stderr, "");
+        self.within(mib)
+    }
+
+    #[track_caller]
+    pub fn within(self, mib: u64) -> Confined {
+        assert_eq!(self.status, Some(0), "{}", self.stderr);
         assert!(self.peak_kib <= mib * 1024, "a peak of {} KiB", self.peak_kib);
         self
     }
@@ -46,7 +54,12 @@ pub fn padding() -> Vec<u8> {
 pub fn run_fed(args: &[&str], feed: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Confined {
     let scratch = Scratch::new();
     let mut child = Command::new("sh")
-        .args(["-c", CONFINE, "sh", BINARY])
+        .args([
+            "-c",
+            if args.contains(&"--jobs") { CONFINE_THREADS } else { CONFINE },
+            "sh",
+            BINARY,
+        ])
         .args(args)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -54,28 +67,38 @@ pub fn run_fed(args: &[&str], feed: impl FnOnce(&mut dyn Write) -> io::Result<()
         .spawn()
         .unwrap();
     let stdout = BufReader::with_capacity(1 << 16, child.stdout.take().unwrap());
-    let reader = thread::spawn(|| {
-        let mut kept = VecDeque::new();
-        let keep = |line: io::Result<String>| {
+    let process = child.id();
+    let reader = thread::spawn(move || {
+        let (mut kept, mut peak) = (VecDeque::new(), None);
+        let keep = |(index, line): (usize, io::Result<String>)| {
             kept.push_back(line.unwrap());
             kept.drain(..kept.len().saturating_sub(KEPT_LINES));
+            // While it has more to print than the pipe holds, it is still there to be asked.
+            if index % 256 == 0 {
+                peak = peak.max(peak_kib(process));
+            }
         };
-        (stdout.lines().map(keep).count(), kept)
+        (stdout.lines().enumerate().map(keep).count(), kept, peak)
     });
     let mut stdin = BufWriter::with_capacity(1 << 16, child.stdin.take().unwrap());
     // If it dies early, its status says more than a broken pipe would.
     let _ = feed(&mut stdin).and_then(|()| stdin.flush());
-    let memory = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
-    let peak = memory.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1);
+    let peak_reading = peak_kib(process);
     drop(stdin);
-    let (line_count, last_lines) = reader.join().unwrap();
+    let (line_count, last_lines, peak_printing) = reader.join().unwrap();
     Confined {
         status: child.wait().unwrap().code(),
         line_count,
         last_lines,
         stderr: fs::read_to_string(scratch.path("stderr")).unwrap(),
-        peak_kib: peak.map_or(u64::MAX, |kib| kib.parse().unwrap()),
+        peak_kib: peak_reading.max(peak_printing).unwrap_or(u64::MAX),
     }
+}
+
+/// `None` once the process has ended.
+fn peak_kib(process: u32) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1)?.parse().ok()
 }
 
 pub fn run(args: &[&str], trace: impl AsRef<[u8]>) -> Confined {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::json;
 
 use super::confined::{each, lines, padding, run, run_fed};
-use crate::support::build::{Rollout, jsonl, turn, usage};
+use crate::support::build::{Rollout, command_item, jsonl, turn, usage};
 use crate::support::{Scratch, assert_has};
 
 const MILLION: usize = 1_000_000;
@@ -162,4 +162,50 @@ fn sessions_of_many_compressed_threads() {
     });
     let calls = run(&["--sessions", &scratch.path("")], turns).clean_within(16).lines();
     assert_eq!(calls.iter().filter(|call| call["usage_basis"] == "requests").count(), 16);
+}
+
+/// Commands that each read a file of their own, in threads of 1,000 requests.
+fn reads_of_distinct_files(threads: usize, folder: &str) -> String {
+    each(threads, |thread| {
+        let header = Rollout::default().header(json!({"id": thread.to_string(), "cwd": "/srv"}));
+        let read = |trace: Rollout, n: u64| {
+            let command = format!("cat {folder}/{thread}/{n}.txt");
+            trace.command("c", &command).request(1000 + 20 * n, 0, 10).output("c", "text")
+        };
+        (0..1000).fold(header.start("1"), read).end().text()
+    })
+}
+
+#[test]
+fn groups_past_their_bound() {
+    // The bound is on their number where paths are short, and on their text where they are long.
+    for folders in [10, 40] {
+        let trace = reads_of_distinct_files(48, &"docs/".repeat(folders));
+        let ran = run(&["--group", "origin,path"], &trace).within(32);
+        assert_eq!(ran.lines().last().unwrap()["group"]["path"], "(other)");
+        assert!(run(&["report"], &trace).within(32).line_count > 10);
+    }
+}
+
+#[test]
+fn a_report_on_many_turns() {
+    let items = [command_item("1", "ls", "text")];
+    let trace = jsonl(&[turn(&items, usage(9, 0, 1))]).repeat(100_000);
+    assert!(run(&["report"], trace).within(8).line_count > 10);
+}
+
+#[test]
+fn one_large_file_on_two_threads() {
+    let call = |command: &str| {
+        let call = Rollout::default().start("1").prompt("go").command("c", command);
+        call.output("c", "text").reply("ok").end().text()
+    };
+    let calls = call("ls").repeat(99) + &call(&"ls; ".repeat(2000));
+    let (scratch, trace) = (Scratch::new(), Rollout::new().text() + &calls.repeat(200));
+    let compressed = zstd::encode_all(trace.as_bytes(), 3).unwrap();
+    for (name, bytes, mib) in [("a.jsonl", trace.as_bytes(), 8), ("a.zst", &compressed[..], 16)] {
+        scratch.write(name, bytes);
+        let ran = run_fed(&["--jobs", "2", &scratch.path(name)], |_| Ok(()));
+        assert_eq!(ran.clean_within(mib).line_count, 20_000);
+    }
 }

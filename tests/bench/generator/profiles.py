@@ -14,6 +14,7 @@ class Profile:
     reasoning_size: tuple[int, int]
     message_size: tuple[int, int]
     images_kept: int = 0
+    lines_per_command: int = 1
 
 
 PROFILES = {
@@ -23,6 +24,8 @@ PROFILES = {
     "images": Profile((3, 30), (300, 40_000), (900, 4_000), (100, 2_000), images_kept=60),
     # Many small records.
     "events": Profile((1, 8), (10, 120), (40, 120), (10, 100)),
+    # Scripts of 4 KB in long turns, so that few of them are previewed.
+    "commands": Profile((100, 300), (10, 120), (40, 120), (10, 100), lines_per_command=130),
     # One command whose output is the whole requested size.
     "oneline": Profile((1, 1), (0, 0), (900, 4_000), (100, 2_000)),
 }

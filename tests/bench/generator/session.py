@@ -69,7 +69,10 @@ class Session:
     def record(self, kind: str, **payload: object) -> None:
         self.stream(kind, [dumps(payload).encode()])
 
-    def start(self) -> None:
+    def start(self) -> str:
+        """Begin a thread, whose totals start from nothing, and give its id."""
+        self.totals = Totals()
+        self.context_tokens, self.cached_tokens = BASE_CONTEXT_TOKENS, 0
         thread_id = self.new_uuid()
         self.record(
             "session_meta",
@@ -83,6 +86,7 @@ class Session:
             model_provider="openai",
             base_instructions={"text": self.corpus.text(20_000)},
         )
+        return thread_id
 
     def turn(self, output_size: int | None = None) -> None:
         turn_id = self.new_uuid()
@@ -149,7 +153,10 @@ class Session:
 
     def command(self, output_size: int) -> None:
         call_id = f"call_{self.rng.getrandbits(96):024x}"
-        cmd = 'rg -n "{}_{}" src/{}'.format(*self.rng.choices(WORDS, k=3))
+        cmd = "\n".join(
+            'rg -n "{}_{}" src/{}'.format(*self.rng.choices(WORDS, k=3))
+            for _ in range(self.profile.lines_per_command)
+        )
         self.totals.commands += 1
         self.record(
             "response_item",

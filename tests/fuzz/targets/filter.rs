@@ -19,13 +19,12 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         return;
     }
     let [calls, requests, _, threads] = ["call", "request", "item", "thread"].map(|view| {
-        let ran = run(view, data, usize::MAX);
+        let ran = run(&["--by", view], data, usize::MAX);
         if view == "thread" {
-            assert_eq!(ran, run(view, data, 1 + data.len() % 67), "it depends on the reads");
+            let trickled = run(&["--by", view], data, 1 + data.len() % 67);
+            assert_eq!(ran, trickled, "it depends on the reads");
         }
-        assert!(ran.0 <= 2 && ran.2.lines().all(|line| line.starts_with("ctxtrace: ")));
-        let lines = ran.1.lines().map(|line| serde_json::from_str(line).unwrap());
-        lines.inspect(|line| check_line(line, view)).collect::<Vec<_>>()
+        checked_lines(&ran.1, view)
     });
     let input = |line: &Value| match &line["usage"] {
         Value::Null => Some(0),
@@ -40,17 +39,38 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let (Some(by_call), Some(by_request)) = (total(&from_rollouts), total(&requests)) {
         assert_eq!(by_call, by_request);
     }
+
+    // The law: every grouping holds the same tokens.
+    let sums = ["model,day", "task,role", "category", "origin,path"].map(|keys| {
+        let groups = checked_lines(&run(&["--group", keys], data, usize::MAX).1, "group");
+        let sum = |field| groups.iter().map(|it| known_tokens(&it[field])).sum::<Option<i128>>();
+        [sum("input_tokens"), sum("output_tokens")]
+    });
+    for column in [0, 1] {
+        let known: Vec<i128> = sums.iter().filter_map(|sums| sums[column]).collect();
+        assert!(known.iter().all(|sum| *sum == known[0]), "{sums:?}");
+    }
+    checked_lines(&run(&["--by", "saving"], data, usize::MAX).1, "saving");
+    let (_, page, _) = run(&["report"], data, usize::MAX);
+    assert!(page.chars().all(|character| character == '\n' || !character.is_control()));
 });
 
-fn run(view: &str, data: &[u8], read_size: usize) -> (u8, String, String) {
+fn checked_lines(printed: &str, kind: &str) -> Vec<Value> {
+    let lines = printed.lines().map(|line| serde_json::from_str(line).unwrap());
+    lines.inspect(|line| check_line(line, kind)).collect()
+}
+
+fn run(args: &[&str], data: &[u8], read_size: usize) -> (u8, String, String) {
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     HEAP.reset_peak_usage();
     let before = HEAP.current_usage();
-    let status = ctxtrace::run(["--by", view], Trickle(data, read_size), &mut stdout, &mut stderr);
+    let status = ctxtrace::run(args, Trickle(data, read_size), &mut stdout, &mut stderr);
     // A vector that grows holds its old bytes and its new ones for a moment.
     let output = 2 * (stdout.capacity() + stderr.capacity());
     assert!(HEAP.peak_usage() <= before + output + MAX_HEAP_BYTES);
-    (status, String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(status <= 2 && stderr.lines().all(|line| line.starts_with("ctxtrace: ")));
+    (status, stdout, stderr)
 }
 
 /// `None` for null, and for a sum too large for serde_json to read exactly.
@@ -58,8 +78,13 @@ fn tokens(value: &Value) -> Option<i128> {
     value.as_number()?.as_i128()
 }
 
-fn check_line(line: &Value, view: &str) {
-    assert!(line["v"] == 1 && line["kind"] == view);
+/// What is unknown adds nothing to a sum.
+fn known_tokens(value: &Value) -> Option<i128> {
+    if value.is_null() { Some(0) } else { tokens(value) }
+}
+
+fn check_line(line: &Value, kind: &str) {
+    assert!(line["v"] == 1 && line["kind"] == kind);
     let (context, input) = (&line["context"], &line["usage"]["input_tokens"]);
     for (parts, whole) in [
         (&context["held_tokens"], &context["last_tokens"]),
