@@ -9,7 +9,7 @@ DEBUG_PACKAGES = $(CARGO_TARGET_DIR)/debug/packages
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: build test lint packages e2e bench fuzz install uninstall
+.PHONY: build test lint docs prices packages e2e bench fuzz install uninstall
 
 build: $(BINARY)
 
@@ -24,6 +24,16 @@ test:
 lint:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
+
+# The parts of the man page and the completions that come from the table of flags.
+docs:
+	WRITE_DOCS=1 $(CARGO) test --locked --test all flags::
+
+# The built-in prices and the costs that test them, from the latest genai-prices. Needs pip.
+prices:
+	python3 -m venv "$(CARGO_TARGET_DIR)/tools/prices"
+	"$(CARGO_TARGET_DIR)/tools/prices/bin/pip" install --quiet --upgrade genai-prices
+	"$(CARGO_TARGET_DIR)/tools/prices/bin/python" tests/prices/refresh.py
 
 # The npm archives and the wheel, for this machine or the Rust TARGET. Needs Node 20.19 and pip.
 packages:
