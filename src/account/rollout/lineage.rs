@@ -65,7 +65,7 @@ impl Lineage {
         let may_copy = self.in_headers && !self.header.history_is_elsewhere && written_at.is_some();
         let is_copied = may_copy && is_ancestor && other.id != self.header.id;
         // A reverted thread's next file starts with the same header, and says where its history is.
-        let is_next_file = other.history_is_elsewhere && !self.header.history_is_elsewhere;
+        let is_next_file = other.history_is_elsewhere;
         let is_restated = is_known && written_at.as_deref() > self.header_written_at.as_deref();
         is_no_newer && (is_copied || (is_restated && !is_next_file))
     }
