@@ -10,6 +10,11 @@ pub fn project(folder: &[u8]) -> Printable {
 /// `path`, as seen from `folder`, relative to `project` where it lies inside.
 pub fn in_project(project: &[u8], folder: &[u8], path: &[u8]) -> Printable {
     let (project, full) = (resolve([project]), resolve([project, folder, path]));
+    // The shell would have expanded `~`, and the trace does not say to what.
+    let project = match (full.first(), str::from_utf8(&project)) {
+        (Some(b'~'), Ok(project)) => redact::tilde(project).as_bytes().to_vec(),
+        _ => project,
+    };
     let is_same = |start: &[u8]| {
         start == project || (has_drive(&project) && start.eq_ignore_ascii_case(&project))
     };
