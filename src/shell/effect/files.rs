@@ -61,7 +61,8 @@ static PROGRAMS: [(Lexicon, &str, Operands, LinesPrinted); 14] = [
 /// What one program does with the files among its arguments.
 pub struct Access<'a> {
     pub files: Vec<&'a ShellWord<'a>>,
-    pub takes_folders: bool,
+    /// They may be folders, or the values of options that are not known here.
+    pub is_doubtful: bool,
     pub writes: bool,
     pub lines: Lines,
 }
@@ -70,10 +71,11 @@ pub fn access<'a>(program: &ShellWord, arguments: &'a [ShellWord<'a>]) -> Access
     let program = program.program();
     let Some(&(_, options, operands, lines)) = PROGRAMS.iter().find(|row| row.0.has(program))
     else {
-        return Access { files: vec![], takes_folders: false, writes: false, lines: Lines::Other };
+        return Access { files: vec![], is_doubtful: false, writes: false, lines: Lines::Other };
     };
     let mut script_is_due = matches!(operands, Operands::Script | Operands::Pattern);
     let mut writes = matches!(operands, Operands::Written | Operands::Content);
+    let mut is_doubtful = operands == Operands::Pattern;
     let (mut files, mut named_file) = (Vec::new(), None);
     let mut words = arguments.iter().filter(|word| !word.text.is_empty());
     while let Some(word) = words.next() {
@@ -89,6 +91,7 @@ pub fn access<'a>(program: &ShellWord, arguments: &'a [ShellWord<'a>]) -> Access
                 };
                 script_is_due &= !(SCRIPT_OPTIONS.has(option)
                     || has_value && matches!(option, b"-e" | b"-f" | b"-pe" | b"-ne"));
+                is_doubtful |= !has_value && (option.starts_with(b"--") || !files.is_empty());
                 if has_value {
                     words.next();
                 }
@@ -104,7 +107,7 @@ pub fn access<'a>(program: &ShellWord, arguments: &'a [ShellWord<'a>]) -> Access
     }
     files.extend(named_file);
     files.retain(|file| !is_device(&file.text));
-    Access { files, takes_folders: operands == Operands::Pattern, writes, lines: lines(arguments) }
+    Access { files, is_doubtful, writes, lines: lines(arguments) }
 }
 
 fn is_in_place(option: &[u8]) -> bool {

@@ -111,7 +111,7 @@ impl Tally {
         let mut reads_file = false;
         for file in access.files.iter().copied().chain(statement.inputs) {
             let path = self.folder.resolve(file);
-            self.files.add(path.filter(|path| !access.takes_folders || files::is_file(path)));
+            self.files.add(path.filter(|path| !access.is_doubtful || files::is_file(path)));
             reads_file = true;
         }
         self.writes |= access.writes;
