@@ -77,10 +77,9 @@ impl Model {
 
     /// A tier that has no prices of its own costs the standard ones.
     pub fn in_tier(&self, tier: Option<&str>) -> Tariff {
-        let canonical = |tier| if tier == "fast" { "priority" } else { tier };
-        let is_asked =
-            |name: &str| tier.is_some_and(|tier| [tier, canonical(tier)].contains(&name));
-        self.tiers.iter().find(|(name, _)| is_asked(name)).map_or(self.standard, |found| found.1)
+        let listed = |tier: &str| self.tiers.iter().find(|(name, _)| name == tier);
+        let synonym = || listed("priority").filter(|_| tier == Some("fast"));
+        tier.and_then(listed).or_else(synonym).map_or(self.standard, |found| found.1)
     }
 }
 

@@ -60,6 +60,8 @@ def entry(model: Any) -> dict[str, Any]:
     name = next(names_of(model))
     standard = tariff(name, None)
     tiers = {tier: own for tier in TIERS if (own := tariff(name, tier)) != standard}
+    if (fast := tariff(name, "fast")) != tiers.get("priority", standard):
+        tiers["fast"] = fast
     extras = {"tiers": tiers, "aliases": aliases(model)}
     return {**standard, **{key: value for key, value in extras.items() if value}}
 
