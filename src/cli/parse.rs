@@ -8,6 +8,7 @@ use lexopt::prelude::*;
 
 use super::flags::{self, COMMANDS, CommandInfo};
 use super::options::{Command, Options, View};
+use crate::model::Key;
 
 const EXIT_STATUS: &str =
     "Exit status: 0 done; 1 a --max or --strict failure; 2 a usage or I/O error, or an
@@ -71,6 +72,11 @@ fn conflict(options: &Options) -> Option<&'static str> {
         (
             !options.what_if.is_empty() && !saves,
             "--what-if needs --by saving, or a report without --group",
+        ),
+        (
+            options.preview_chars == Some(0)
+                && options.conditions.iter().any(|(key, _)| *key == Key::Project),
+            "--preview 0 hides the project, so --where cannot select by it",
         ),
     ];
     conflicts.into_iter().find(|&(applies, _)| applies).map(|(_, message)| message)
