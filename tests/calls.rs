@@ -390,3 +390,15 @@ fn what_trails_the_last_call_is_no_item_of_any() {
         json!(["agent_message"])
     );
 }
+
+#[test]
+fn exec_items_with_no_id_are_not_taken_for_each_other() {
+    let item = |command| json!({"type": "command_execution", "command": command, "aggregated_output": "ab"});
+    let mut events = exec_run(THREAD, &[item("ls"), item("pwd")], usage(1, 0, 1));
+    events.insert(2, json!({"type": "item.started", "item": item("sleep 9")}));
+    let previews = column(&lines(&["--by", "item"], jsonl(&events)), "/preview");
+    for command in ["ls", "pwd"] {
+        assert!(previews.as_array().unwrap().contains(&command.into()), "{previews}");
+    }
+    assert_eq!(lines(&[], jsonl(&events))[0]["command_output_bytes"], 4);
+}

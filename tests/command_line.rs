@@ -169,3 +169,47 @@ fn an_absent_category_is_0_and_a_misspelt_one_fails() {
         |category| run(&["--max", &format!("context.held_tokens.{category}=0")], &rollout).status;
     assert_eq!([status("command_output"), status("comand_output")], [0, 1]);
 }
+
+#[test]
+fn a_budget_is_checked_to_the_end_though_no_one_reads_the_lines() {
+    let inputs = std::iter::repeat_n(1, 2_000).chain([9]);
+    let turns: Vec<_> = inputs.map(|input| turn(&[], usage(input, 0, 1))).collect();
+    let scratch = Scratch::new();
+    let file = scratch.write("turns.jsonl", jsonl(&turns));
+    for (budget, status) in [("usage.input_tokens=8", 1), ("usage.input_tokens=9", 0)] {
+        let mut command = Command::new(BINARY);
+        command.args(["--max", budget, &file]).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().unwrap();
+        drop(child.stdout.take());
+        assert_eq!(child.wait().unwrap().code(), Some(status));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn stdin_and_stdout_may_be_non_blocking() {
+    use std::os::{fd::OwnedFd, unix::net::UnixStream};
+    let [(mut input, stdin), (output, stdout)] = [(); 2].map(|()| UnixStream::pair().unwrap());
+    [&stdin, &stdout].iter().for_each(|end| end.set_nonblocking(true).unwrap());
+    let [stdin, stdout] = [stdin, stdout].map(OwnedFd::from);
+    let mut child = Command::new(BINARY).stdin(stdin).stdout(stdout).spawn().unwrap();
+    let line = jsonl(&[turn(&[], usage(1, 0, 1))]);
+    let mut output = BufReader::new(output).lines();
+    // Once it has answered, its next read finds nothing. Then the answers outgrow the socket.
+    input.write_all(line.as_bytes()).unwrap();
+    assert!(output.next().is_some());
+    input.write_all(line.repeat(1_000).as_bytes()).unwrap();
+    drop(input);
+    assert_eq!(output.map(Result::unwrap).count(), 1_000);
+    assert_eq!(child.wait().unwrap().code(), Some(0));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_label_that_is_not_utf8_is_told_so() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+    let label = OsStr::from_bytes(b"step=\xff");
+    let output = Command::new(BINARY).arg("--label").arg(label).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("UTF-8"));
+}

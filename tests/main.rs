@@ -2,18 +2,27 @@
 
 mod attribution;
 mod calls;
+mod cases;
 mod command_line;
 mod damage;
+mod differences;
 mod flags;
 mod folders;
+mod groups;
+mod home;
+mod law;
 mod limits;
+mod origins;
+mod prices;
 mod privacy;
 mod recordings;
 mod report;
 mod saved;
+mod savings;
 mod schema;
 mod sessions;
 mod snapshots;
+mod stored;
 mod support;
 mod usage;
 mod wrapper;

@@ -149,3 +149,32 @@ fn a_preview_is_one_line_of_at_most_so_many_characters() {
     assert_eq!(preview("7"), Some(json!("echo 林…")));
     assert_eq!(preview("0"), None);
 }
+
+#[test]
+fn a_token_in_a_label_is_hidden_if_the_input_brings_it() {
+    let token = format!("ghp_{}", "Ab3dE6gH9".repeat(4));
+    let labels = json!({"key": token, token.clone(): "value"});
+    let snapshot = json!({"v": 1, "kind": "snapshot", "labels": labels});
+    let stored = json!({"v": 1, "kind": "call", "labels": labels, "usage": usage(1, 0, 1)});
+    let trace = jsonl(&[snapshot, turn(&[], usage(1, 0, 1)), stored]);
+    for args in [&[][..], &["--group", "label.key"], &["report"]] {
+        let ran = run(args, &trace);
+        assert!(ran.status == 0 && !ran.stdout.is_empty(), "{ran:?}");
+        assert!(!format!("{ran:?}").contains("Ab3dE6gH9"), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_file_name_or_a_label_cannot_disturb_the_terminal() {
+    let (scratch, name) = (Scratch::new(), "a\u{202e}b\u{9b}c");
+    let file = scratch.write(name, format!("damage\n{}\n", turn(&[], usage(1, 0, 1))));
+    let (label, key) = (format!("{name}={name}"), format!("label.{name}"));
+    for args in [&[][..], &["--group", &key], &["report"], &["--max", &format!("{name}=1")]] {
+        let ran =
+            run(&[args, &["--label", &label, &file, &format!("{file}.missing")]].concat(), "");
+        assert!(!ran.stdout.is_empty() && ran.stderr.contains("missing"), "{ran:?}");
+        assert!(!(ran.stdout + &ran.stderr).contains(['\u{202e}', '\u{9b}']), "{args:?}");
+    }
+    let call = &run(&["--label", &label, &file], "").lines()[0];
+    assert_has(call, json!({"file": file, "labels": {name: name}}));
+}

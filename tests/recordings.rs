@@ -1,8 +1,9 @@
 //! Traces that released Codex binaries wrote, against what their model server really billed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
+use crate::support::sums::*;
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -44,7 +45,7 @@ fn true_turns(recording: &str) -> BTreeMap<String, Vec<Value>> {
 }
 
 /// The fields that a recording does not hold the facts for.
-fn gaps(recording: &str) -> Vec<String> {
+fn gaps(recording: &str) -> BTreeSet<String> {
     let table = fs::read_to_string(project("tests/fixtures/recordings/known-gaps.tsv")).unwrap();
     let rows = table
         .lines()
@@ -54,11 +55,11 @@ fn gaps(recording: &str) -> Vec<String> {
 }
 
 fn number(value: &Value) -> u64 {
-    value.as_u64().unwrap_or(0)
+    value.as_u64().unwrap()
 }
 
 fn counters(usage: &Value) -> Value {
-    COUNTERS.map(|counter| number(&usage[counter])).into()
+    COUNTERS.map(|counter| usage[counter].clone()).into()
 }
 
 /// Each field's name, its value in the call line, and its true value.
@@ -69,13 +70,16 @@ fn comparisons(call: &Value, turn: &Value) -> Vec<(&'static str, Value, Value)> 
         other => other,
     };
     let replies: u64 = turn["agent_message_bytes"].as_array().unwrap().iter().map(number).sum();
-    let prompt = number(&turn["prompt_bytes"]) + number(&turn["steer_bytes"]);
+    let typed = ["prompt_bytes", "steer_bytes"].iter().filter_map(|key| turn[key].as_u64());
+    let prompt = typed.reduce(|a, b| a + b).filter(|&bytes| bytes > 0);
+    // The server's sum over no requests is 0, which no trace can vouch for.
+    let billed = if turn["requests_with_usage"] == 0 { &Value::Null } else { turn };
     let mut fields = vec![
-        ("usage", counters(&call["usage"]), counters(&turn["usage"])),
-        ("requests", number(&call["requests"]).into(), turn["requests_with_usage"].clone()),
+        ("usage", counters(&call["usage"]), counters(&billed["usage"])),
+        ("requests", call["requests"].clone(), billed["requests_with_usage"].clone()),
         ("status", call["status"].clone(), status.into()),
         ("agent_message_bytes", call["agent_message_bytes"].clone(), replies.into()),
-        ("input_text_bytes", number(&call["input_text_bytes"]).into(), prompt.into()),
+        ("input_text_bytes", call["input_text_bytes"].clone(), prompt.into()),
     ];
     let tools = turn["tool_calls"].as_array().unwrap();
     let commands =
@@ -90,19 +94,41 @@ fn comparisons(call: &Value, turn: &Value) -> Vec<(&'static str, Value, Value)> 
 #[test]
 fn rollouts_give_what_was_billed_and_said() {
     for recording in recordings() {
-        let gaps = gaps(&recording);
         let calls: Vec<_> =
             read(&recording, "rollout").iter().flat_map(|text| run(&[], text).lines()).collect();
+        let mut wrong = BTreeMap::new();
         for (thread, turns) in true_turns(&recording) {
             let own: Vec<_> = calls.iter().filter(|call| call["thread_id"] == *thread).collect();
-            assert!(own.len() == turns.len() || gaps.contains(&"calls".into()), "{recording}");
-            for (field, found, truth) in
-                own.iter().zip(&turns).flat_map(|(call, turn)| comparisons(call, turn))
-            {
-                assert!(
-                    found == truth || gaps.contains(&field.into()),
-                    "{recording}: {field} is {found}, not {truth}"
-                );
+            let fields = own.iter().zip(&turns).flat_map(|(call, turn)| comparisons(call, turn));
+            let count = ("calls", own.len().into(), turns.len().into());
+            for (field, found, truth) in fields.chain([count]).filter(|it| it.1 != it.2) {
+                wrong.insert(field.to_owned(), format!("{found}, not {truth}"));
+            }
+        }
+        // A gap that has been closed must leave the table.
+        assert!(wrong.keys().eq(&gaps(&recording)), "{recording}: {wrong:?}");
+    }
+}
+
+#[test]
+fn every_known_gap_is_of_a_recording() {
+    let table = fs::read_to_string(project("tests/fixtures/recordings/known-gaps.tsv")).unwrap();
+    let recordings = recordings();
+    for (recording, _) in table.lines().skip(1).map(|row| row.split_once('\t').unwrap()) {
+        assert!(recordings.iter().any(|name| name == recording), "{recording}");
+    }
+}
+
+#[test]
+fn every_grouping_of_a_recording_sums_to_what_was_billed() {
+    for recording in recordings().into_iter().filter(|name| !gaps(name).contains("usage")) {
+        let turns: Vec<_> = true_turns(&recording).into_values().flatten().collect();
+        let usages: Vec<_> = turns.iter().map(|turn| turn["usage"].clone()).collect();
+        let rollouts = read(&recording, "rollout").concat();
+        for keys in ["day,model", "task,role,thread", "category", "origin,path,effort"] {
+            let groups = summed(&["--group", keys], &rollouts);
+            for field in ["input_tokens", "output_tokens"] {
+                assert_eq!(sum(&groups, field), sum(&usages, field), "{recording} by {keys}");
             }
         }
     }

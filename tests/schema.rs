@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::sync::LazyLock;
 
-use crate::support::{Scratch, project, recorded, run_by};
+use crate::support::sums::{fixture, summed};
+use crate::support::{Scratch, project, recorded};
 use serde_json::{Value, json};
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
@@ -25,7 +26,9 @@ fn check(value: &Value, at: &str, seen: &mut Seen) -> Result<(), String> {
         let holds = match keyword.as_str() {
             "description" => true,
             "const" | "enum" => listed.any(|allowed| allowed == value),
-            "type" => listed.any(|name| name == type_of(value)),
+            "type" => {
+                listed.any(|name| name == type_of(value) || (name == "number" && value.is_number()))
+            }
             "minimum" => value.is_null() || value.as_f64() >= rule.as_f64(),
             "required" => {
                 value.is_null() || listed.all(|key| value.get(key.as_str().unwrap()).is_some())
@@ -73,20 +76,14 @@ fn check_line(line: &Value, seen: &mut Seen) -> Result<(), String> {
     check(line, &kind, seen)
 }
 
-fn output(args: &[&str], stdin: impl AsRef<[u8]>) -> Vec<Value> {
-    let ran = run_by(args, stdin, usize::MAX);
-    assert_eq!(ran.status, 0, "{}", ran.stderr);
-    ran.lines()
-}
-
-/// Every view of every recorded rollout and of some SDK calls, with a snapshot before the calls and
-/// one that no call follows.
+/// Every view and sum of every rollout among the fixtures and of some SDK calls, with a snapshot
+/// before the calls and one that no call follows.
 fn lines_of_every_kind() -> Vec<Value> {
     let workspace = Scratch::new();
     let file = workspace.write("input/ticket.json", "{}");
     workspace.write("prompt/task.md", "Count the pears.");
     let measures = ["--workspace", &workspace.path(""), "--prompt", &file, "--schema", &file];
-    let mut lines = output(&[&["snapshot", "--label", "step=one"], &measures[..]].concat(), "");
+    let mut lines = summed(&[&["snapshot", "--label", "step=one"], &measures[..]].concat(), "");
 
     let snapshot = format!("{}\n", lines[0]);
     let traces = [
@@ -97,10 +94,17 @@ fn lines_of_every_kind() -> Vec<Value> {
     ];
     let traces = traces.map(|(name, file)| fs::read_to_string(&recorded(name, file)[0]).unwrap());
     let stdin = format!("{snapshot}{}{snapshot}", traces.concat());
-    let rollouts = project("tests/fixtures/recordings");
-    for view in ["call", "request", "item", "thread"] {
-        lines.extend(output(&["--by", view, "-", rollouts.to_str().unwrap()], &stdin));
+    let [rollouts, misses, waiting] =
+        ["", "cases/miss-causes.jsonl", "recordings/0.177.3/approval/waiting"].map(fixture);
+    let views = ["call", "request", "item", "thread", "saving"].map(|view| ["--by", view]);
+    for view in views.into_iter().chain([["--group", "day,role"], ["--group", "origin,path"]]) {
+        lines.extend(summed(&[&view[..], &["-", &rollouts, &misses, &waiting]].concat(), &stdin));
     }
+    let exec = fixture("recordings/0.177.3/subagent-exec/exec.jsonl");
+    lines.extend(summed(&["--sessions", &rollouts, &exec], ""));
+    let [old, new] = ["savings/0.120.0", "savings/0.177.3"].map(fixture);
+    lines.extend(summed(&["diff", "--json", &old, &new], ""));
+    lines.extend(summed(&["diff", "--json", "--group", "origin", &old, &new], ""));
     lines
 }
 
@@ -121,7 +125,7 @@ fn the_schema_and_the_output_have_the_same_fields() {
 #[test]
 fn a_line_that_departs_from_the_schema_is_refused() {
     let turns = fs::read(&recorded("0.177.3/sdk-two-calls", "turns")[0]).unwrap();
-    let line = output(&[], turns).remove(0);
+    let line = summed(&[], turns).remove(0);
     assert_eq!(check_line(&line, &mut Seen::new()), Ok(()));
     let departures: [fn(&mut Value); 8] = [
         |line| line["added"] = json!(1),

@@ -104,7 +104,12 @@ fn fork() -> Rollout {
 fn a_fork_does_not_pay_for_what_it_inherited() {
     let with_markers = fork().start(EARLY_TURN).prompt("old").reply("old").request(100, 0, 1).end();
     let without_markers = fork().prompt("old").reply("old").request(100, 0, 1);
-    for (inherited, is_proven) in [(with_markers, true), (without_markers, false)] {
+    // A request that is stamped long after the header may be the fork's own.
+    let late = run(&[], without_markers.clone().start(LATE_TURN).end().text());
+    assert!(late.stderr.contains("left out as inherited history"), "{late:?}");
+    for (mut inherited, is_proven) in [(with_markers, true), (without_markers, false)] {
+        let made = inherited.records[0]["timestamp"].clone();
+        inherited.records.iter_mut().for_each(|copy| copy["timestamp"] = made.clone());
         let cut_short = run(&[], inherited.text());
         assert_eq!((cut_short.stdout.as_str(), cut_short.stderr.is_empty()), ("", is_proven));
         let rollout = inherited

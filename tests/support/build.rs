@@ -4,6 +4,16 @@ use serde_json::{Value, json};
 
 pub const THREAD: &str = "01900000-0000-7000-8000-000000000001";
 
+/// A version 7 UUID. That of a greater `time` is the younger.
+pub fn uuid(time: u64) -> String {
+    format!("01900000-{time:04x}-7000-8000-000000000001")
+}
+
+/// The name that Codex gives to a thread's file.
+pub fn file_name(thread: &str) -> String {
+    format!("rollout-2026-01-01T00-00-00-{thread}.jsonl")
+}
+
 pub fn jsonl(records: &[Value]) -> String {
     records.iter().map(|record| format!("{record}\n")).collect()
 }
@@ -52,14 +62,10 @@ impl Rollout {
         self.record("session_meta", payload)
     }
 
-    fn now(&self) -> String {
-        let seconds = self.seconds % 86_400;
-        format!(
-            "2026-01-01T{:02}:{:02}:{:02}.000Z",
-            seconds / 3600,
-            seconds / 60 % 60,
-            seconds % 60
-        )
+    /// The timestamp of the next record.
+    pub fn now(&self) -> String {
+        let first: jiff::Timestamp = "2026-01-01T00:00:00Z".parse().unwrap();
+        format!("{:.3}", first + std::time::Duration::from_secs(self.seconds))
     }
 
     pub fn wait(mut self, seconds: u64) -> Rollout {
@@ -84,6 +90,20 @@ impl Rollout {
         self.event(
             json!({"type": "task_started", "turn_id": turn_id, "model_context_window": 200_000}),
         )
+    }
+
+    pub fn model(self, model: &str) -> Rollout {
+        self.record("turn_context", json!({"model": model}))
+    }
+
+    pub fn tier(self, tier: Option<&str>) -> Rollout {
+        let settings = json!({"service_tier": tier});
+        self.event(json!({"type": "thread_settings_applied", "thread_settings": settings}))
+    }
+
+    /// A whole call of one request, with no output and nothing cached.
+    pub fn exchange(self, turn_id: &str, input: u64) -> Rollout {
+        self.start(turn_id).prompt("hello").reply("hi").request(input, 0, 0).end()
     }
 
     pub fn end(self) -> Rollout {

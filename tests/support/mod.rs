@@ -3,6 +3,7 @@
 pub mod build;
 pub mod random;
 pub mod reshape;
+pub mod sums;
 pub mod trickle;
 
 use std::fs;

@@ -1,0 +1,123 @@
+//! `diff --json`, and the gate that `--max` makes of it.
+
+use crate::support::build::*;
+use crate::support::sums::*;
+use crate::support::*;
+use serde_json::{Value, json};
+
+/// A stored call with 80 output tokens, at a dollar for every 100,000 of input.
+fn step(name: &str, input: u64) -> Value {
+    json!({"v": 1, "kind": "call", "source": "exec", "labels": {"step": name},
+           "usage": usage(input, 0, 80), "cost_usd": input as f64 / 1e5})
+}
+
+fn diff_of_text(args: &[&str], old: &str, new: &str) -> Ran {
+    let scratch = Scratch::new();
+    scratch.write("old/context-trace.json", old);
+    scratch.write("new/context-trace.json", new);
+    run(&[&["diff"], args, &[&scratch.path("old"), &scratch.path("new")]].concat(), "")
+}
+
+fn diff(args: &[&str], old: &[Value], new: &[Value]) -> Ran {
+    diff_of_text(args, &jsonl(old), &jsonl(new))
+}
+
+const BY_STEP: [&str; 3] = ["--json", "--group", "label.step"];
+
+#[test]
+fn each_group_gets_a_line_and_the_total_one_without_groups() {
+    let old = [step("normalise", 9_500), step("analyse", 30_000)];
+    let new = [step("analyse", 20_000), step("normalise", 15_000)];
+    let lines = diff(&BY_STEP, &old, &new).lines();
+    assert_eq!(column(&lines, "/change/input_tokens"), json!([-33.3, 57.9]));
+    let expected = json!({
+        "v": 1, "kind": "diff", "group": {"label.step": "normalise"},
+        "old": {"input_tokens": 9_500, "output_tokens": 80, "cost_usd": 0.095},
+        "new": {"input_tokens": 15_000, "output_tokens": 80, "cost_usd": 0.15},
+        "change": {"input_tokens": 57.9, "output_tokens": 0, "cost_usd": 57.9},
+    });
+    assert_eq!(lines[1], expected);
+    let expected =
+        json!([{"group": {}, "old": {"input_tokens": 39_500}, "change": {"input_tokens": -11.4}}]);
+    assert_has(&json!(diff(&["--json"], &old, &new).lines()), expected);
+}
+
+#[test]
+fn the_gate_fails_on_the_step_that_grew_while_the_total_fell() {
+    let old = [step("normalise", 9_500), step("analyse", 30_000)];
+    let new = [step("normalise", 15_000), step("analyse", 20_000)];
+    for format in [&["--json"][..], &[]] {
+        let gate = |keys: &[&str], limit: &str, new| {
+            diff(
+                &[format, keys, &["--max", &format!("change.input_tokens={limit}")]].concat(),
+                &old,
+                new,
+            )
+        };
+        let ran = gate(&BY_STEP[1..], "20", &new);
+        assert!(
+            ran.status == 1 && ran.stderr.contains("normalise") && !ran.stderr.contains("analyse"),
+            "{ran:?}"
+        );
+        assert_eq!(gate(&BY_STEP[1..], "57.9", &new).status, 0);
+        assert_eq!(gate(&BY_STEP[1..], "0", &old).status, 0);
+        assert_eq!((gate(&[], "-11", &new).status, gate(&[], "-12", &new).status), (0, 1));
+    }
+}
+
+#[test]
+fn a_group_that_went_fell_to_nothing_and_one_that_came_cannot_be_checked() {
+    let (old, new) = ([step("went", 2_000)], [step("came", 1_000)]);
+    let changes = by_group(&diff(&BY_STEP, &old, &new).lines(), "change");
+    assert_has(&changes, json!({"went": {"input_tokens": -100}, "came": {"input_tokens": null}}));
+    let gate = [&BY_STEP[..], &["--max", "change.input_tokens=1000"]].concat();
+    assert_eq!(diff(&gate, &old, &new).status, 1);
+}
+
+#[test]
+fn a_side_that_is_incomplete_has_no_change_and_fails_the_gate() {
+    let whole = jsonl(&[step("a", 1_000), step("a", 1_000)]);
+    let with = |key: &str| {
+        let mut lacking = step("a", 1_000);
+        lacking[key] = Value::Null;
+        jsonl(&[step("a", 1_000), lacking])
+    };
+    let torn = format!("{}\n{}", &whole[..60], jsonl(&[step("a", 1_000)]));
+    for partial in [with("usage"), torn, String::new()] {
+        for (old, new) in [(&whole, &partial), (&partial, &whole)] {
+            let ran = diff_of_text(&["--json", "--max", "change.input_tokens=500"], old, new);
+            assert_eq!(
+                (ran.status, column(&ran.lines(), "/change/input_tokens")),
+                (1, json!([null]))
+            );
+        }
+    }
+    let lines = diff_of_text(&["--json"], &whole, &with("cost_usd")).lines();
+    assert_has(&lines[0]["change"], json!({"input_tokens": 0, "cost_usd": null}));
+}
+
+#[test]
+fn two_empty_runs_do_not_pass_a_gate_by_groups() {
+    let gate = [&BY_STEP[..], &["--max", "change.input_tokens=20"]].concat();
+    assert_ne!(diff(&gate, &[], &[]).status, 0);
+    let misspelt = [&gate[..], &["--where", "label.step=b"]].concat();
+    assert_ne!(diff(&misspelt, &[step("a", 1)], &[step("a", 9)]).status, 0);
+}
+
+#[test]
+fn origins_are_compared_only_where_both_sides_know_them() {
+    let read = |tokens: u64| {
+        let rollout = Rollout::new().start("a").command("c", "cat a").request(1_000, 0, 0);
+        rollout
+            .output("c", &"x".repeat(4 * tokens as usize))
+            .reply("So.")
+            .request(1_000 + tokens, 0, 0)
+            .text()
+    };
+    let change = |old: &str, new: &str| {
+        let lines = diff_of_text(&["--json", "--group", "origin"], old, new).lines();
+        by_group(&lines, "change")["cat"]["input_tokens"].clone()
+    };
+    assert_eq!(change(&read(400), &read(500)), 25);
+    assert_eq!(change(&read(400), &jsonl(&[step("a", 2_500)])), Value::Null);
+}

@@ -1,0 +1,160 @@
+//! `--by saving`: against the same work run again, and against sums done by hand.
+
+use std::fs;
+
+use crate::support::build::*;
+use crate::support::sums::*;
+use crate::support::*;
+use serde_json::{Value, json};
+
+fn saving(change: &str, args: &[&str], trace: &str) -> Value {
+    let savings = summed(&[&["--by", "saving"], args].concat(), trace);
+    savings.into_iter().find(|line| line["change"] == change).unwrap_or_default()
+}
+
+/// A thread at $8 for a million input tokens, $0.40 if they are cached, and $40 for output.
+fn priced() -> Rollout {
+    Rollout::new().model("gpt-6.3-astra").start("a")
+}
+
+#[test]
+fn each_setting_saves_within_a_tenth_of_what_a_second_run_did() {
+    for (release, run, setting, value) in [
+        ("0.120.0", "output-2000", "tool_output_token_limit", 2_000),
+        ("0.177.3", "output-2000", "tool_output_token_limit", 2_000),
+        ("0.177.3-direct", "output-2000", "tool_output_token_limit", 2_000),
+        ("0.177.3", "compact-50000", "model_auto_compact_token_limit", 50_000),
+        ("0.177.3", "doc-4096", "project_doc_max_bytes", 4_096),
+    ] {
+        let billed = |run: &str| {
+            let ledger =
+                fs::read_to_string(fixture(&format!("savings/{release}/{run}/ledger.jsonl")));
+            let usages = column(&parse_lines(&ledger.unwrap()), "/usage");
+            sum(usages.as_array().unwrap(), "input_tokens").unwrap()
+        };
+        let base = fixture(&format!("savings/{release}/base"));
+        let line = saving(setting, &["--what-if", &format!("{setting}={value}"), &base], "");
+        let saved = billed("base") - billed(run);
+        assert_eq!(line["value"], value);
+        assert_near(&line["input_tokens"], saved, saved / 10.0);
+    }
+}
+
+#[test]
+fn savings_come_largest_first_each_with_its_share_of_the_cost() {
+    let base = fixture("savings/0.177.3/base");
+    let all = sum(&lines(&[&base], ""), "cost_usd").unwrap();
+    let savings = lines(&["--by", "saving", &base], "");
+    let costs: Vec<_> = savings.iter().map(|line| line["cost_usd"].as_f64().unwrap()).collect();
+    assert!(costs.len() >= 3 && costs.is_sorted_by(|a, b| a >= b), "{costs:?}");
+    savings
+        .iter()
+        .zip(costs)
+        .for_each(|(line, cost)| assert_near(&line["share"], cost / all, 1e-6));
+}
+
+#[test]
+fn a_change_that_saves_nothing_has_a_line_only_if_it_was_asked_for() {
+    let trace = priced().prompt("hello").request(1_000, 0, 5).end().text();
+    assert_eq!(json!(lines(&["--by", "saving"], &trace)), json!([]));
+    let asked = ["--what-if", "project_doc_max_bytes=0", "--what-if", "project_doc_max_bytes=9"];
+    let nothing = |value| json!({"value": value, "input_tokens": 0, "cost_usd": 0, "share": 0});
+    let savings = lines(&[&["--by", "saving"], &asked[..]].concat(), &trace);
+    assert_has(&json!(savings), json!([nothing(0), nothing(9)]));
+}
+
+#[test]
+fn compaction_is_replayed_for_each_thread_by_itself() {
+    let sizes = [10_000, 60_000, 61_000, 62_000];
+    let trace = sizes.into_iter().fold(priced(), |it, size| it.request(size, 0, 0)).end().text();
+    // The second request is paid once more, for a summary, and from there on 42,000 tokens are gone.
+    let input = 3 * 42_000 - 60_000;
+    let cost = (input as f64 * 8.0 - 8_000.0 * 40.0) / 1e6;
+    for threads in [1, 2] {
+        let limit = ["--what-if", "model_auto_compact_token_limit=50000"];
+        let line = saving("model_auto_compact_token_limit", &limit, &trace.repeat(threads));
+        assert_eq!(line["input_tokens"], threads * input);
+        assert_dollars(&line["cost_usd"], threads as f64 * cost);
+    }
+}
+
+#[test]
+fn a_cache_miss_costs_what_was_paid_above_the_cached_rate() {
+    let rollout = priced().request(10_000, 0, 0).request(11_000, 9_984, 0).wait(3_600);
+    let trace = rollout.request(12_000, 1_000, 0).request(13_000, 9_000, 0).text();
+    let line = saving("cache_misses", &[], &trace);
+    assert_has(&line, json!({"value": null, "input_tokens": 13_000, "largest": "idle"}));
+    assert_dollars(&line["cost_usd"], 13_000.0 * (8.0 - 0.4) / 1e6);
+    let selected = saving("cache_misses", &["--since", "2026-01-01T01:00:06Z"], &trace);
+    assert_eq!(selected["input_tokens"], 3_000);
+}
+
+#[test]
+fn polling_costs_the_requests_that_did_nothing_else() {
+    const RUNNING: &str = "Chunk ID: 1\nProcess running with session ID 7\nOutput:\n";
+    let write = |it: Rollout, id, chars| {
+        it.call(id, "write_stdin", json!({"session_id": 7, "chars": chars}))
+    };
+    let work = |start: Rollout| {
+        let rollout = start.command("a", "cargo test").request(1_000, 0, 10).output("a", RUNNING);
+        let rollout = write(rollout, "b", "").request(2_000, 1_000, 10).output("b", RUNNING);
+        let rollout = write(rollout, "c", "").request(3_000, 2_000, 10).output("c", RUNNING);
+        let rollout = write(rollout, "d", "y\n").request(4_000, 3_000, 10).output("d", RUNNING);
+        let rollout = write(rollout, "e", "").command("f", "ls").request(5_000, 4_000, 10);
+        rollout.output("e", "").output("f", "").reply("Done.").request(5_000, 5_000, 10).text()
+    };
+    let line = saving("polling", &[], &work(priced()));
+    assert_has(&line, json!({"input_tokens": 5_000, "largest": "cargo test"}));
+    assert_dollars(&line["cost_usd"], (2_000.0 * 8.0 + 3_000.0 * 0.4 + 20.0 * 40.0) / 1e6);
+    // With no price, the share is of the input.
+    let line = saving("polling", &[], &work(Rollout::new().start("a")));
+    assert_has(&line, json!({"input_tokens": 5_000, "cost_usd": null, "share": 0.25}));
+}
+
+#[test]
+fn rereading_costs_the_reads_of_what_the_context_still_holds() {
+    // Each output is 1,000 tokens, and the second is sent twice: first as new, then from the cache.
+    let rereading = |first: &str, between: fn(Rollout) -> Rollout, second: &str| {
+        let text = "x".repeat(3_960);
+        let rollout = priced().command("a", first).request(1_000, 0, 0).output("a", &text);
+        let rollout = between(rollout.reply("So.").request(2_000, 1_000, 0));
+        let rollout = rollout.command("b", second).request(2_000, 2_000, 0).output("b", &text);
+        let trace = rollout.reply("So.").request(3_000, 2_000, 0).request(3_000, 3_000, 0).text();
+        saving("rereading", &[], &trace)
+    };
+    let line = rereading("cat a.py", |it| it, "sed -n 5,9p ./a.py");
+    assert_has(&line, json!({"input_tokens": 2_000, "largest": "a.py"}));
+    assert_dollars(&line["cost_usd"], 1_000.0 * (8.0 + 0.4) / 1e6);
+
+    assert_eq!(rereading("cat a.py", |it| it, "cat b.py"), Value::Null);
+    assert_eq!(rereading("sed -n 1,4p a.py", |it| it, "sed -n 5,9p a.py"), Value::Null);
+    let changes: [fn(Rollout) -> Rollout; 5] = [
+        |it| it.record("compacted", json!({"message": "So far."})),
+        |it| it.end().event(json!({"type": "thread_rolled_back", "num_turns": 1})).start("b"),
+        |it| it.command("p", "sed -i s/a/b/ a.py").output("p", ""),
+        |it| {
+            it.command(
+                "p",
+                "apply_patch <<'E'\n*** Begin Patch\n*** Update File: a.py\n*** End Patch\nE",
+            )
+            .output("p", "")
+        },
+        |it| {
+            let patch =
+                "*** Begin Patch\n*** Update File: b.py\n*** Update File: a.py\n*** End Patch";
+            it.call("p", "apply_patch", json!({"input": patch})).output("p", "")
+        },
+    ];
+    for (number, change) in changes.into_iter().enumerate() {
+        assert_eq!(rereading("cat a.py", change, "cat a.py"), Value::Null, "change {number}");
+    }
+}
+
+#[test]
+fn calls_with_no_rollout_are_said_to_be_left_out() {
+    let ran = run(&["--by", "saving"], jsonl(&[turn(&[], usage(1_000, 0, 1))]));
+    assert!(
+        ran.status == 0 && ran.stdout.is_empty() && ran.stderr.contains("--sessions"),
+        "{ran:?}"
+    );
+}
