@@ -48,10 +48,11 @@ pub fn run(mut job: Job, settings: Settings) {
         let (asked, labels) = old_tables.split_at(tables.len());
         let comparison = |Table { keys, .. }: &Table| (keys.clone(), compare(keys));
         let comparisons: Vec<_> = labels.iter().chain(&asked[1..]).map(comparison).collect();
-        let title = format!("OLD {}, NEW {}", old_name.display(), new_name.display());
+        let titles = [old_name, new_name].map(|name| name.to_string_lossy());
+        let (titles, occasion) = ([&*titles[0], &*titles[1]], options.occasion(""));
         for total in &compare(&[]) {
             let document =
-                report::diff([old, new], total, &comparisons, !explores, &options.occasion(&title));
+                report::diff(titles, [old, new], total, &comparisons, !explores, &occasion);
             job.console.print(document.text().as_bytes());
         }
     }

@@ -51,7 +51,8 @@ pub fn run(mut job: Job, settings: Settings) {
     let wants = Wants { requests: true, charges: true, threads: true, ..Wants::default() };
     let inputs = inputs::named_by(&files, false);
     let mut latest = Latest::default();
-    if job.read(inputs, &Settings { wants, ..settings }, &mut |summary| latest.add(summary)) {
+    job.read(inputs, &Settings { wants, ..settings }, &mut |summary| latest.add(summary));
+    if latest.call.is_some() || job.console.errors() == 0 {
         job.console.print(report::now(&latest, was_chosen, &occasion).text().as_bytes());
     }
 }

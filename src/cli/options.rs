@@ -123,6 +123,7 @@ impl Options {
             title: redact::tilde(title).into(),
             top: self.top.unwrap_or(DEFAULT_TOP),
             has_sessions: self.sessions.is_some(),
+            is_selective: self.since.or(self.until).is_some() || !self.conditions.is_empty(),
             prices: if self.prices.is_some() { "your prices".into() } else { list_prices() },
             zone: TimeZone::system(),
             now: Timestamp::now(),

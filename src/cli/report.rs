@@ -9,9 +9,8 @@ use super::reading::{Job, Listener};
 use super::sums;
 use crate::account::Settings;
 use crate::model::Summary;
-use crate::report::{self, View};
 use crate::sum::Surveyor;
-use crate::{input, platform};
+use crate::{input, platform, report};
 
 pub fn run(mut job: Job, settings: Settings) {
     let options = job.options;
@@ -24,30 +23,27 @@ pub fn run(mut job: Job, settings: Settings) {
         (None, operands) => (title(operands), inputs::named_by(operands, true)),
     };
     let occasion = options.occasion(&title);
-    let (document, totals) = if options.keys.is_empty() {
+    let (document, totals, has_news) = if options.keys.is_empty() {
         let settings = for_sums(settings.clone(), &options.selection(), true, true);
-        let mut surveyor = Surveyor::new(
-            settings.top,
-            &options.what_if,
-            options.selection(),
-            settings.prices.clone(),
-        );
+        let (what_if, prices) = (&options.what_if, settings.prices.clone());
+        let mut surveyor = Surveyor::new(settings.top, what_if, options.selection(), prices);
         let has_records = job.read(inputs, &settings, &mut surveyor);
-        let survey = surveyor.finish();
+        let mut survey = surveyor.finish();
+        survey.totals.is_damaged |= job.console.errors() > 0;
+        let document = report::report(&survey, &occasion, options.top.is_none() && !options.html);
         // An input that broke off has still given what came before.
-        let has_news = has_records || survey.highlights.calls > 0;
-        (
-            has_news.then(|| report::report(&View { survey: &survey, occasion: &occasion })),
-            survey.totals,
-        )
+        (document, survey.totals, has_records || survey.highlights.calls > 0)
     } else {
-        let (totals, tables) =
+        let (mut totals, mut tables) =
             sums::bill(&mut job, inputs, vec![options.keys.clone()], false, &settings);
-        let table = tables.first().filter(|table| !table.groups.is_empty());
-        (table.map(|table| report::groups(table, &totals.figures, &occasion)), totals)
+        totals.is_damaged |= job.console.errors() > 0;
+        let table = tables.pop().unwrap_or_default();
+        (report::groups(&table, &totals, &occasion), totals, !table.groups.is_empty())
     };
-    if let Some(document) = document {
-        job.console.print(document.text().as_bytes());
+    // Empty input has an empty answer, unless a file or an explanation is expected.
+    if has_news || (job.console.errors() == 0 && (options.html || occasion.is_selective)) {
+        let page = if options.html { document.html() } else { document.text() };
+        job.console.print(page.as_bytes());
     }
     sums::name_unpriced([&totals], &settings.prices, job.console);
 }

@@ -1,40 +1,44 @@
 //! What to change, ranked by what it would have saved.
 
 use super::document::{Block, Row, Table};
-use super::figures::{dollars, percent, short};
+use super::figures::{percent, short};
+use super::names;
 use super::view::View;
 use crate::model::{MissCause, Named, Remedy, Saving};
-use crate::redact::Printable;
 use crate::sum::Detail;
 
 /// A smaller share is not worth a change.
 const NOTABLE_SHARE: f64 = 0.005;
+const NAME_COLUMNS: usize = 20;
 
 pub fn changes(view: &View) -> Option<Block> {
     let is_priced = view.total().cost.is_some();
     // With no price, a miss saves nothing that can be put beside tokens.
-    let is_notable = |it: &&Saving| {
-        it.is_asked_for
-            || (it.share >= Some(NOTABLE_SHARE) && (is_priced || it.remedy != Remedy::CacheMisses))
+    let is_notable = |it: &Saving| {
+        it.share >= Some(NOTABLE_SHARE) && (is_priced || it.remedy != Remedy::CacheMisses)
     };
     let row = |saving: &Saving| {
         let (action, how) = advice(saving);
         let tokens = (!is_priced).then(|| format!("{} tokens", short(saving.input)));
         Row {
             note: Some(how),
-            ..Row::new(action, [saving.cost.map(dollars).or(tokens), saving.share.map(percent)])
+            ..Row::new(action, [view.dollars(saving.cost).or(tokens), saving.share.map(percent)])
         }
     };
-    let rows = view.survey.savings.iter().filter(is_notable).take(view.occasion.top).map(row);
-    let table = Table::new(["What to change", "saves up to", "share"], rows);
-    let caveat = "Each is an upper bound: it assumes that the agent would do the same work. They do not add up.";
-    let needs_rollouts =
-        view.survey.totals.detail == Detail::Categories && !view.occasion.has_sessions;
-    if table.rows.is_empty() && needs_rollouts {
-        let hint = "Add --sessions ~/.codex/sessions to see what a change would save, and every origin and file.";
-        return Some(Block::Facts(vec![(String::new(), hint.into())]));
-    }
-    table.noting(Some(caveat.into())).into_block()
+    let savings = view.survey.savings.iter().enumerate();
+    let shown = savings
+        .filter(|(rank, it)| it.is_asked_for || (*rank < view.occasion.top && is_notable(it)));
+    let caveat = match view.survey.totals.detail {
+        Detail::Items => {
+            "Each is an upper bound: it assumes that the agent would do the same work. They do not add up."
+        }
+        _ => {
+            "Each is an upper bound, for the calls whose requests are recorded. They do not add up."
+        }
+    };
+    Table::new(["What to change", "saves up to", "share"], shown.map(|(_, it)| row(it)))
+        .noting(Some(caveat.into()))
+        .into_block()
 }
 
 /// The line to write or the habit to drop, and how.
@@ -43,9 +47,15 @@ fn advice(saving: &Saving) -> (String, String) {
     let in_config = |effect: &str| {
         (setting.clone(), format!("Put that line in ~/.codex/config.toml. {effect}"))
     };
-    let largest = saving.largest.as_ref().map(Printable::as_str);
-    let above_all =
-        |lead: &str| largest.map(|it| format!(", above all {lead}{it}")).unwrap_or_default();
+    let largest = saving.largest.as_ref();
+    let above_all = |lead: &str| {
+        let name = largest.map(|it| match saving.remedy {
+            Remedy::Rereading => names::last_name(it),
+            _ => it.as_str(),
+        });
+        name.map(|it| format!(", above all {lead}{}", names::brief(it, NAME_COLUMNS)))
+            .unwrap_or_default()
+    };
     let in_agents_md = |line: &str| format!("Add to AGENTS.md: \"{line}\"");
     match saving.remedy {
         Remedy::CompactionLimit => in_config("Codex then compacts a long thread sooner."),

@@ -1,10 +1,11 @@
 //! Two runs side by side.
 
-use super::document::{Block, Document, Row, Table};
+use super::columns::width;
+use super::document::{Block, Document, Fact, List, Row, Table};
 use super::figures::{count, dollars, exact, short, signed_percent};
 use super::names;
 use super::view::Occasion;
-use crate::model::{Difference, Key};
+use crate::model::{Difference, Key, Money};
 use crate::sum::{Detail, Totals};
 
 const HEADINGS: [&str; 7] =
@@ -13,37 +14,58 @@ const HEADINGS: [&str; 7] =
 /// `total` is the difference of the two `runs`. Each further comparison is shown whole if it was
 /// asked for, and otherwise as far as it tells something.
 pub fn diff(
+    titles: [&str; 2],
     runs: [&Totals; 2],
     total: &Difference,
     comparisons: &[(Vec<Key>, Vec<Difference>)],
     is_asked_for: bool,
     occasion: &Occasion,
 ) -> Document {
-    let mut rows = vec![Row { stands_out: true, ..row("Total".into(), total) }];
+    let whole = runs.iter().filter_map(|run| run.figures.cost).max().unwrap_or_default();
+    let mut rows = vec![Row { stands_out: true, ..row("Total".into(), total, whole) }];
     for (keys, differences) in comparisons {
-        let shown: Vec<_> =
+        let all =
             if is_asked_for { differences.iter().collect() } else { telling(keys, differences) };
-        let limit = if is_asked_for { usize::MAX } else { occasion.top };
-        let names: Vec<_> = keys.iter().map(|key| key.name().to_string()).collect();
-        let estimated = if keys.iter().any(Key::is_of_items) { " (estimated)" } else { "" };
+        let is_of_items = keys.iter().any(Key::is_of_items);
+        let (shown, rest) =
+            all.split_at(if is_asked_for { all.len() } else { occasion.top.min(all.len()) });
         if !shown.is_empty() {
-            rows.push(Row {
-                stands_out: true,
-                ..Row::new(format!("By {}{estimated}", names.join(", ")), [])
-            });
+            let names: Vec<_> = keys.iter().map(|key| key.name().to_string()).collect();
+            let estimated = if is_of_items { " (estimated)" } else { "" };
+            let heading = format!("By {}{estimated}", names.join(", "));
+            rows.push(Row { stands_out: true, ..Row::new(heading, []) });
+            rows.extend(shown.iter().map(|it| row(name(it), it, whole)));
+            rows.last_mut().into_iter().for_each(|last| last.note = remainder(rest));
         }
-        let name = |it: &Difference| {
-            it.values.iter().map(|it| names::value(it, "(none)")).collect::<Vec<_>>().join(" ")
-        };
-        rows.extend(shown.iter().take(limit).map(|it| row(name(it), it)));
-        rows.extend(
-            (shown.len() > limit)
-                .then(|| Row::new(format!("and {} more", shown.len() - limit), [])),
-        );
     }
+    let [old, new] = titles.map(|title| names::brief(title, 45));
     let blocks =
         vec![Block::Table(Table::new(HEADINGS, rows)), Block::Facts(facts(runs, total, occasion))];
-    Document { title: occasion.title.clone(), blocks }
+    Document { title: format!("OLD {old}, NEW {new}"), blocks }
+}
+
+fn name(difference: &Difference) -> String {
+    difference.values.iter().map(|it| names::value(it, "(none)")).collect::<Vec<_>>().join(", ")
+}
+
+/// How many more moved, and which of them appeared or went.
+fn remainder(rest: &[&Difference]) -> Option<String> {
+    let list = |word| {
+        let named = rest.iter().filter(|it| fate(it) == Some(word));
+        let list = List::new(word, named.map(|it| names::brief(&name(it), 20)).collect());
+        let fitting = [3, 2].into_iter().map(|most| list.text(most)).find(|it| width(it) <= 32);
+        (!list.entries.is_empty()).then(|| format!("; {word}: {}", fitting.unwrap_or(list.text(1))))
+    };
+    let lists: String = ["new", "gone"].into_iter().filter_map(list).collect();
+    (!rest.is_empty()).then(|| format!("and {} more{lists}", rest.len()))
+}
+
+fn fate(difference: &Difference) -> Option<&'static str> {
+    match (difference.old, difference.new) {
+        (None, Some(_)) if difference.is_comparable => Some("new"),
+        (Some(_), None) if difference.is_comparable => Some("gone"),
+        _ => None,
+    }
 }
 
 /// A label that tells the calls of a run apart, and the items that moved.
@@ -59,29 +81,28 @@ fn telling<'a>(keys: &[Key], all: &'a [Difference]) -> Vec<&'a Difference> {
             .collect();
     }
     let is_telling = all.len() > 1 && all.iter().any(|it| it.old.is_some() && it.new.is_some());
-    all.iter().filter(|_| is_telling).collect()
+    // A label's table lacks the calls before the first that had it, so its `None` is no true sum.
+    all.iter().filter(|it| is_telling && it.values[0].is_some()).collect()
 }
 
-fn row(name: String, difference: &Difference) -> Row {
+fn row(name: String, difference: &Difference, whole: Money) -> Row {
     let [old, new] = difference.sides();
-    let change = |percent: Option<f64>| match (difference.old, difference.new) {
-        (None, Some(_)) if difference.is_comparable => Some("new".into()),
-        (Some(_), None) if difference.is_comparable => Some("gone".into()),
-        _ => percent.map(|percent| signed_percent(percent / 100.0)),
+    let change = |percent: Option<f64>| {
+        fate(difference).map(String::from).or(percent.map(|it| signed_percent(it / 100.0)))
     };
+    let cost = |cost: Option<Money>| cost.map(|cost| dollars(cost, whole));
     let tokens = [old.input.map(short), new.input.map(short), change(difference.input_change())];
     let is_priced =
         [difference.old, difference.new].iter().flatten().any(|side| side.cost.is_some());
-    let money = [old.cost.map(dollars), new.cost.map(dollars), change(difference.cost_change())];
+    let money = [cost(old.cost), cost(new.cost), change(difference.cost_change())];
     Row::new(name, tokens.into_iter().chain(money.map(|cell| cell.filter(|_| is_priced))))
 }
 
-fn facts(runs: [&Totals; 2], total: &Difference, occasion: &Occasion) -> Vec<(String, String)> {
+fn facts(runs: [&Totals; 2], total: &Difference, occasion: &Occasion) -> Vec<Fact> {
     let [old, new] = total.sides().map(|side| side.output.map_or("unknown".into(), exact));
     let change = total.output_change().map(|it| format!(" ({})", signed_percent(it / 100.0)));
-    let mut facts =
-        vec![("Output".into(), format!("{old} tokens, then {new}{}", change.unwrap_or_default()))];
-    let mut note = |text: String| facts.push(("Note".into(), text));
+    let mut facts = vec![("Output", format!("old {old}, new {new}{}", change.unwrap_or_default()))];
+    let mut note = |text: String| facts.push(("Note", text));
     for (name, run) in ["OLD", "NEW"].into_iter().zip(runs) {
         let figures = &run.figures;
         if figures.calls_without_usage > 0 {
@@ -92,8 +113,8 @@ fn facts(runs: [&Totals; 2], total: &Difference, occasion: &Occasion) -> Vec<(St
         } else if figures.input.is_none() {
             note(format!("{name} has no calls."));
         }
-        if run.is_damaged {
-            note(format!("{name} has damaged lines, so its sums may be too low."));
+        if run.is_damaged && figures.input.is_some() {
+            note(format!("{name} could not all be read, so its sums may be too low."));
         }
         if figures.unpriced_tokens > 0 && figures.cost.is_some() {
             note(format!(

@@ -1,18 +1,51 @@
 //! A page, before it has a width or a font.
 
+use crate::model::{Category, Tokens};
+use crate::sum::Point;
+
 pub struct Document {
     pub title: String,
     pub blocks: Vec<Block>,
 }
 
 pub enum Block {
-    /// Each a label, which may be empty, and a sentence.
-    Facts(Vec<(String, String)>),
-    /// Each a label, and entries of which as many are shown as fit in a line.
-    Lists(Vec<(String, Vec<String>)>),
+    Facts(Vec<Fact>),
+    Lists(Vec<List>),
     Table(Table),
-    /// Sentences about a context, and its size at each point with whether it was just compacted.
-    Growth(Vec<(String, String)>, Vec<(f64, bool)>),
+    /// A title, and a picture that text does without.
+    Parts(String, Vec<Part>),
+    Timeline(Timeline),
+}
+
+/// A label, which may be empty, and a sentence.
+pub type Fact = (&'static str, String);
+
+/// A layout shows as many entries as it has room for.
+pub struct List {
+    pub label: String,
+    pub entries: Vec<String>,
+    /// How many there are beyond `entries`.
+    pub unlisted: u64,
+}
+
+pub struct Part {
+    pub name: String,
+    pub amount: String,
+    /// Of the whole bill.
+    pub share: f64,
+    /// Its parts take its colour.
+    pub category: Option<Category>,
+    pub parts: Vec<Part>,
+}
+
+/// How one context grew.
+pub struct Timeline {
+    /// The last is about the points.
+    pub facts: Vec<Fact>,
+    pub points: Vec<Point>,
+    pub peak: Tokens,
+    /// What the points stand for: `17 requests`.
+    pub extent: String,
 }
 
 pub struct Table {
@@ -30,10 +63,37 @@ pub struct Row {
     pub cells: Vec<Option<String>>,
     /// From 0 to 1.
     pub bar: Option<f64>,
-    /// A second line.
+    /// A second line, which may run under the figures.
     pub note: Option<String>,
     /// It heads or sums the others.
     pub stands_out: bool,
+}
+
+impl Block {
+    pub fn facts(facts: Vec<Fact>) -> Option<Block> {
+        (!facts.is_empty()).then_some(Block::Facts(facts))
+    }
+
+    /// Of those that have entries.
+    pub fn lists(lists: impl IntoIterator<Item = List>) -> Option<Block> {
+        let lists: Vec<_> = lists.into_iter().filter(|list| !list.entries.is_empty()).collect();
+        (!lists.is_empty()).then_some(Block::Lists(lists))
+    }
+}
+
+impl List {
+    pub fn new(label: &str, entries: Vec<String>) -> List {
+        List { label: label.into(), entries, unlisted: 0 }
+    }
+
+    /// At most so many entries, and a count of the rest.
+    pub fn text(&self, most: usize) -> String {
+        let (shown, rest) = self.entries.split_at(most.min(self.entries.len()));
+        match rest.len() as u64 + self.unlisted {
+            0 => shown.join(", "),
+            rest => format!("{}, and {rest} more", shown.join(", ")),
+        }
+    }
 }
 
 impl Table {
@@ -55,11 +115,13 @@ impl Table {
         (!self.rows.is_empty()).then_some(Block::Table(self))
     }
 
-    /// Those in which some cell is known.
+    /// Those in which some cell says something.
     pub fn shown_columns(&self) -> Vec<usize> {
-        let is_known = |row: &Row, column| matches!(row.cells.get(column), Some(Some(_)));
+        let is_known = |row: &Row, column: usize| {
+            row.cells.get(column).is_some_and(|cell| cell.iter().any(|it| !it.is_empty()))
+        };
         (0..self.headings.len())
-            .filter(|&column| self.rows.iter().any(|row| is_known(row, column)))
+            .filter(|&column| column == 0 || self.rows.iter().any(|row| is_known(row, column)))
             .collect()
     }
 }

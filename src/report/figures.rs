@@ -33,7 +33,8 @@ pub fn short(number: impl Into<i128>) -> String {
 }
 
 /// `1 call`, `2 calls`.
-pub fn count(number: u64, noun: &str) -> String {
+pub fn count(number: impl Into<i128>, noun: &str) -> String {
+    let number = number.into();
     let ending = match number {
         1 => "",
         _ if noun.ends_with('s') => "es",
@@ -53,7 +54,7 @@ pub fn percent(ratio: f64) -> String {
         ..0.0 => format!("-{}", percent(-ratio)),
         ..0.1 => "<0.1%".into(),
         small @ ..9.95 => format!("{small:.1}%"),
-        99.5..100.0 => ">99%".into(),
+        99.5..99.999_999 => ">99%".into(),
         large => format!("{}%", short(large.round() as i128)),
     }
 }
@@ -63,16 +64,16 @@ pub fn signed_percent(ratio: f64) -> String {
     format!("{}{}", if ratio > 0.0 { "+" } else { "" }, percent(ratio))
 }
 
-/// `$1,234`, `$12.34`, `$0.0012`.
-pub fn dollars(money: Money) -> String {
-    match money.dollars() {
-        0.0 => "$0".into(),
-        ..0.0 => format!("-{}", dollars(Money::ZERO - money)),
-        ..0.0001 => "<$0.0001".into(),
-        small @ ..0.0995 => format!("${small:.4}"),
-        middling @ ..999.995 => format!("${middling:.2}"),
-        large => format!("${}", exact(large.round() as i128)),
-    }
+/// `$1,234.56`, `$0.0012`. All parts of one `whole` have the same decimals, so a column lines up.
+pub fn dollars(money: Money, whole: Money) -> String {
+    let decimals = 2 + [0.5, 0.05].iter().filter(|&&limit| whole.dollars() < limit).count();
+    let unit = 10i128.pow(decimals as u32);
+    let (bound, units) = match (money.dollars().abs() * unit as f64).round() as i128 {
+        0 if money > Money::ZERO => ("<", 1),
+        units @ 1.. if money < Money::ZERO => ("-", units),
+        units => ("", units),
+    };
+    format!("{bound}${}.{:0decimals$}", exact(units / unit), units % unit)
 }
 
 /// `2026-01-31 23:59`.
@@ -95,5 +96,11 @@ mod tests {
             [0.0, 0.0001, -0.012, 0.0996, 0.999, 1.0].map(percent),
             ["0%", "<0.1%", "-1.2%", "10%", ">99%", "100%"]
         );
+        let of = |whole| move |it| dollars(Money::from_dollars(it), Money::from_dollars(whole));
+        assert_eq!(
+            [0.0, 0.004, 0.996, -0.25, 1234.5].map(of(2000.0)),
+            ["$0.00", "<$0.01", "$1.00", "-$0.25", "$1,234.50"]
+        );
+        assert_eq!([0.4, 0.04].map(|whole| of(whole)(0.0123)), ["$0.012", "$0.0123"]);
     }
 }

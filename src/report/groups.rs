@@ -1,43 +1,40 @@
 //! `report --group`: the groups as a table, with shares and a total.
 
 use super::document::{Block, Document, Row, Table};
-use super::figures::{count, dollars, exact, percent};
+use super::figures::{dollars, exact, percent};
 use super::view::{Occasion, share};
 use super::{names, overview};
 use crate::model::{Figures, Group};
-use crate::sum;
+use crate::sum::{self, Totals};
 
-pub fn groups(table: &sum::Table, total: &Figures, occasion: &Occasion) -> Document {
+pub fn groups(table: &sum::Table, totals: &Totals, occasion: &Occasion) -> Document {
+    if table.groups.is_empty() {
+        return super::nothing(occasion);
+    }
+    let total = &totals.figures;
     let row = |names: Vec<String>, it: &Figures| {
-        let money = [it.cost.map(dollars), share(it, total).map(percent)];
+        let cost = it.cost.zip(total.cost).map(|(cost, whole)| dollars(cost, whole));
         let counts =
             [it.input, it.cached, it.output, it.requests, it.items].map(|it| it.map(exact));
-        Row {
-            cells: names.into_iter().map(Some).chain(money).chain(counts).collect(),
-            ..Row::default()
-        }
+        let figures = [cost, share(it, total).map(percent)].into_iter().chain(counts);
+        Row { cells: names.into_iter().map(Some).chain(figures).collect(), ..Row::default() }
     };
     let named = |group: &Group| {
         row(group.values.iter().map(|it| names::value(it, "(none)")).collect(), &group.figures)
     };
-    let mut sum = Figures::default();
-    table.groups.iter().for_each(|group| sum.add(&group.figures));
     let mut label = vec![String::new(); table.keys.len()];
     label[0] = "total".into();
-    let rows = table.groups.iter().map(named).chain([Row { stands_out: true, ..row(label, &sum) }]);
+    let sum = Row { stands_out: true, ..row(label, &sum::total(&table.groups)) };
+    // Calls with no usage are counted above the table.
+    let has_usage = |group: &&Group| group.figures.input.or(group.figures.output).is_some();
+    let rows = table.groups.iter().filter(has_usage).map(named).chain([sum]);
 
     let keys: Vec<_> = table.keys.iter().map(|key| key.name()).collect();
-    let headings = keys
-        .iter()
-        .map(|key| key.as_str())
-        .chain(["cost", "share", "input", "cached", "output", "requests", "items"]);
+    let figures = ["cost", "share", "input", "cached", "output", "requests", "items"];
+    let headings = keys.iter().map(|key| key.as_str()).chain(figures);
     let is_estimate = table.keys.iter().any(|key| key.is_of_items());
-    let missing = (total.calls_without_usage > 0).then(|| count(total.calls_without_usage, "call"));
     let table = Table { name_columns: keys.len(), ..Table::new(headings, rows) }
-        .noting(overview::cost(total, occasion).map(|cost| format!("Cost: {cost}")))
-        .noting(is_estimate.then(|| "The total is exact, and the split is an estimate.".into()))
-        .noting(
-            missing.map(|calls| format!("The usage of {calls} is not recorded, and is left out.")),
-        );
-    Document { title: occasion.title.clone(), blocks: vec![Block::Table(table)] }
+        .noting(is_estimate.then(|| "The total is exact, and the split is an estimate.".into()));
+    let blocks = [Block::facts(overview::sums(totals, None, occasion)), table.into_block()];
+    Document { title: occasion.title.clone(), blocks: blocks.into_iter().flatten().collect() }
 }

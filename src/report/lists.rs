@@ -3,8 +3,8 @@
 use jiff::SignedDuration;
 
 use super::columns::clip;
-use super::document::{Block, Row, Table};
-use super::figures::{dollars, minute, percent, ratio, short};
+use super::document::{Block, List, Row, Table};
+use super::figures::{minute, percent, ratio, short};
 use super::names;
 use super::view::View;
 use crate::model::{Named, Status};
@@ -14,10 +14,13 @@ use crate::sum::{CallEntry, Listed, ToolEntry};
 /// A tool that has had no result for longer than this is no longer waited for.
 const MAX_WAIT: SignedDuration = SignedDuration::from_hours(24);
 
-/// Over several threads, single items say less than origins and files do.
+/// Over several threads, single items say less than origins and files do. An item's count is
+/// that of its whole thread, so it would not agree with a selection.
 pub fn costliest_items(view: &View) -> Option<Block> {
     let highlights = &view.survey.highlights;
-    let items = if view.has_several_threads() { Vec::new() } else { highlights.costliest_items() };
+    let is_shown = !view.has_several_threads() && !view.occasion.is_selective;
+    let mut items = highlights.costliest_items();
+    items.truncate(if is_shown { view.rows } else { 0 });
     let bound = if highlights.items_are_lower_bounds && highlights.calls > 1 { "≥" } else { "" };
     let rows = items.iter().map(|it| {
         let (times, total) = (short(it.times_sent), short(it.carried_tokens()));
@@ -31,7 +34,9 @@ pub fn costliest_items(view: &View) -> Option<Block> {
         )
     });
     let place = lines_of(view, items.iter().map(|it| &it.file));
+    let bounds = "≥ marks a lower bound: a stored line lists only its own costliest items.";
     Table::new(["Costliest items (estimated)", "tokens", "sent", "total", "of input", "line"], rows)
+        .noting((!bound.is_empty()).then(|| bounds.into()))
         .noting(place)
         .into_block()
 }
@@ -40,12 +45,13 @@ pub fn costliest_items(view: &View) -> Option<Block> {
 pub fn largest_items(view: &View) -> Option<Block> {
     let items = &view.survey.highlights.largest_items;
     let is_traced = view.survey.items.groups.iter().any(|group| group.values[0].is_some());
-    let rows = items.iter().filter(|_| !is_traced).map(|Listed { what, call, .. }| {
-        Row::new(
-            names::item(what),
-            [short(what.bytes), call.to_string(), what.line.to_string()].map(Some),
-        )
-    });
+    let rows =
+        items.iter().filter(|_| !is_traced).take(view.rows).map(|Listed { what, call, .. }| {
+            Row::new(
+                names::item(what),
+                [short(what.bytes), call.to_string(), what.line.to_string()].map(Some),
+            )
+        });
     let place = lines_of(view, items.iter().map(|it| &it.file));
     Table::new(["Largest items (tokens unknown)", "bytes", "call", "line"], rows)
         .noting(place)
@@ -58,20 +64,21 @@ fn lines_of<'a>(view: &View, files: impl Iterator<Item = &'a Option<Printable>>)
     files.dedup();
     match files[..] {
         [only] if redact::tilde(only.as_str()) == view.occasion.title => None,
-        [only] => Some(format!("Lines are those of {}", names::file(only))),
-        [first, ..] => Some(format!("The first is in {}", names::file(first))),
+        [only] => Some(format!("Lines are those of {}", names::last_name(only))),
+        [first, ..] => Some(format!("The first is in {}", names::last_name(first))),
         [] => None,
     }
 }
 
-/// Of one thread, or of calls that no thread id links into tasks.
+/// In place of the tasks: of one thread, or of calls that an application has described.
 pub fn costliest_calls(view: &View) -> Option<Block> {
     let highlights = &view.survey.highlights;
-    let has_more_to_say =
-        |it: &Listed<CallEntry>| it.what.workspace_bytes.is_some() || !it.what.labels.is_empty();
-    let is_shown = !view.has_several_threads()
-        && (highlights.calls > 1 || highlights.costliest_calls.iter().any(has_more_to_say));
-    let rows = highlights.costliest_calls.iter().filter(|_| is_shown).map(|call| {
+    let calls = || highlights.costliest_calls.iter();
+    let is_described = calls().any(|it| it.what.workspace_bytes.is_some())
+        || view.survey.labels.iter().any(|table| table.groups.len() > 1);
+    let has_more_to_say = highlights.calls > 1 || calls().any(|it| !it.what.labels.is_empty());
+    let is_shown = is_described || (has_more_to_say && !view.has_several_threads());
+    let rows = calls().filter(|_| is_shown).take(view.rows).map(|call| {
         let CallEntry { figures, prompt_bytes, workspace_bytes, .. } = &call.what;
         let tokens = [
             figures.input,
@@ -82,7 +89,7 @@ pub fn costliest_calls(view: &View) -> Option<Block> {
         ];
         Row::new(
             call_name(call),
-            [figures.cost.map(dollars)].into_iter().chain(tokens.map(|it| it.map(short))),
+            [view.dollars(figures.cost)].into_iter().chain(tokens.map(|it| it.map(short))),
         )
     });
     Table::new(
@@ -108,37 +115,34 @@ fn call_name(Listed { what, call, .. }: &Listed<CallEntry>) -> String {
 /// The latest failures, and the tools that have no result.
 pub fn troubles(view: &View) -> Option<Block> {
     let (highlights, occasion) = (&view.survey.highlights, view.occasion);
-    let place = |file: &Option<Printable>| {
-        let file = file.as_ref().filter(|_| view.has_several_threads());
-        file.map(|file| format!(" in {}", names::file(file))).unwrap_or_default()
-    };
-    let failed = highlights.failed_calls.iter();
-    let failed = failed
-        .map(|it| format!("call {}{}{}", it.call, names::labels(&it.what.labels), place(&it.file)));
+    let failed = highlights.failed_calls.iter().map(|it| {
+        let labels = clip(&names::labels(&it.what.labels), 60);
+        let thread = it.thread.as_ref().filter(|_| labels.is_empty() && view.has_several_threads());
+        let thread = thread.map(|thread| format!(" of {}", clip(thread.as_str(), 40)));
+        format!("call {}{labels}{}", it.call, thread.unwrap_or_default())
+    });
+    let failures = highlights.by_status.get(&Status::Failed).copied().unwrap_or(0);
+    let unlisted = failures.saturating_sub(failed.len() as u64);
     let (mut waiting, mut unanswered) = (Vec::new(), Vec::new());
     for Listed { what: ToolEntry { item, status, since }, call, .. } in
         highlights.pending_tools.iter()
     {
         let is_recent = since.is_none_or(|since| occasion.now.duration_since(since) < MAX_WAIT);
-        let since = since
-            .map(|since| format!(", since {}", minute(since, &occasion.zone)))
-            .unwrap_or_default();
-        let entry = format!("{} (call {call}{since})", clip(&names::item(item), 40));
+        let since = since.map(|since| format!("since {}", minute(since, &occasion.zone)));
+        let entry = format!(
+            "{} ({})",
+            clip(&names::item(item), 32),
+            since.unwrap_or(format!("call {call}"))
+        );
         if *status == Status::Open && is_recent {
             waiting.push(entry);
         } else if !view.has_several_threads() {
             unanswered.push(entry);
         }
     }
-    let lists = [
-        ("Failed", failed.collect()),
-        ("Running or awaiting approval", waiting),
-        ("Left unanswered", unanswered),
-    ];
-    let lists: Vec<_> = lists
-        .into_iter()
-        .filter(|it| !it.1.is_empty())
-        .map(|(label, list)| (label.into(), list))
-        .collect();
-    (!lists.is_empty()).then_some(Block::Lists(lists))
+    Block::lists([
+        List { unlisted, ..List::new("Failed", failed.collect()) },
+        List::new("Running or awaiting approval", waiting),
+        List::new("Left unanswered", unanswered),
+    ])
 }

@@ -1,6 +1,7 @@
 //! What things are called for a person.
 
-use crate::model::{Carried, Category, ItemSummary, ItemType, Labels};
+use super::columns::fit;
+use crate::model::{Carried, Category, ItemSummary, ItemType, Labels, Named};
 use crate::redact::{self, Printable};
 
 pub fn category(category: Category) -> &'static str {
@@ -18,6 +19,15 @@ pub fn category(category: Category) -> &'static str {
         Category::Compaction => "compacted history",
         Category::Unexplained => "unexplained",
     }
+}
+
+pub fn category_of(value: &Option<Printable>) -> Option<Category> {
+    Category::from_name(value.as_ref()?.as_bytes())
+}
+
+/// A name or a path in at most `room` columns.
+pub fn brief(name: &str, room: usize) -> String {
+    fit(&redact::tilde(name), room)
 }
 
 /// A value of a key.
@@ -49,7 +59,7 @@ pub fn labels(labels: &Labels) -> String {
     labels.iter().map(|(key, value)| format!(" {key}={value}")).collect()
 }
 
-/// A file by its last name, which is what finds a rollout.
-pub fn file(path: &Printable) -> &str {
+/// A file or a project without its folder.
+pub fn last_name(path: &Printable) -> &str {
     path.as_str().rsplit(['/', '\\']).next().unwrap_or_default()
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::document::{Block, Document, Row, Table};
+use super::document::{Block, Document, Fact, Row, Table};
 use super::figures::{count, dollars, exact, minute, percent, ratio, short};
 use super::names;
 use super::view::Occasion;
@@ -14,55 +14,48 @@ pub const MAY_BE_LATE: &str = "A new session's file can be minutes late.";
 /// `was_chosen`: the user named no thread, so this may not be the one that they mean.
 pub fn now(latest: &Latest, was_chosen: bool, occasion: &Occasion) -> Document {
     let request = latest.request.as_deref();
+    let no_request = match (&latest.call, &latest.rollout) {
+        (Some(_), None) => "unknown: only a rollout records requests. Give the thread's id.",
+        _ => "no request has been recorded yet",
+    };
     let facts = [
         ("Thread", thread(latest)),
-        (
-            "Last",
-            request
-                .map(|it| last(it, latest, occasion))
-                .or(Some("no request has been recorded yet".into())),
-        ),
+        ("Last", Some(request.map_or(no_request.into(), |it| last(it, latest, occasion)))),
         ("Context", request.map(|it| size(it, latest))),
         ("Next", request.map(|_| next(latest))),
     ];
-    let facts = facts
-        .into_iter()
-        .filter_map(|(label, text)| Some((label.into(), text?)))
-        .chain(tools(latest, occasion));
-    let late = was_chosen.then(|| {
-        Block::Facts(vec![(
-            String::new(),
-            format!("This is the main thread last written to. {MAY_BE_LATE}"),
-        )])
-    });
+    let facts = facts.into_iter().filter_map(|(label, text)| Some((label, text?)));
+    let late = format!("This is the main thread last written to. {MAY_BE_LATE}");
+    // Tools come and go, so they are below all that should keep its place under `watch`.
     let blocks = [
         Some(Block::Facts(facts.collect())),
         request.and_then(|it| held(it, latest)),
         request.map(categories),
-        late,
+        was_chosen.then(|| Block::Facts(vec![("", late)])),
+        Block::facts(tools(latest, occasion)),
     ];
     Document { title: occasion.title.clone(), blocks: blocks.into_iter().flatten().collect() }
 }
 
 fn thread(latest: &Latest) -> Option<String> {
     let scope = &latest.call.as_ref()?.scope;
-    let known = [&scope.thread_id, &scope.project, &scope.model].into_iter().flatten();
-    Some(known.map(ToString::to_string).collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())
+    let known = [(&scope.thread_id, 36), (&scope.project, 30), (&scope.model, 20)].into_iter();
+    let known = known.filter_map(|(name, room)| Some(names::brief(name.as_ref()?.as_str(), room)));
+    Some(known.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())
 }
 
 fn last(request: &Request, latest: &Latest, occasion: &Occasion) -> String {
     let when = time::instant(&request.at).map(|at| {
         let minutes = occasion.now.duration_since(at).as_mins();
-        let ago = (0..600)
-            .contains(&minutes)
-            .then(|| format!(" ({} ago)", count(minutes as u64, "minute")));
+        let ago =
+            (0..600).contains(&minutes).then(|| format!(" ({} ago)", count(minutes, "minute")));
         format!(" at {}{}", minute(at, &occasion.zone), ago.unwrap_or_default())
     });
     let status = latest
         .call
         .as_ref()
         .map(|call| format!("; call {} is {}", call.number, call.status.name()));
-    let cost = latest.cost.known().map(|cost| format!("; {} so far", dollars(cost)));
+    let cost = latest.cost.known().map(|cost| format!("; {} so far", dollars(cost, cost)));
     format!(
         "request {}{}",
         request.number,
@@ -83,8 +76,9 @@ fn size(request: &Request, latest: &Latest) -> String {
 }
 
 fn next(latest: &Latest) -> String {
-    match (latest.next_input().map(short), latest.next_cost().map(|costs| costs.map(dollars))) {
-        (Some(input), Some([warm, cold])) => {
+    match (latest.next_input().map(short), latest.next_cost()) {
+        (Some(input), Some(costs)) => {
+            let [warm, cold] = costs.map(|cost| dollars(cost, costs[1]));
             format!("about {input} input tokens: {warm} with the cache, {cold} without")
         }
         (Some(input), None) => format!("about {input} input tokens, at an unknown price"),
@@ -92,7 +86,7 @@ fn next(latest: &Latest) -> String {
     }
 }
 
-fn tools(latest: &Latest, occasion: &Occasion) -> Vec<(String, String)> {
+fn tools(latest: &Latest, occasion: &Occasion) -> Vec<Fact> {
     let pending = latest
         .call
         .iter()
@@ -101,14 +95,8 @@ fn tools(latest: &Latest, occasion: &Occasion) -> Vec<(String, String)> {
     let line = |tool: &Pending| {
         let since =
             time::instant(&tool.since).map(|at| format!(" since {}", minute(at, &occasion.zone)));
-        (
-            "Tool".into(),
-            format!(
-                "running or awaiting approval{}: {}",
-                since.unwrap_or_default(),
-                names::item(&tool.item)
-            ),
-        )
+        let tool = names::brief(&names::item(&tool.item), 40);
+        ("Tool", format!("running or awaiting approval{}: {tool}", since.unwrap_or_default()))
     };
     pending.take(occasion.top).map(line).collect()
 }
@@ -135,5 +123,5 @@ fn categories(request: &Request) -> Block {
     held.sort_by_key(|&(_, tokens)| Reverse(tokens));
     let entries =
         held.into_iter().map(|(it, tokens)| format!("{} {}", names::category(it), short(tokens)));
-    Block::Facts(vec![("Held".into(), entries.collect::<Vec<_>>().join(", "))])
+    Block::Facts(vec![("Held (estimated)", entries.collect::<Vec<_>>().join(", "))])
 }

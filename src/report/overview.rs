@@ -1,44 +1,59 @@
 //! What was read, the totals, and how far they can be trusted.
 
-use super::document::Block;
+use super::document::{Block, Fact};
 use super::figures::{count, dollars, exact, minute, percent, ratio, short};
 use super::view::{Occasion, View};
-use crate::model::{Figures, Named, Status, UsageBasis};
+use crate::model::{Named, Status, UsageBasis};
+use crate::sum::{Detail, Totals};
 
-const CAVEATS: [(UsageBasis, &str); 3] = [
+const INFERRED: [(UsageBasis, &str); 3] = [
     (UsageBasis::Reported, "the SDK's own, which counts a resumed thread's earlier calls again"),
     (UsageBasis::Delta, "inferred from the rise in a running total"),
     (UsageBasis::DeltaAfterGap, "inferred, and includes an earlier call that had none"),
 ];
 
+pub fn title(view: &View) -> String {
+    let period = period(view).map(|period| format!(", {period}"));
+    format!("{}{}", view.occasion.title, period.unwrap_or_default())
+}
+
 pub fn totals(view: &View) -> Option<Block> {
-    let total = view.total();
-    let facts = [
-        ("Cost", cost(total, view.occasion)),
-        ("Tokens", tokens(view)),
-        ("Read", Some(extent(view))),
-        ("Note", caveats(view)),
+    Block::facts(sums(&view.survey.totals, Some(extent(view)), view.occasion))
+}
+
+/// The cost and the tokens, and what they leave out.
+pub fn sums(totals: &Totals, extent: Option<String>, occasion: &Occasion) -> Vec<Fact> {
+    let missing = totals.figures.calls_without_usage;
+    let left_out = [
+        (occasion.is_selective, "the requests that are not selected".into()),
+        (missing > 0, format!("{} with no recorded usage", count(missing, "call"))),
+        (totals.is_damaged, "what could not be read".into()),
     ];
-    Some(Block::Facts(
-        facts.into_iter().filter_map(|(label, text)| Some((label.into(), text?))).collect(),
-    ))
+    let left_out: Vec<_> = left_out.into_iter().filter(|it| it.0).map(|it| it.1).collect();
+    let facts = [
+        ("Cost", cost(totals, occasion)),
+        ("Tokens", tokens(totals)),
+        ("Read", extent),
+        ("Left out", (!left_out.is_empty()).then(|| left_out.join("; "))),
+    ];
+    facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
 
-pub fn cost(total: &Figures, occasion: &Occasion) -> Option<String> {
-    let Some(cost) = total.cost else {
-        return total
-            .input
-            .map(|_| "unknown: nothing here has a price. --prices gives your own.".into());
+fn cost(Totals { figures, .. }: &Totals, occasion: &Occasion) -> Option<String> {
+    let Some(cost) = figures.cost else {
+        let unknown = "unknown: nothing here has a price. --prices gives your own.";
+        return figures.input.map(|_| unknown.into());
     };
-    let left_out = (total.unpriced_tokens > 0)
-        .then(|| format!(", without {} unpriced tokens", short(total.unpriced_tokens)));
-    Some(format!("{} at {}{}", dollars(cost), occasion.prices, left_out.unwrap_or_default()))
+    let left_out = (figures.unpriced_tokens > 0)
+        .then(|| format!(", without {} unpriced tokens", short(figures.unpriced_tokens)));
+    Some(format!("{} at {}{}", dollars(cost, cost), occasion.prices, left_out.unwrap_or_default()))
 }
 
-fn tokens(view: &View) -> Option<String> {
-    let (total, unknown) = (view.total(), view.survey.totals.input_without_cached);
+fn tokens(totals: &Totals) -> Option<String> {
+    let (total, unknown) = (&totals.figures, totals.input_without_cached);
     let input = total.input?;
     let cached = match total.cached.and_then(|cached| ratio(cached, input - unknown)).map(percent) {
+        _ if input == 0 => "none cached".into(),
         None => "how many were cached is unknown".into(),
         Some(share) if unknown > 0 => {
             format!("{share} cached, leaving out {} that do not say", short(unknown))
@@ -60,15 +75,8 @@ fn extent(view: &View) -> String {
     }
     let threads = view.has_several_threads().then(|| count(highlights.thread_count, "thread"));
     let bound = if highlights.calls_without_rollout > 0 { "at least " } else { "" };
-    let requests = view
-        .total()
-        .requests
-        .map(|it| format!("{bound}{}", count(it.try_into().unwrap_or(u64::MAX), "request")));
-    [threads, Some(calls), requests, period(view)]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(", ")
+    let requests = view.total().requests.map(|it| format!("{bound}{}", count(it, "request")));
+    [threads, Some(calls), requests].into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 fn period(view: &View) -> Option<String> {
@@ -84,22 +92,24 @@ fn period(view: &View) -> Option<String> {
     })
 }
 
-fn caveats(view: &View) -> Option<String> {
+/// Usage that is less than certain, and what would tell more.
+pub fn caveats(view: &View) -> Option<Block> {
     let highlights = &view.survey.highlights;
-    let inferred = CAVEATS
-        .map(|(basis, caveat)| (highlights.by_basis.get(&basis).copied().unwrap_or(0), caveat));
-    let missing = (view.total().calls_without_usage, "not recorded, and is left out");
-    let usage = [missing].into_iter().chain(inferred).filter(|&(calls, _)| calls > 0);
-    let usage =
-        usage.map(|(calls, caveat)| format!("The usage of {} is {caveat}.", count(calls, "call")));
-    let calls = count(highlights.calls_without_rollout, "SDK call");
-    let hint = match view.occasion.has_sessions {
-        true => format!("Check --sessions: no rollout there matches {calls}."),
-        false => {
-            format!("Add --sessions ~/.codex/sessions to see where the tokens of {calls} went.")
-        }
+    let inferred = INFERRED.iter().filter_map(|(basis, caveat)| {
+        Some(format!(
+            "The usage of {} is {caveat}.",
+            count(*highlights.by_basis.get(basis)?, "call")
+        ))
+    });
+    let unmatched = highlights.calls_without_rollout;
+    let hint = if view.occasion.has_sessions {
+        (unmatched > 0).then(|| {
+            format!("Check --sessions: no rollout there matches {}.", count(unmatched, "SDK call"))
+        })
+    } else {
+        (unmatched > 0 || view.survey.totals.detail == Detail::Categories).then(|| {
+            "Add --sessions ~/.codex/sessions to see what a change would save, and every origin and file.".into()
+        })
     };
-    let sentences: Vec<_> =
-        usage.chain((highlights.calls_without_rollout > 0).then_some(hint)).collect();
-    (!sentences.is_empty()).then(|| sentences.join(" "))
+    Block::facts(inferred.chain(hint).map(|note| ("Note", note)).collect())
 }

@@ -1,14 +1,19 @@
 //! A document as plain text.
 
-use super::columns::{clip, tail, width};
-use super::document::{Block, Document, Row, Table};
+use super::columns::{clip, fit, tail, width};
+use super::document::{Block, Document, Fact, List, Row, Table, Timeline};
+use super::figures::ratio;
+use crate::sum::Point;
 
 const WIDTH: usize = 100;
 const GAP: usize = 2;
-/// The length of a bar for the whole.
-const BAR_COLUMNS: usize = 24;
+/// The length of the longest bar.
+const BAR_COLUMNS: usize = 14;
+/// Where a page has several tables, their first figures end in this column if they can.
+const FIRST_FIGURES: usize = 60;
+const MIN_FIGURE_COLUMNS: usize = 6;
 const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-/// As many points of a [`Block::Growth`] as a line has room for.
+/// As many points of a [`Timeline`] as a line has room for.
 pub const SPARKLINE_COLUMNS: usize = WIDTH - 2;
 
 #[derive(Default)]
@@ -18,18 +23,19 @@ impl Document {
     pub fn text(&self) -> String {
         let mut page = Page::default();
         page.line(&tail(&self.title, WIDTH));
+        let tables = self.blocks.iter().filter(|it| matches!(it, Block::Table(_))).count();
         for (index, block) in self.blocks.iter().enumerate() {
-            if index > 0 || matches!(block, Block::Table(_)) {
+            if !matches!((index, block), (0, Block::Facts(_)) | (_, Block::Parts(..))) {
                 page.line("");
             }
             match block {
                 Block::Facts(facts) => page.facts(facts),
                 Block::Lists(lists) => page.lists(lists),
-                Block::Table(table) => page.table(table),
-                Block::Growth(facts, points) => {
-                    page.facts(facts);
-                    page.sparkline(points);
+                Block::Table(table) => {
+                    page.table(table, if tables > 1 { FIRST_FIGURES } else { 0 })
                 }
+                Block::Timeline(timeline) => page.timeline(timeline),
+                Block::Parts(..) => {}
             }
         }
         page.0
@@ -42,37 +48,40 @@ impl Page {
         self.0.push('\n');
     }
 
-    /// The first line starts with `lead`, and the rest line up with it.
+    /// The first line starts with `lead`, and the rest line up with it. Lines end at commas if
+    /// they can.
     fn paragraph(&mut self, lead: &str, text: &str) {
         let mut line = lead.to_owned();
-        for word in text.split_inclusive(' ') {
-            if width(&line) > width(lead) && width(&line) + width(word.trim_end()) > WIDTH {
+        let pieces = text.split_inclusive(", ").flat_map(|phrase| {
+            let is_long = width(lead) + width(phrase) > WIDTH;
+            phrase.split_inclusive(move |c| is_long && c == ' ')
+        });
+        for piece in pieces {
+            if width(&line) > width(lead) && width(&line) + width(piece.trim_end()) > WIDTH {
                 self.line(line.trim_end());
                 line = " ".repeat(width(lead));
             }
-            line += word;
+            line += piece;
         }
         self.line(line.trim_end());
     }
 
-    fn facts(&mut self, facts: &[(String, String)]) {
-        leads(facts).zip(facts).for_each(|(lead, (_, text))| self.paragraph(&lead, text));
+    fn facts(&mut self, facts: &[Fact]) {
+        let leads = leads(facts.iter().map(|fact| fact.0));
+        leads.zip(facts).for_each(|(lead, (_, text))| self.paragraph(&lead, text));
     }
 
-    fn lists(&mut self, lists: &[(String, Vec<String>)]) {
-        for (lead, (_, entries)) in leads(lists).zip(lists) {
-            let with = |shown: usize| match entries.len() - shown {
-                0 => format!("{lead}{}", entries.join(", ")),
-                rest => format!("{lead}{}, and {rest} more", entries[..shown].join(", ")),
-            };
-            let most = entries.len().min(WIDTH / 4);
-            let fitting = (2..=most).rev().find(|&shown| width(&with(shown)) <= WIDTH);
-            self.line(&with(fitting.unwrap_or(most.min(1))));
+    /// Each in one line.
+    fn lists(&mut self, lists: &[List]) {
+        for (lead, list) in leads(lists.iter().map(|list| &*list.label)).zip(lists) {
+            let with = |shown| format!("{lead}{}", list.text(shown));
+            let fitting = (2..WIDTH / 4).rev().map(with).find(|line| width(line) <= WIDTH);
+            self.line(&fitting.unwrap_or_else(|| with(1)));
         }
     }
 
     /// Names on the left, in the room that the figures on the right leave them.
-    fn table(&mut self, table: &Table) {
+    fn table(&mut self, table: &Table, first_figures: usize) {
         let columns = table.shown_columns();
         let indented = |row: &Row, column| {
             let indent =
@@ -90,6 +99,10 @@ impl Page {
         };
         let mut rooms: Vec<_> = (0..columns.len()).map(widest).collect();
         let names = columns.partition_point(|&column| column < table.name_columns);
+        rooms[names..].iter_mut().for_each(|room| *room = MIN_FIGURE_COLUMNS.max(*room));
+        if let [name, figure, ..] = &mut rooms[..] {
+            *name = first_figures.saturating_sub(GAP + *figure).max(*name);
+        }
         let bar_room =
             if table.rows.iter().any(|row| row.bar.is_some()) { GAP + BAR_COLUMNS } else { 0 };
         while rooms.iter().map(|room| room + GAP).sum::<usize>() + bar_room > WIDTH + GAP
@@ -100,7 +113,8 @@ impl Page {
         let rows = [None].into_iter().chain(table.rows.iter().map(Some));
         for (cells, row) in lines.iter().zip(rows) {
             let set = |(index, (cell, &room)): (usize, (&String, &usize))| {
-                let cell = fit(cell, room);
+                let (indent, text) = cell.split_at(cell.len() - cell.trim_start_matches(' ').len());
+                let cell = indent.to_owned() + &fit(text, room.saturating_sub(indent.len()));
                 let padding = " ".repeat(room.saturating_sub(width(&cell)));
                 if index < names { cell + &padding } else { padding + &cell }
             };
@@ -118,11 +132,20 @@ impl Page {
         table.notes.iter().for_each(|note| self.paragraph("  ", note));
     }
 
-    fn sparkline(&mut self, points: &[(f64, bool)]) {
+    fn timeline(&mut self, Timeline { facts, points, peak, .. }: &Timeline) {
+        let mut facts = facts.clone();
+        if let Some((_, text)) =
+            facts.last_mut().filter(|_| points.iter().any(|it| it.is_compacted))
+        {
+            *text += " (^)";
+        }
+        self.facts(&facts);
         let top = LEVELS.len() - 1;
-        let level =
-            |&(size, _): &(f64, bool)| LEVELS[((size * top as f64).round() as usize).min(top)];
-        let mark = |&(_, is_compacted): &(f64, bool)| if is_compacted { '^' } else { ' ' };
+        let level = |point: &Point| {
+            let size = ratio(point.held.total(), *peak).unwrap_or(0.0);
+            LEVELS[((size * top as f64).round() as usize).min(top)]
+        };
+        let mark = |point: &Point| if point.is_compacted { '^' } else { ' ' };
         for line in
             [points.iter().map(level).collect::<String>(), points.iter().map(mark).collect()]
         {
@@ -134,24 +157,9 @@ impl Page {
 }
 
 /// The labels, padded to one width.
-fn leads<T>(labelled: &[(String, T)]) -> impl Iterator<Item = String> {
-    let label = |(label, _): &(String, T)| clip(label, WIDTH / 3);
-    let room = labelled.iter().map(|it| width(&label(it))).max().unwrap_or(0);
+fn leads<'a>(labels: impl Iterator<Item = &'a str>) -> impl Iterator<Item = String> {
+    let labels: Vec<_> = labels.map(|label| clip(label, WIDTH / 3)).collect();
+    let room = labels.iter().map(|label| width(label)).max().unwrap_or(0);
     let room = if room > 0 { room + GAP } else { 0 };
-    labelled
-        .iter()
-        .map(label)
-        .map(move |label| format!("{label}{}", " ".repeat(room - width(&label))))
-}
-
-/// A path loses its start, and any other text its end.
-fn fit(cell: &str, room: usize) -> String {
-    let text = cell.trim_start();
-    let indent = &cell[..cell.len() - text.len()];
-    let is_path = text.contains('/') && !text.contains(' ');
-    if is_path {
-        indent.to_owned() + &tail(text, room.saturating_sub(indent.len()))
-    } else {
-        clip(cell, room)
-    }
+    labels.into_iter().map(move |label| format!("{label}{}", " ".repeat(room - width(&label))))
 }

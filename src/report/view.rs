@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::figures::{dollars, percent, ratio, short};
+use super::figures::{dollars, ratio, short};
 use crate::model::{Figures, Money};
 use crate::sum::Survey;
 
@@ -13,6 +13,8 @@ pub struct Occasion {
     pub title: String,
     pub top: usize,
     pub has_sessions: bool,
+    /// Only some requests were asked for.
+    pub is_selective: bool,
     /// Whose prices they are.
     pub prices: String,
     pub zone: TimeZone,
@@ -22,6 +24,8 @@ pub struct Occasion {
 pub struct View<'a> {
     pub survey: &'a Survey,
     pub occasion: &'a Occasion,
+    /// Of each ranked table but the advice.
+    pub rows: usize,
 }
 
 impl View<'_> {
@@ -33,12 +37,15 @@ impl View<'_> {
         self.survey.highlights.thread_count > 1
     }
 
-    /// `$1.20 (12%)`, or in tokens where that part has no price.
+    /// To the same decimals all over the page.
+    pub fn dollars(&self, cost: Option<Money>) -> Option<String> {
+        Some(dollars(cost?, self.total().cost?))
+    }
+
+    /// `$1.20`, or in tokens where that part has no price.
     pub fn amount(&self, part: &Figures) -> String {
-        let amount =
-            part.cost.map(dollars).or(part.input.map(|input| format!("{} tokens", short(input))));
-        let share = share(part, self.total()).map(|share| format!(" ({})", percent(share)));
-        amount.unwrap_or("unknown".into()) + &share.unwrap_or_default()
+        let tokens = part.input.map(|input| format!("{} tokens", short(input)));
+        self.dollars(part.cost).or(tokens).unwrap_or("unknown".into())
     }
 }
 

@@ -21,7 +21,14 @@ const MAX_SPARE_ITEMS: usize = 256;
 pub struct Listed<T> {
     pub what: T,
     pub file: Option<Printable>,
+    pub thread: Option<Printable>,
     pub call: u64,
+}
+
+impl<T> Listed<T> {
+    fn new(what: T, Call { scope, .. }: &Call, number: u64) -> Listed<T> {
+        Listed { what, file: scope.file.clone(), thread: scope.thread_id.clone(), call: number }
+    }
 }
 
 pub struct CallEntry {
@@ -126,6 +133,7 @@ impl Highlights {
 
     fn add_request(&mut self, request: &Request) {
         (self.call_is_selected, self.thread_is_selected) = (true, true);
+        add_known(&mut self.misses, request.miss.map(|it| Misses { count: 1, tokens: it.tokens }));
         let (held, is_compacted) = (request.held, request.after_compaction);
         let growth = self.growth_of(&request.period.scope, true, held.total());
         growth.push(Point { held, is_compacted, is_miss: request.miss.is_some() });
@@ -139,7 +147,9 @@ impl Highlights {
         call.usage_basis
             .into_iter()
             .for_each(|basis| *self.by_basis.entry(basis).or_default() += 1);
-        add_known(&mut self.misses, call.cache);
+        // Those of its requests that are selected have been counted.
+        let uncounted = |all| if call.has_request_summaries { Misses::default() } else { all };
+        add_known(&mut self.misses, call.cache.map(uncounted));
         let (began, ended) = (call.began(), time::instant(&call.ended_at));
         for at in began.into_iter().chain(ended) {
             let (earliest, latest) = self.period.unwrap_or((at, at));
@@ -163,18 +173,14 @@ impl Highlights {
     fn rank(&mut self, call: &Call, number: u64, began: Option<Timestamp>) {
         let figures =
             Figures::of_usage(call.usage.as_ref(), call.cost, call.requests.map(Into::into));
-        let file = || call.scope.file.clone();
         let entry = || {
             let folders = call.workspace.iter().flat_map(|all| [&all.input, &all.prompt]).flatten();
             let workspace_bytes =
                 folders.map(|folder| Tokens::from(folder.bytes)).reduce(|a, b| a + b);
             let (labels, status, prompt_bytes) =
                 (call.scope.labels.clone(), call.status, call.input_text_bytes);
-            Listed {
-                what: CallEntry { labels, status, figures, prompt_bytes, workspace_bytes },
-                file: file(),
-                call: number,
-            }
+            let what = CallEntry { labels, status, figures, prompt_bytes, workspace_bytes };
+            Listed::new(what, call, number)
         };
         if call.usage.is_some() {
             self.costliest_calls.offer(Reverse(figures.size()), entry);
@@ -185,18 +191,11 @@ impl Highlights {
         for tool in &call.pending {
             let since = time::instant(&tool.since).or(began);
             let what = || ToolEntry { item: tool.item.clone(), status: call.status, since };
-            self.pending_tools.offer(Reverse(since), || Listed {
-                what: what(),
-                file: file(),
-                call: number,
-            });
+            self.pending_tools.offer(Reverse(since), || Listed::new(what(), call, number));
         }
         for item in call.tally.largest.iter().filter(|_| call.context.is_none()) {
-            self.largest_items.offer(Reverse(item.bytes), || Listed {
-                what: item.clone(),
-                file: file(),
-                call: number,
-            });
+            self.largest_items
+                .offer(Reverse(item.bytes), || Listed::new(item.clone(), call, number));
         }
     }
 

@@ -20,6 +20,6 @@ pub use highlights::{CallEntry, Listed, ToolEntry};
 pub use latest::Latest;
 pub use savings::Savings;
 pub use selection::Selection;
-pub use survey::{Survey, Surveyor};
+pub use survey::{Survey, Surveyor, split, total};
 pub use threads::Threads;
 pub use timeline::Point;

@@ -1,5 +1,7 @@
 //! All that the report tells, gathered in one pass.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::bill::{Bill, Totals};
@@ -7,8 +9,9 @@ use super::groups::Table;
 use super::highlights::Highlights;
 use super::savings::Savings;
 use super::selection::Selection;
-use crate::model::{Key, Remedy, Saving, Summary};
+use crate::model::{Figures, Group, Key, Remedy, Saving, Summary};
 use crate::prices::Prices;
+use crate::redact::Printable;
 
 pub struct Surveyor {
     bill: Bill,
@@ -60,4 +63,21 @@ impl Surveyor {
         let (savings, labels) = (self.savings.finish(&totals.figures), tables.collect());
         Survey { totals, savings, highlights: self.highlights, items, requests, tasks, labels }
     }
+}
+
+pub fn total<'a>(groups: impl IntoIterator<Item = &'a Group>) -> Figures {
+    let mut sum = Figures::default();
+    groups.into_iter().for_each(|group| sum.add(&group.figures));
+    sum
+}
+
+/// The groups that share each value in `column`, the costliest first.
+pub fn split<'a>(groups: &[&'a Group], column: usize) -> Vec<(Option<Printable>, Vec<&'a Group>)> {
+    let mut parts = BTreeMap::<_, Vec<_>>::new();
+    for (value, group) in groups.iter().filter_map(|&it| Some((it.values.get(column)?, it))) {
+        parts.entry(value.clone()).or_default().push(group);
+    }
+    let mut parts = Vec::from_iter(parts);
+    parts.sort_by_cached_key(|(_, groups)| Reverse(total(groups.iter().copied()).size()));
+    parts
 }
