@@ -80,9 +80,10 @@ fn telling<'a>(keys: &[Key], all: &'a [Difference]) -> Vec<&'a Difference> {
             .filter(is_named)
             .collect();
     }
-    let is_telling = all.len() > 1 && all.iter().any(|it| it.old.is_some() && it.new.is_some());
     // A label's table lacks the calls before the first that had it, so its `None` is no true sum.
-    all.iter().filter(|it| is_telling && it.values[0].is_some()).collect()
+    let named: Vec<_> = all.iter().filter(|it| it.values[0].is_some()).collect();
+    let is_telling = named.len() > 1 && named.iter().any(|it| it.old.is_some() && it.new.is_some());
+    if is_telling { named } else { Vec::new() }
 }
 
 fn row(name: String, difference: &Difference, whole: Money) -> Row {

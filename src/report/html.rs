@@ -1,6 +1,6 @@
 //! A document as one HTML file, which runs no script and fetches nothing.
 
-use super::columns::harmless;
+use super::columns::{harmless, width};
 use super::document::{Block, Document, Row, Table};
 use super::pictures;
 
@@ -17,6 +17,8 @@ const HEAD: &str = concat!(
 );
 /// Of a list, which here may take several lines.
 const MAX_ENTRIES: usize = 12;
+/// On a phone, longer names go above their figures.
+const MAX_NAME_COLUMNS: usize = 24;
 
 impl Document {
     pub fn html(&self) -> String {
@@ -79,5 +81,7 @@ fn table(table: &Table) -> String {
     let head: String = columns.iter().map(|&it| cell("th", it, &table.headings[it], "")).collect();
     let rows: String = table.rows.iter().map(row).collect();
     let notes: String = table.notes.iter().map(|it| format!("<p>{}</p>\n", escape(it))).collect();
-    format!("<table>\n<tr>{head}</tr>\n{rows}</table>\n{notes}")
+    let is_long = |row: &Row| table.name_columns == 1 && width(row.cell(0)) > MAX_NAME_COLUMNS;
+    let class = if table.rows.iter().any(is_long) { " class=\"long\"" } else { "" };
+    format!("<table{class}>\n<tr>{head}</tr>\n{rows}</table>\n{notes}")
 }

@@ -79,7 +79,8 @@ pub fn costliest_calls(view: &View) -> Option<Block> {
     let has_more_to_say = highlights.calls > 1 || calls().any(|it| !it.what.labels.is_empty());
     let is_shown = is_described || (has_more_to_say && !view.has_several_threads());
     let rows = calls().filter(|_| is_shown).take(view.rows).map(|call| {
-        let CallEntry { figures, prompt_bytes, workspace_bytes, .. } = &call.what;
+        let CallEntry { figures, prompt_bytes, workspace_bytes, status, .. } = &call.what;
+        let status = (*status != Status::Completed).then(|| format!("({}) ", status.name()));
         let tokens = [
             figures.input,
             figures.output,
@@ -88,7 +89,7 @@ pub fn costliest_calls(view: &View) -> Option<Block> {
             *workspace_bytes,
         ];
         Row::new(
-            call_name(call),
+            status.unwrap_or_default() + &call_name(view, call),
             [view.dollars(figures.cost)].into_iter().chain(tokens.map(|it| it.map(short))),
         )
     });
@@ -107,20 +108,17 @@ pub fn costliest_calls(view: &View) -> Option<Block> {
     .into_block()
 }
 
-fn call_name(Listed { what, call, .. }: &Listed<CallEntry>) -> String {
-    let status = (what.status != Status::Completed).then(|| format!(" ({})", what.status.name()));
-    format!("call {call}{}{}", status.unwrap_or_default(), names::labels(&what.labels))
+/// A number alone does not tell the calls of several threads apart.
+fn call_name(view: &View, Listed { what, call, thread, .. }: &Listed<CallEntry>) -> String {
+    let thread = thread.as_ref().filter(|_| what.labels.is_empty() && view.has_several_threads());
+    let thread = thread.map(|thread| format!(" of {thread}")).unwrap_or_default();
+    format!("call {call}{}{thread}", names::labels(&what.labels))
 }
 
 /// The latest failures, and the tools that have no result.
 pub fn troubles(view: &View) -> Option<Block> {
     let (highlights, occasion) = (&view.survey.highlights, view.occasion);
-    let failed = highlights.failed_calls.iter().map(|it| {
-        let labels = clip(&names::labels(&it.what.labels), 60);
-        let thread = it.thread.as_ref().filter(|_| labels.is_empty() && view.has_several_threads());
-        let thread = thread.map(|thread| format!(" of {}", clip(thread.as_str(), 40)));
-        format!("call {}{labels}{}", it.call, thread.unwrap_or_default())
-    });
+    let failed = highlights.failed_calls.iter().map(|it| clip(&call_name(view, it), 54));
     let failures = highlights.by_status.get(&Status::Failed).copied().unwrap_or(0);
     let unlisted = failures.saturating_sub(failed.len() as u64);
     let (mut waiting, mut unanswered) = (Vec::new(), Vec::new());
@@ -140,9 +138,13 @@ pub fn troubles(view: &View) -> Option<Block> {
             unanswered.push(entry);
         }
     }
+    let tools = |label, mut entries: Vec<String>| {
+        let unlisted = entries.drain(occasion.top.min(entries.len())..).len() as u64;
+        List { unlisted, ..List::new(label, entries) }
+    };
     Block::lists([
         List { unlisted, ..List::new("Failed", failed.collect()) },
-        List::new("Running or awaiting approval", waiting),
-        List::new("Left unanswered", unanswered),
+        tools("Running or awaiting approval", waiting),
+        tools("Left unanswered", unanswered),
     ])
 }

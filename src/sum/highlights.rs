@@ -16,6 +16,8 @@ use crate::redact::Printable;
 
 /// Items whose places in calls' lists are summed, beyond `--top`. Past it the cheaper go.
 const MAX_SPARE_ITEMS: usize = 256;
+/// More are kept than are listed, so that the rest can be counted.
+const MAX_PENDING_TOOLS: usize = 256;
 
 /// Something in a list, and where it can be looked up.
 pub struct Listed<T> {
@@ -90,7 +92,7 @@ impl Highlights {
             misses: None,
             costliest_calls: Top::new(top),
             failed_calls: Top::new(top),
-            pending_tools: Top::new(top),
+            pending_tools: Top::new(top.max(MAX_PENDING_TOOLS)),
             largest_items: Top::new(top),
             items: HashMap::new(),
             items_are_lower_bounds: false,
