@@ -73,7 +73,7 @@ fn every_value_that_is_asked_for_is_shown() {
     let values = [1000, 3000, 90_000].map(|it| format!("--what-if=tool_output_token_limit={it}"));
     let page =
         priced(&["report", "--top=1", &values[0], &values[1], &values[2]], &two_calls().text());
-    assert_says(&page, &["limit = 1000 $", "limit = 3000 $", "limit = 90000 $0.00 0%"]);
+    assert_says(&page, &["limit = 1000 $", "limit = 3000 $", "limit = 90000 $0.00 0% Do not set"]);
 }
 
 #[test]

@@ -58,6 +58,9 @@ fn advice(saving: &Saving) -> (String, String) {
     };
     let in_agents_md = |line: &str| format!("Add to AGENTS.md: \"{line}\"");
     match saving.remedy {
+        _ if saving.share.is_some_and(|share| share <= 0.0) => {
+            (setting.clone(), "Do not set this: it would have saved nothing, or cost more.".into())
+        }
         Remedy::CompactionLimit => in_config("Codex then compacts a long thread sooner."),
         Remedy::OutputLimit => in_config(&format!("It cuts long results{}.", above_all("of "))),
         Remedy::DocLimit => in_config("It cuts AGENTS.md; better still, shorten the file."),

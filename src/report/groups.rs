@@ -27,7 +27,8 @@ pub fn groups(table: &sum::Table, totals: &Totals, occasion: &Occasion) -> Docum
     let sum = Row { stands_out: true, ..row(label, &sum::total(&table.groups)) };
     // Calls with no usage are counted above the table.
     let has_usage = |group: &&Group| group.figures.input.or(group.figures.output).is_some();
-    let rows = table.groups.iter().filter(has_usage).map(named).chain(total.input.or(total.output).and(Some(sum)));
+    let sum = total.input.or(total.output).and(Some(sum));
+    let rows = table.groups.iter().filter(has_usage).map(named).chain(sum);
 
     let keys: Vec<_> = table.keys.iter().map(|key| key.name()).collect();
     let figures = ["cost", "share", "input", "cached", "output", "requests", "items"];

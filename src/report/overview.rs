@@ -104,7 +104,8 @@ pub fn caveats(view: &View) -> Option<Block> {
     let unmatched = highlights.calls_without_rollout;
     let hint = if view.occasion.has_sessions {
         (unmatched > 0).then(|| {
-            format!("Check --sessions: no rollout there matches {}.", count(unmatched, "SDK call"))
+            let calls = count(unmatched, "SDK call");
+            format!("No rollout under --sessions matches {calls}. A Turn needs its thread_id.")
         })
     } else {
         (unmatched > 0 || view.survey.totals.detail == Detail::Categories).then(|| {
