@@ -272,7 +272,7 @@ fn the_prompt_is_what_codex_was_given() {
 
 #[test]
 fn stdin_that_holds_no_prompt_is_left_to_the_command() {
-    for arguments in ["exec resume id word", "app-server"] {
+    for arguments in ["exec resume id word", "exec review"] {
         let bench = Bench::new();
         let script = format!(r#"("$0" run -- sh -c 'exit 1' codex {arguments}; cat) <call"#);
         let unread = quietly(&mut bench.command("sh", &["-c", &script, BINARY]), 0);

@@ -233,7 +233,7 @@ impl<'a> SdkCalls<'a> {
     }
 }
 
-fn tally(tally: &mut TallyBuilder<OpenItem>, item: OpenItem, order: u64) {
+pub(super) fn tally(tally: &mut TallyBuilder<OpenItem>, item: OpenItem, order: u64) {
     tally.count(&item.item);
     tally.measure(&item.item);
     tally.largest.offer((Reverse(item.item.bytes), order), || item);

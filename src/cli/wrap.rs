@@ -1,5 +1,6 @@
 //! The wrapper: a snapshot, the command, and a line in the trace for each call that it makes.
 
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::console::{Console, Severity};
 use super::options::Options;
+use super::serve::Server;
 use crate::account::{Accounts, Settings};
 use crate::lines::Line;
 use crate::model::event::Record;
@@ -14,7 +16,7 @@ use crate::model::{Call, Status, Summary, time};
 use crate::platform;
 use crate::sessions::Sessions;
 use crate::source::Records;
-use crate::wrapper::{self, Child, CodexFlags, Prompt, Relay};
+use crate::wrapper::{self, Child, CodexFlags, Prompt, Relay, Stdin};
 
 const DEFAULT_OUT: &str = "trace/context-trace.json";
 const MILLISECOND: SignedDuration = SignedDuration::from_millis(1);
@@ -25,57 +27,112 @@ pub fn run(mut options: Options, console: &mut Console) -> u8 {
     let command = std::mem::take(&mut options.operands);
     let Some((program, arguments)) = command.split_first() else { return CANNOT_START };
     let flags = CodexFlags::among(arguments);
-    let workspace = options.workspace.get_or_insert(flags.workspace.unwrap_or_default()).clone();
+    let named_workspace = options.workspace.take().or(flags.workspace);
+    let workspace = named_workspace.clone().unwrap_or_default();
+    // A server's workspace is measured for each turn.
+    options.workspace = (!flags.is_app_server).then(|| workspace.clone());
     // A schema in a pipe can be read only once, and it is the command's.
     options.schema = options.schema.or(flags.schema.filter(|path| path.is_file()));
-    let settings =
-        options.settings(&mut |path, error| warn(console, "cannot measure", path, error));
+    let settings = options.settings(&mut |path, error| {
+        let is_prices = options.prices.as_deref() == Some(path);
+        warn(
+            console,
+            if is_prices { "ignoring the prices in" } else { "cannot measure" },
+            path,
+            error,
+        );
+    });
     let sessions = options.sessions.or_else(|| Some(platform::codex_home()?.join("sessions")));
+    let mut to = Destination { out: options.out, sessions, settings: &settings, console };
+
+    if flags.is_app_server {
+        let server = Server::new(&settings, named_workspace);
+        let follow = |output: &mut Relay, child: &Child, to: &mut Destination| {
+            server.follow(output, child, to)
+        };
+        return relay(program, arguments, server.stdin(), &mut to, follow).unwrap_or(CANNOT_START);
+    }
     let is_measured = settings.snapshot.input_text_bytes.is_some();
     let prompt = if is_measured { Prompt::Elsewhere } else { flags.prompt };
+    let stdin = if prompt.may_be_on_stdin() { Stdin::Counted } else { Stdin::Inherited };
     let mut recorder = Recorder {
         prompt,
-        prints_json: flags.has_json || flags.is_app_server,
-        out: options.out.unwrap_or_else(|| workspace.join(DEFAULT_OUT)),
-        sessions: sessions.map(|folder| Sessions::new(&folder, &settings)),
+        prints_json: flags.has_json,
+        workspace,
+        sessions: to.sessions(),
         since: now(),
-        settings: &settings,
-        console,
     };
-    match Child::start(program, arguments, prompt.may_be_on_stdin()) {
-        Ok((child, output)) => {
-            let mut relay = Relay::new(&child, output);
-            let exit_status = recorder.follow(&mut relay, Some(&child));
-            let Err(error) = relay.finish() else { return exit_status };
-            console.complain(Severity::Error, format_args!("cannot write the output: {error}"));
-            Severity::Error as u8
-        }
-        Err(error) => {
-            warn(recorder.console, "cannot start", program.as_ref(), &error);
-            recorder.follow(io::empty(), None)
-        }
-    }
+    relay(program, arguments, stdin, &mut to, |output, child, to| {
+        recorder.follow(output, Some(child), to)
+    })
+    .unwrap_or_else(|| recorder.follow(io::empty(), None, &mut to))
 }
 
-struct Recorder<'a, 'b> {
-    prompt: Prompt,
-    prints_json: bool,
-    out: PathBuf,
-    sessions: Option<Sessions>,
-    /// The next call cannot have begun before this.
-    since: Timestamp,
+/// Gives the exit status that `follow` finds, or `None` if the command cannot start.
+fn relay(
+    program: &OsStr,
+    arguments: &[OsString],
+    stdin: Stdin,
+    to: &mut Destination,
+    follow: impl FnOnce(&mut Relay, &Child, &mut Destination) -> u8,
+) -> Option<u8> {
+    let (child, output) = Child::start(program, arguments, stdin)
+        .inspect_err(|error| warn(to.console, "cannot start", program.as_ref(), error))
+        .ok()?;
+    let mut relay = Relay::new(&child, output);
+    let exit_status = follow(&mut relay, &child, to);
+    let Err(error) = relay.finish() else { return Some(exit_status) };
+    to.console.complain(Severity::Error, format_args!("cannot write the output: {error}"));
+    Some(Severity::Error as u8)
+}
+
+/// Where calls are completed from, and where their lines and the warnings go.
+pub struct Destination<'a, 'b> {
+    out: Option<PathBuf>,
+    sessions: Option<PathBuf>,
     settings: &'a Settings,
     console: &'a mut Console<'b>,
 }
 
-impl Recorder<'_, '_> {
+impl Destination<'_, '_> {
+    pub fn sessions(&self) -> Option<Sessions> {
+        Some(Sessions::new(self.sessions.as_ref()?, self.settings))
+    }
+
+    pub fn append(&mut self, call: &Call, workspace: &Path) {
+        let out = self.out.clone().unwrap_or_else(|| workspace.join(DEFAULT_OUT));
+        let mut line = Vec::new();
+        call.write_line(&mut line);
+        if let Err(error) = wrapper::append(&out, &line) {
+            warn(self.console, "cannot write", &out, &error);
+        }
+    }
+
+    pub fn note_read<T>(&mut self, outcome: io::Result<T>) {
+        if let Err(error) = outcome {
+            warn(self.console, "cannot read", "the command's output".as_ref(), &error);
+        }
+    }
+}
+
+/// Records the calls of a command that prints the events of `codex exec --json`.
+struct Recorder {
+    prompt: Prompt,
+    prints_json: bool,
+    workspace: PathBuf,
+    sessions: Option<Sessions>,
+    /// The next call cannot have begun before this.
+    since: Timestamp,
+}
+
+impl Recorder {
     /// Records the calls among `events`, and gives the exit status of their writer.
-    fn follow(&mut self, events: impl Read, child: Option<&Child>) -> u8 {
-        let (settings, mut records) = (self.settings, Records::new(events));
+    fn follow(&mut self, events: impl Read, child: Option<&Child>, to: &mut Destination) -> u8 {
+        let (settings, mut records) = (to.settings, Records::new(events));
         let mut take = |summary| {
             // Lines that are no events are the command's business. `skipped_lines` counts them.
             if let Summary::Call(call) = summary {
-                self.record(call, child);
+                self.record(call, child, to);
             }
         };
         let mut accounts = Accounts::new(settings, None, &mut take);
@@ -85,13 +142,11 @@ impl Recorder<'_, '_> {
         // A call that is still open is recorded after the exit, when its rollout is whole.
         let exit_status = child.map_or(CANNOT_START, Child::wait);
         accounts.finish();
-        if let Err(error) = records.close() {
-            warn(self.console, "cannot read", "the command's output".as_ref(), &error);
-        }
+        to.note_read(records.close());
         exit_status
     }
 
-    fn record(&mut self, mut call: Box<Call>, child: Option<&Child>) {
+    fn record(&mut self, mut call: Box<Call>, child: Option<&Child>, to: &mut Destination) {
         let has_no_end = call.status == Status::Open || call.scope.source.is_none();
         if has_no_end {
             let is_interrupted = child.is_some_and(Child::is_interrupted);
@@ -108,23 +163,19 @@ impl Recorder<'_, '_> {
         if has_no_end && shows_no_work && child.is_some_and(Child::has_succeeded) {
             if call.scope.source.is_none() && !self.prints_json {
                 let hint = format_args!("the command printed no Codex events: is --json missing?");
-                self.console.complain(Severity::Warning, hint);
+                to.console.complain(Severity::Warning, hint);
             }
             return;
         }
         if let Some(child) = child.filter(|_| call.number == 1) {
             call.input_text_bytes = self.prompt.bytes(child.stdin_bytes(), call.input_text_bytes);
         }
-        let mut line = Vec::new();
-        call.write_line(&mut line);
-        if let Err(error) = wrapper::append(&self.out, &line) {
-            warn(self.console, "cannot write", &self.out, &error);
-        }
+        to.append(&call, &self.workspace);
     }
 }
 
 /// As finely as a rollout tells time.
-fn now() -> Timestamp {
+pub fn now() -> Timestamp {
     Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or_default()
 }
 

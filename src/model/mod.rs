@@ -9,6 +9,7 @@ pub mod event;
 mod group;
 mod item;
 mod item_line;
+pub mod message;
 mod money;
 mod name;
 mod named;

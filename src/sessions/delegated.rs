@@ -1,14 +1,15 @@
 //! The work of other threads that a call caused. It is joined by turn, since a child can be given
 //! more work later.
 
-use std::time::{Duration, SystemTime};
+use jiff::SignedDuration;
 
 use super::index::Index;
+use super::recent;
 use super::recorded::{Fingerprint, Recorded, RecordedCall};
 use crate::model::{Call, Delegate, Delegated, ItemType, Role, Status, time};
 
-/// A file's time may trail the clock by this much.
-const FILE_TIME_SLACK: Duration = Duration::from_secs(2);
+/// A reviewer's turn begins a moment before its parent's rollout says that the review has.
+const REVIEWER_LEAD: SignedDuration = SignedDuration::from_secs(1);
 
 /// `call` is as its own rollout records it. `None` if it shows work whose rollouts are missing.
 pub fn caused_by(
@@ -17,37 +18,45 @@ pub fn caused_by(
     index: &mut Index,
     recorded: &mut Recorded,
 ) -> Option<Delegated> {
-    let since = recorded
-        .since
-        .and_then(|since| SystemTime::try_from(since).ok()?.checked_sub(FILE_TIME_SLACK));
+    let since = recorded.since.and_then(recent::file_time);
     let mut children = index.descendants(call.scope.thread_id.as_ref()?, since);
     if is_review {
         children.extend_from_slice(index.reviewers_without_parent());
     }
     let turn = call.turn_id.as_ref().map(Fingerprint::of);
     let (began, ended) = (time::instant(&call.started_at), time::instant(&call.ended_at));
+    let earliest =
+        began.and_then(|at| if is_review { at.checked_sub(REVIEWER_LEAD).ok() } else { Some(at) });
     let is_caused = |child: &&RecordedCall| match child.root_turn {
         Some(root) => Some(root) == turn,
         // Older releases do not say, so it goes by when the child's turn began.
         None => {
-            began.is_some()
-                && child.began >= began
+            earliest.is_some()
+                && child.began >= earliest
                 && (child.began <= ended || call.status == Status::Open)
         }
     };
-    let mut parts = Vec::new();
+    let mut caused = Vec::new();
     for child in &children {
         let calls = recorded.thread(child, index, false).into_iter().flat_map(|it| &it.calls);
-        for caused in calls.filter(is_caused).cloned().collect::<Vec<_>>() {
-            add(&mut parts, recorded.load(&caused)?);
-        }
+        caused.extend(calls.filter(is_caused).cloned());
+    }
+    // A review has one reviewer. Others that began at about that time work for other calls.
+    if is_review && caused.iter().all(|child| child.root_turn.is_none()) {
+        let distance = |child: &RecordedCall| Some(child.began?.duration_since(began?).abs());
+        caused = caused.into_iter().min_by_key(distance).into_iter().collect();
+    }
+    let mut parts = Vec::new();
+    for child in &caused {
+        add(&mut parts, recorded.load(child)?);
     }
     // The call's own rollout notes its approval reviews too, which serves if the reviewer left none.
     if !parts.iter().any(|part| part.role == Some(Role::ApprovalReview)) {
         parts.extend(call.delegated.iter().flat_map(|notes| &notes.parts).cloned());
     }
     let has_subagents = call.tally.counts.iter().any(|(kind, _)| *kind == ItemType::CollabToolCall);
-    let is_missing = (has_subagents && children.is_empty()) || (is_review && parts.is_empty());
+    let finds_subagent = children.iter().any(|child| index.is_subagent(child));
+    let is_missing = (has_subagents && !finds_subagent) || (is_review && parts.is_empty());
     // The oldest releases count a review's requests in the call itself.
     let is_in_usage = is_review && call.usage.is_some();
     (!is_missing && !is_in_usage).then(|| Delegated::of(parts))

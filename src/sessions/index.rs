@@ -1,9 +1,12 @@
 //! A folder of sessions, listed once: each thread's files, and its children when they are asked for.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use jiff::Timestamp;
+
+use super::recent;
 use crate::input::{self, Listing};
 use crate::model::{Role, time};
 use crate::redact::{self, Printable};
@@ -22,6 +25,7 @@ pub struct Index {
     unread: BTreeSet<Printable>,
     /// By the thread whose task they work on. Old releases' reviewers name none.
     children: HashMap<Option<Printable>, Vec<Printable>>,
+    subagents: HashSet<Printable>,
     made: Instant,
     listing_time: Duration,
     pub listings: u64,
@@ -29,9 +33,18 @@ pub struct Index {
 
 impl Index {
     pub fn new(folder: &Path) -> Index {
-        let (files, unread, children, listing_time) = Default::default();
+        let (files, unread, children, subagents, listing_time) = Default::default();
         let roots = input::with_archive(folder);
-        Index { roots, files, unread, children, made: Instant::now(), listing_time, listings: 0 }
+        Index {
+            roots,
+            files,
+            unread,
+            children,
+            subagents,
+            made: Instant::now(),
+            listing_time,
+            listings: 0,
+        }
     }
 
     pub fn list_if_due(&mut self) {
@@ -40,10 +53,25 @@ impl Index {
         }
     }
 
-    pub fn list(&mut self) {
+    /// Lists what a call of `thread` can have written `since`, or else everything.
+    pub fn list_around(&mut self, thread: &Printable, since: Timestamp) {
+        if let Some(folders) = recent::folders(&self.roots, thread, since) {
+            self.list_below(&folders);
+            if !self.files(thread).is_empty() {
+                return;
+            }
+        }
+        self.list();
+    }
+
+    fn list(&mut self) {
+        self.list_below(&self.roots.clone());
+    }
+
+    fn list_below(&mut self, folders: &[PathBuf]) {
         let started = Instant::now();
         self.files.values_mut().for_each(Vec::clear);
-        for path in Listing::of(&self.roots).rollouts {
+        for path in Listing::of(folders).rollouts {
             for thread in
                 input::possible_threads(&path).into_iter().map(|id| redact::name(id.as_bytes()))
             {
@@ -100,11 +128,17 @@ impl Index {
         self.children.get(&None).map_or(&[], Vec::as_slice)
     }
 
+    /// Likewise.
+    pub fn is_subagent(&self, thread: &Printable) -> bool {
+        self.subagents.contains(thread)
+    }
+
     fn read_header(&mut self, thread: Printable) {
         self.unread.remove(&thread);
         let header = self.files(&thread).first().and_then(|path| trace::header(path));
         if let Some(header) = header.filter(|header| header.role != Some(Role::Main)) {
             let task = header.task().map(|task| task.redacted()).filter(|task| *task != thread);
+            self.subagents.extend((header.role == Some(Role::Subagent)).then(|| thread.clone()));
             self.children.entry(task).or_default().push(thread);
         }
     }

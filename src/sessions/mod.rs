@@ -5,6 +5,7 @@
 
 mod delegated;
 mod index;
+mod recent;
 mod recorded;
 mod retrace;
 
@@ -14,7 +15,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use crate::account::{Settings, Wants};
-use crate::model::{Call, Counter, Scope, Snapshot, Source, Summary, Usage, UsageBasis};
+use crate::model::{Call, Counter, Scope, Snapshot, Source, Status, Summary, Usage, UsageBasis};
 use crate::redact::Printable;
 use index::Index;
 use recorded::{Fingerprint, Recorded, RecordedCall, RecordedThread};
@@ -70,7 +71,8 @@ impl Sessions {
     /// For a call that has just ended, and began at `since` or later. That needs no total to match,
     /// so it serves for one that failed or was interrupted too.
     pub fn complete_latest(&mut self, call: &mut Call, since: Timestamp) {
-        self.index.list();
+        let Some(thread) = &call.scope.thread_id else { return };
+        self.index.list_around(thread, since);
         self.recorded.since = Some(since);
         self.complete(call);
     }
@@ -113,9 +115,13 @@ impl Sessions {
         let thread = self.recorded.thread(id, &self.index, is_urgent)?;
         let total = call.sdk_usage.filter(|it| !it.is_zero()).as_ref().map(Fingerprint::of_total);
         let keys = [call.turn_id.as_ref().map(Fingerprint::of), total];
-        let any = if since.is_some() && keys == [None; 2] { thread.calls.len() } else { 0 };
         let RecordedThread { calls, .. } = &*thread;
-        let mut places = keys.into_iter().flatten().flat_map(|key| thread.find(key)).chain(0..any);
+        // A review completes with a total of zero, since its requests are the reviewer's.
+        let may_be_review = call.status == Status::Completed && call.sdk_usage.is_some();
+        let has_no_key = keys == [None; 2] && (since.is_some() || may_be_review);
+        let others = (0..if has_no_key { calls.len() } else { 0 })
+            .filter(|&place| since.is_some() || calls[place].is_review);
+        let mut places = keys.into_iter().flatten().flat_map(|key| thread.find(key)).chain(others);
         let place = places
             .find(|&place| calls[place].claimed_by != self.input && calls[place].began >= since)?;
         drop(places);
@@ -140,9 +146,13 @@ fn take_over(call: &mut Call, recorded: Call, follows_miss: bool) -> bool {
     // The rollout may divide the calls differently. Then the step between the SDK's totals holds
     // tokens that no other line has.
     let input = |usage: &Option<Usage>| usage.map(|usage| usage[Counter::Input]);
-    let holds_more = follows_miss
-        && call.usage_basis == Some(UsageBasis::Delta)
-        && input(&call.usage) > input(&recorded.usage);
+    let may_hold_more = match call.usage_basis {
+        Some(UsageBasis::Delta) => follows_miss,
+        // An app server has told of each request, and its rollout may lag behind.
+        Some(UsageBasis::Requests) => source == Some(Source::Sdk),
+        _ => false,
+    };
+    let holds_more = may_hold_more && input(&call.usage) > input(&recorded.usage);
     let takes_usage = recorded.usage.is_some() && !holds_more;
     if takes_usage {
         (call.usage, call.usage_basis) = (recorded.usage, recorded.usage_basis);

@@ -98,7 +98,7 @@ impl Recorded {
         if is_urgent || known.is_none_or(|known| known.checked != index.listings) {
             let sized = |path: &PathBuf| (path.clone(), path.metadata().map_or(0, |it| it.len()));
             let files: Vec<_> = index.files(id).iter().map(sized).collect();
-            if known.map_or(&[][..], |known| &known.files) != files {
+            if !files.is_empty() && known.is_none_or(|known| known.files != files) {
                 self.read(id, files);
             }
         }

@@ -2,13 +2,22 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal, PipeReader};
-use std::process::{ChildStdin, Stdio};
+use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::Builder;
 
+use super::feed::Feed;
 use super::stand_in;
-use crate::platform::{self, Blocking, Tether};
+use crate::platform::{self, Tether};
+
+/// What becomes of stdin. A terminal is always inherited.
+pub enum Stdin {
+    Inherited,
+    Counted,
+    /// Passed on as this reads it.
+    Watched(Box<dyn FnOnce(Feed) + Send>),
+}
 
 pub struct Child {
     /// Nothing is written to it. It ends when the command has exited, which `poll` can wait for.
@@ -19,15 +28,15 @@ pub struct Child {
 }
 
 impl Child {
-    /// Gives the command and its stdout. Stdin is inherited unless it is to be counted.
+    /// Gives the command and its stdout.
     pub fn start(
         program: &OsStr,
         arguments: &[OsString],
-        counts_stdin: bool,
+        stdin: Stdin,
     ) -> io::Result<(Child, PipeReader)> {
         let ((lifeline, alive), (output, stdout)) = (io::pipe()?, io::pipe()?);
-        let is_piped = counts_stdin && !io::stdin().is_terminal();
-        let stdin = if is_piped { Stdio::piped() } else { Stdio::inherit() };
+        let is_piped = !matches!(stdin, Stdin::Inherited) && !io::stdin().is_terminal();
+        let input = if is_piped { Stdio::piped() } else { Stdio::inherit() };
         let child = Child {
             lifeline,
             exit_status: Arc::default(),
@@ -35,15 +44,16 @@ impl Child {
             is_interrupted: Arc::default(),
         };
         let mut command = platform::command(program);
-        command.args(arguments).env_remove(stand_in::VARIABLE).stdin(stdin).stdout(stdout);
+        command.args(arguments).env_remove(stand_in::VARIABLE).stdin(input).stdout(stdout);
         let (mut process, tether) = Tether::spawn(&mut command, child.is_interrupted.clone())?;
 
-        if let Some(stdin) = process.stdin.take() {
-            let total = child.stdin_bytes.clone();
-            Builder::new().spawn(move || pass_stdin_on(stdin, &total))?;
-        } else if counts_stdin {
+        let total = child.stdin_bytes.clone();
+        match (process.stdin.take().map(Feed::new), stdin) {
+            (Some(feed), Stdin::Watched(watch)) => _ = Builder::new().spawn(move || watch(feed))?,
+            (Some(feed), _) => _ = Builder::new().spawn(move || count(feed, &total))?,
             // Codex takes no prompt from a terminal.
-            child.stdin_bytes.get_or_init(|| 0);
+            (None, Stdin::Counted) => _ = total.set(0),
+            (None, _) => {}
         }
         let exit_status = child.exit_status.clone();
         Builder::new().spawn(move || {
@@ -82,12 +92,8 @@ impl Child {
 }
 
 /// Sets `total` before the command can see the end of its input, and so before it can answer.
-fn pass_stdin_on(mut command: ChildStdin, total: &OnceLock<u64>) {
-    match io::copy(&mut Blocking(io::stdin()), &mut command) {
-        Ok(bytes) => _ = total.set(bytes),
-        Err(_) => {
-            drop(command);
-            platform::close_stdin();
-        }
+fn count(mut feed: Feed, total: &OnceLock<u64>) {
+    if let Ok(bytes) = io::copy(&mut feed, &mut io::sink()) {
+        total.get_or_init(|| bytes);
     }
 }

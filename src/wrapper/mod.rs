@@ -5,12 +5,13 @@
 
 mod child;
 mod codex;
+mod feed;
 mod prompt;
 mod relay;
 mod stand_in;
 mod trace_file;
 
-pub use child::Child;
+pub use child::{Child, Stdin};
 pub use codex::CodexFlags;
 pub use prompt::Prompt;
 pub use relay::Relay;

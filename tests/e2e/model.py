@@ -78,8 +78,9 @@ class Exchange:
 
     @property
     def prompt(self) -> str:
-        """The text that ends the request, if it is the first of a call."""
-        return str(self.request["input"][-1]["content"][0]["text"])
+        """The text that ends the request, skills aside, if it is the first of a call."""
+        texts = (str(item["content"][0]["text"]) for item in reversed(self.request["input"]))
+        return next(text for text in texts if not text.startswith("<skill>"))
 
 
 def billed(exchanges: Iterable[Exchange]) -> dict[str, int]:

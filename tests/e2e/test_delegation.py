@@ -114,14 +114,11 @@ class Delegation(unittest.TestCase):
     def test_usage_is_the_main_threads_bill_under_typescript(self) -> None:
         self.assert_usage(play(typescript_sdk))
 
-    @unittest.expectedFailure  # The wrapper does not read the app server's events.
     def test_usage_is_the_main_threads_bill_under_python(self) -> None:
         self.assert_usage(play(python_sdk))
 
-    @unittest.expectedFailure  # A line has no `delegated`.
     def test_delegated_is_the_rest_of_the_bill_under_typescript(self) -> None:
         self.assert_delegated(play(typescript_sdk))
 
-    @unittest.expectedFailure  # A line has no `delegated`.
     def test_delegated_is_the_rest_of_the_bill_under_python(self) -> None:
         self.assert_delegated(play(python_sdk))

@@ -1,6 +1,7 @@
 //! What the tests share: running ctxtrace, and building traces.
 
 pub mod build;
+pub mod ledger;
 pub mod random;
 pub mod reshape;
 pub mod trickle;

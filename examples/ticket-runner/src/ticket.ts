@@ -1,4 +1,4 @@
-import { copyFile, mkdir, writeFile } from "node:fs/promises";
+import { copyFile, cp, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Answer, Call, TracedRun } from "./call.js";
 
@@ -30,10 +30,12 @@ export async function handleTicket(
 
   for (const folder of FOLDERS) await mkdir(join(workspace, folder), { recursive: true });
   await copyFile(ticket, join(workspace, "input", "ticket.md"));
+  // Codex finds skills here, and reads one when a prompt names it with a dollar sign.
+  await cp("skills", join(workspace, ".agents", "skills"), { recursive: true });
 
-  const analysis = await ask("analysis", "Read input/ticket.md, find the cause and draft a reply.");
+  const analysis = await ask("analysis", "Use $triage on input/ticket.md and draft a reply.");
   await writeFile(join(workspace, "input", "draft.md"), analysis.text);
-  await ask("normalise", `Put this draft in plain words:\n\n${analysis.text}`, {
+  await ask("normalise", `Use $plain-words on this draft:\n\n${analysis.text}`, {
     outputSchema: REPLY_SCHEMA,
   });
   for (const [index, question] of questions.entries()) {
