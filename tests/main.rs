@@ -1,10 +1,12 @@
 //! The tests that run ctxtrace whole, as one binary with a module for each subject.
 
+mod app_server;
 mod attribution;
 mod calls;
 mod cases;
 mod command_line;
 mod damage;
+mod delegated;
 mod differences;
 mod flags;
 mod folders;
