@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 
-use super::wrap::{Destination, now};
+use super::destination::{Destination, now};
 use crate::account::{ServedCall, ServedCalls, Settings};
 use crate::input::measure;
 use crate::model::message::{Message, News};

@@ -2,23 +2,22 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::console::{Console, Severity};
+use super::destination::{Destination, now, warn};
 use super::options::Options;
 use super::serve::Server;
-use crate::account::{Accounts, Settings};
-use crate::lines::Line;
+use crate::account::Accounts;
 use crate::model::event::Record;
 use crate::model::{Call, Status, Summary, time};
 use crate::platform;
 use crate::sessions::Sessions;
 use crate::source::Records;
-use crate::wrapper::{self, Child, CodexFlags, Prompt, Relay, Stdin};
+use crate::wrapper::{Child, CodexFlags, Prompt, Relay, Stdin};
 
-const DEFAULT_OUT: &str = "trace/context-trace.json";
 const MILLISECOND: SignedDuration = SignedDuration::from_millis(1);
 const CANNOT_START: u8 = 127;
 
@@ -86,35 +85,6 @@ fn relay(
     Some(Severity::Error as u8)
 }
 
-/// Where calls are completed from, and where their lines and the warnings go.
-pub struct Destination<'a, 'b> {
-    out: Option<PathBuf>,
-    sessions: Option<PathBuf>,
-    settings: &'a Settings,
-    console: &'a mut Console<'b>,
-}
-
-impl Destination<'_, '_> {
-    pub fn sessions(&self) -> Option<Sessions> {
-        Some(Sessions::new(self.sessions.as_ref()?, self.settings))
-    }
-
-    pub fn append(&mut self, call: &Call, workspace: &Path) {
-        let out = self.out.clone().unwrap_or_else(|| workspace.join(DEFAULT_OUT));
-        let mut line = Vec::new();
-        call.write_line(&mut line);
-        if let Err(error) = wrapper::append(&out, &line) {
-            warn(self.console, "cannot write", &out, &error);
-        }
-    }
-
-    pub fn note_read<T>(&mut self, outcome: io::Result<T>) {
-        if let Err(error) = outcome {
-            warn(self.console, "cannot read", "the command's output".as_ref(), &error);
-        }
-    }
-}
-
 /// Records the calls of a command that prints the events of `codex exec --json`.
 struct Recorder {
     prompt: Prompt,
@@ -172,13 +142,4 @@ impl Recorder {
         }
         to.append(&call, &self.workspace);
     }
-}
-
-/// As finely as a rollout tells time.
-pub fn now() -> Timestamp {
-    Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or_default()
-}
-
-fn warn(console: &mut Console, problem: &str, path: &Path, error: &io::Error) {
-    console.complain(Severity::Warning, format_args!("{problem} {}: {error}", path.display()));
 }

@@ -29,6 +29,19 @@ pub enum Refusal {
     BadCounter,
 }
 
+impl Warning {
+    /// Whether a sum over the input may be too low for it. A log line between records is no loss.
+    pub fn may_hide_usage(self) -> bool {
+        use Warning::*;
+        match self {
+            Damaged(fault) => fault != Fault::NotARecord,
+            Refused(refusal) => matches!(refusal, Refusal::FlatItems | Refusal::BadCounter),
+            MissingRequests | DoubtfulInheritance => true,
+            UnmarkedFork | ReviewRecordedTwice => false,
+        }
+    }
+}
+
 impl fmt::Display for Warning {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         use Warning::*;

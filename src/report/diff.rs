@@ -8,6 +8,8 @@ use super::view::Occasion;
 use crate::model::{Difference, Key, Money};
 use crate::sum::{Detail, Totals};
 
+/// An estimate moves this much when nothing has changed.
+const NOISE_PERCENT: f64 = 1.0;
 const HEADINGS: [&str; 7] =
     ["", "old input", "new input", "change", "old cost", "new cost", "change"];
 
@@ -71,7 +73,8 @@ fn fate(difference: &Difference) -> Option<&'static str> {
 /// A label that tells the calls of a run apart, and the items that moved.
 fn telling<'a>(keys: &[Key], all: &'a [Difference]) -> Vec<&'a Difference> {
     if keys.iter().any(Key::is_of_items) {
-        let has_moved = |it: &&Difference| it.old.map(|it| it.input) != it.new.map(|it| it.input);
+        let has_moved =
+            |it: &&Difference| it.input_change().is_none_or(|it| it.abs() >= NOISE_PERCENT);
         let is_named = |it: &&Difference| it.values[0].is_some() || keys != [Key::Path];
         return all
             .iter()

@@ -12,10 +12,9 @@ use super::family::Family;
 use super::groups::{Groups, Table};
 use super::itemise::{ItemKeys, itemise};
 use super::selection::{Selection, Spender};
-use crate::json::Fault;
 use crate::model::{
     Call, Charge, Counter, Delegate, Figures, Key, Money, Named, Period, Scope, Summary, Tokens,
-    Usage, Warning,
+    Usage,
 };
 use crate::prices::Prices;
 use crate::redact::{self, Printable};
@@ -104,9 +103,7 @@ impl Bill {
             Summary::Charge(charge) if self.selects(&charge.period) => self.add_charge(charge),
             Summary::Request(_) | Summary::Charge(_) => return false,
             Summary::Call(call) => return self.add_call(call),
-            Summary::Warning { warning: Warning::Damaged(fault), .. } => {
-                self.totals.is_damaged |= *fault != Fault::NotARecord
-            }
+            Summary::Warning { warning, .. } => self.totals.is_damaged |= warning.may_hide_usage(),
             _ => {}
         }
         true

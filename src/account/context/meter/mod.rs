@@ -108,6 +108,18 @@ impl Meter {
         self.pools.has_unseen_history = true;
     }
 
+    /// A compaction follows. If the last response has no item that holds its words, they were the
+    /// summary.
+    pub fn note_summary(&mut self) {
+        if self.billed.items.is_empty() {
+            self.pools.add_output(
+                Category::Compaction,
+                mem::take(&mut self.billed.words),
+                self.billed.rate,
+            );
+        }
+    }
+
     pub fn compact(&mut self) {
         self.pools.compact();
     }
