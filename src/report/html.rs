@@ -1,6 +1,6 @@
 //! A document as one HTML file, which runs no script and fetches nothing.
 
-use super::columns::{harmless, width};
+use super::columns::{escape, width};
 use super::document::{Block, Document, Row, Table};
 use super::pictures;
 
@@ -32,12 +32,6 @@ impl Document {
         let title = escape(&self.title);
         format!("{HEAD}<title>ctxtrace: {title}</title>\n<h1>{title}</h1>\n{body}</html>\n")
     }
-}
-
-/// Safe as an element's text, and between the double quotes of an attribute.
-pub fn escape(text: &str) -> String {
-    let text: String = text.chars().map(harmless).collect();
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 fn section(block: &Block) -> String {

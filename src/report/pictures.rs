@@ -1,8 +1,8 @@
 //! The two pictures of the HTML page. A category has the same colour in both.
 
+use super::columns::escape;
 use super::document::{Part, Timeline};
 use super::figures::{percent, short};
-use super::html::escape;
 use super::names;
 use crate::model::{Category, Named};
 use crate::sum::Point;
