@@ -1,19 +1,30 @@
 //! The tests that run ctxtrace whole, as one binary with a module for each subject.
 
+mod app_server;
 mod attribution;
 mod calls;
+mod cases;
 mod command_line;
 mod damage;
+mod delegated;
+mod differences;
 mod flags;
 mod folders;
+mod groups;
+mod home;
+mod law;
 mod limits;
+mod origins;
+mod prices;
 mod privacy;
 mod recordings;
 mod report;
 mod saved;
+mod savings;
 mod schema;
 mod sessions;
 mod snapshots;
+mod stored;
 mod support;
 mod usage;
 mod wrapper;

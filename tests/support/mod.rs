@@ -1,8 +1,10 @@
 //! What the tests share: running ctxtrace, and building traces.
 
 pub mod build;
+pub mod ledger;
 pub mod random;
 pub mod reshape;
+pub mod sums;
 pub mod trickle;
 
 use std::fs;
