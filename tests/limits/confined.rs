@@ -14,6 +14,9 @@ use crate::support::{BINARY, Scratch};
 const CONFINE: &str = r#"ulimit -v 65536 && ulimit -t 120 && exec "$@""#;
 /// A thread's allocator reserves more addresses than that limit, and uses few of them.
 const CONFINE_THREADS: &str = r#"ulimit -t 120 && exec "$@""#;
+/// The pages of code that a release build maps. A build for tests is half as large again, and what
+/// it maps beyond this says nothing of the program.
+const RELEASE_CODE_KIB: u64 = 4352;
 const KEPT_LINES: usize = 10_000;
 /// More than a pipe and the reader's buffer hold: once it is written, all before it has been read.
 const PADDING_BYTES: usize = 2 << 20;
@@ -98,7 +101,9 @@ pub fn run_fed(args: &[&str], feed: impl FnOnce(&mut dyn Write) -> io::Result<()
 /// `None` once the process has ended.
 fn peak_kib(process: u32) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1)?.parse().ok()
+    let kib = |key| status.split_whitespace().skip_while(|&word| word != key).nth(1)?.parse().ok();
+    let (peak, code): (u64, u64) = (kib("VmHWM:")?, kib("RssFile:")?);
+    Some(peak - code.saturating_sub(RELEASE_CODE_KIB))
 }
 
 pub fn run(args: &[&str], trace: impl AsRef<[u8]>) -> Confined {

@@ -165,7 +165,7 @@ fn live_items_past_4096_are_printed_without_their_cost() {
     let mut items = lines(&["--by", "item"], &trace);
     items.retain(|item| item["tokens"].is_u64());
     let with_cost = count(&items, |item| item["times_sent"].is_u64());
-    assert_eq!((items.len(), with_cost), (5000, 5000 - 2 * 512));
+    assert_eq!((items.len(), with_cost), (5000, 4096 / 8 * 7 + 500));
 }
 
 #[test]
@@ -185,7 +185,7 @@ fn a_rollback_undoes_64_calls_exactly() {
 }
 
 #[test]
-fn sessions_are_found_past_16_threads_and_128_unmatched_calls() {
+fn sessions_are_found_in_any_order_of_threads_and_calls() {
     let scratch = Scratch::new();
     for thread in 0..20 {
         let header = Rollout::default().header(json!({"id": thread.to_string()}));
@@ -198,5 +198,5 @@ fn sessions_are_found_past_16_threads_and_128_unmatched_calls() {
     let in_rotation = each(40, |n| turn_of(n % 20, 10 + 10 * (n as u64 / 20)));
     assert_eq!(turn_ids(in_rotation), json!([["0"; 20], ["1"; 20]].concat()));
     let backwards = [2000, 1000, 10].map(|total| turn_of(0, total)).concat();
-    assert_eq!(turn_ids(backwards), json!(["199", "99", null]));
+    assert_eq!(turn_ids(backwards), json!(["199", "99", "0"]));
 }
