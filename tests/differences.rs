@@ -121,3 +121,14 @@ fn origins_are_compared_only_where_both_sides_know_them() {
     assert_eq!(change(&read(400), &read(500)), 25);
     assert_eq!(change(&read(400), &jsonl(&[step("a", 2_500)])), Value::Null);
 }
+
+#[test]
+fn a_run_whose_subagents_are_unknown_has_no_change() {
+    let spawns = turn(&[json!({"id": "1", "type": "collab_tool_call"})], usage(50, 0, 1));
+    let ran = diff(
+        &["--json", "--max", "change.input_tokens=0"],
+        &[turn(&[], usage(90, 0, 1))],
+        &[spawns],
+    );
+    assert_eq!((ran.status, &ran.lines()[0]["change"]["input_tokens"]), (1, &Value::Null));
+}

@@ -272,3 +272,16 @@ fn without_previews_there_is_no_path_and_no_project() {
     let groups = lines(&["--group", "origin,path", "--preview", "0"], &trace);
     assert_eq!(by_group(&groups, "items")["cat null"], 2);
 }
+
+#[test]
+fn an_address_is_no_path() {
+    for address in ["https://bob:hunter2@host.test/a.txt", "data:text/plain,hunter2"] {
+        let rollout = Rollout::new()
+            .start("a")
+            .command("1", &format!("cat {address}"))
+            .call("2", "view_image", json!({"path": address}))
+            .call("3", "exec_command", json!({"cmd": "cat a.txt", "workdir": address}));
+        let items = lines(&["--by", "item"], rollout.text());
+        assert_eq!(column(&items, "/path"), json!([null, null, null]));
+    }
+}

@@ -158,3 +158,12 @@ fn calls_with_no_rollout_are_said_to_be_left_out() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn a_thread_that_starts_large_goes_on_from_a_usual_start_after_a_compaction() {
+    let trace =
+        (0..3).fold(priced(), |trace, n| trace.reply("ok").request(150_000 + n * 10_000, 0, 0));
+    // One request of 150,000 writes the summary, and then three of 40,000, 50,000 and 60,000.
+    let saved = saving("model_auto_compact_token_limit", &[], &trace.text());
+    assert_eq!(saved["input_tokens"], 480_000 - 150_000 - 150_000);
+}

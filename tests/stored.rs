@@ -107,3 +107,11 @@ fn a_line_of_another_format_or_kind_is_not_taken_for_a_call() {
         assert!(ran.status == 2 && ran.stdout.is_empty(), "{ran:?}");
     }
 }
+
+#[test]
+fn the_report_hides_what_an_older_release_let_through() {
+    let item = json!({"type": "command_execution", "line": 1, "bytes": 9, "preview": "vault login Autumn24"});
+    let line = json!({"v": 1, "kind": "call", "source": "sdk", "status": "completed", "top_items": [item]});
+    let page = run(&["report"], line.to_string()).stdout;
+    assert!(page.contains("vault login [redacted]") && !page.contains("Autumn24"), "{page}");
+}

@@ -9,9 +9,7 @@ use super::requests::Requests;
 use super::{Settings, sdk};
 use crate::model::event::TokenCount;
 use crate::model::message::{Message, News, ThreadSettings};
-use crate::model::{
-    Call, Delegate, Delegated, ItemType, Name, Role, Scope, Snapshot, Source, Status, time,
-};
+use crate::model::{Call, Delegate, Delegated, Name, Role, Scope, Snapshot, Source, Status, time};
 
 /// Past it the thread that has been idle longest is forgotten, with its folder and settings. If
 /// none is idle, a turn ends as `incomplete`.
@@ -222,7 +220,7 @@ impl ServedCalls {
         call.output_schema_bytes = snapshot.output_schema_bytes;
         call.skipped_lines = mem::take(&mut self.skipped_lines);
         // A release that names no root turns shows subagents at work, and not for whom.
-        let has_subagents = call.tally.counts.iter().any(|it| it.0 == ItemType::CollabToolCall);
+        let has_subagents = call.tally.has_subagents();
         let parts = subagents.filter(|parts| !(has_subagents && parts.is_empty()));
         call.delegated = parts.map(|parts| Box::new(Delegated::of(parts)));
         Some(ServedCall { call, folder, is_ephemeral: thread.is_ephemeral })

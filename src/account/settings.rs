@@ -15,6 +15,8 @@ pub struct Settings {
     /// What a stored line is cut to, where `--top` and `--preview` ask for that.
     pub stored_top: Option<usize>,
     pub stored_preview_chars: Option<usize>,
+    /// An older release may have let through what this one hides. Only the filter passes that on.
+    pub redacts_stored: bool,
     pub wants: Wants,
     /// What the command line says of every call.
     pub snapshot: Snapshot,

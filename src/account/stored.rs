@@ -2,7 +2,7 @@
 
 use super::Settings;
 use crate::model::{Call, Snapshot};
-use crate::redact::Printable;
+use crate::redact::{self, Printable, Unredacted};
 
 pub fn adapt(call: &mut Call, has_cost_key: bool, settings: &Settings) {
     call.is_stored = true;
@@ -24,12 +24,15 @@ pub fn adapt(call: &mut Call, has_cost_key: bool, settings: &Settings) {
         call.scope.project = None;
         costliest.iter_mut().for_each(|entry| entry.path = None);
     }
-    if let Some(chars) = settings.stored_preview_chars {
-        let listed =
-            call.pending.iter_mut().map(|tool| &mut tool.item).chain(&mut call.tally.largest);
-        for item in listed.chain(costliest.iter_mut().map(|entry| &mut entry.item)) {
-            item.preview =
-                Printable::join(item.preview.as_slice(), "", chars).filter(|_| chars > 0);
-        }
+    let listed = call.pending.iter_mut().map(|tool| &mut tool.item).chain(&mut call.tally.largest);
+    for item in listed.chain(costliest.iter_mut().map(|entry| &mut entry.item)) {
+        let chars = settings.stored_preview_chars.unwrap_or(usize::MAX);
+        item.preview = match item.preview.take() {
+            _ if settings.preview_chars == 0 => None,
+            Some(preview) if settings.redacts_stored => {
+                Some(redact::preview(&Unredacted::Script(preview.as_bytes().into()), false, chars))
+            }
+            preview => Printable::join(preview.as_slice(), "", chars),
+        };
     }
 }

@@ -146,6 +146,7 @@ pub fn for_sums(
         top,
         preview_chars,
         stored_top: None,
+        redacts_stored: true,
         calendar: Some(selection.calendar.clone()),
         ..settings
     }

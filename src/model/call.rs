@@ -133,6 +133,10 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn has_subagents(&self) -> bool {
+        self.counts.iter().any(|(kind, _)| *kind == ItemType::CollabToolCall)
+    }
+
     pub fn count(&mut self, kind: &ItemType, count: u64) {
         if let Some((_, sum)) = self.counts.iter_mut().find(|(known, _)| known == kind) {
             *sum = sum.saturating_add(count);

@@ -1,7 +1,7 @@
 //! What to change, ranked by what it would have saved.
 
 use super::document::{Block, Row, Table};
-use super::figures::{percent, short};
+use super::figures::{percent, ratio, short};
 use super::names;
 use super::view::View;
 use crate::model::{MissCause, Named, Remedy, Saving};
@@ -12,17 +12,18 @@ const NOTABLE_SHARE: f64 = 0.005;
 const NAME_COLUMNS: usize = 20;
 
 pub fn changes(view: &View) -> Option<Block> {
-    let is_priced = view.total().cost.is_some();
+    // What has no price goes by its tokens.
+    let share = |it: &Saving| it.share.or_else(|| ratio(it.input, view.total().input?));
     // With no price, a miss saves nothing that can be put beside tokens.
     let is_notable = |it: &Saving| {
-        it.share >= Some(NOTABLE_SHARE) && (is_priced || it.remedy != Remedy::CacheMisses)
+        share(it) >= Some(NOTABLE_SHARE) && (it.cost.is_some() || it.remedy != Remedy::CacheMisses)
     };
     let row = |saving: &Saving| {
         let (action, how) = advice(saving);
-        let tokens = (!is_priced).then(|| format!("{} tokens", short(saving.input)));
+        let tokens = Some(format!("{} tokens", short(saving.input)));
         Row {
             note: Some(how),
-            ..Row::new(action, [view.dollars(saving.cost).or(tokens), saving.share.map(percent)])
+            ..Row::new(action, [view.dollars(saving.cost).or(tokens), share(saving).map(percent)])
         }
     };
     let savings = view.survey.savings.iter().enumerate();

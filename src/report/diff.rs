@@ -117,6 +117,12 @@ fn facts(runs: [&Totals; 2], total: &Difference, occasion: &Occasion) -> Vec<Fac
         } else if figures.input.is_none() {
             note(format!("{name} has no calls."));
         }
+        if let calls @ 1.. = run.calls_without_subagents {
+            note(format!(
+                "{name} lacks the subagents of {}, so its sums are too low.",
+                count(calls, "call")
+            ));
+        }
         if run.is_damaged && figures.input.is_some() {
             note(format!("{name} could not all be read, so its sums may be too low."));
         }

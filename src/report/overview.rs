@@ -23,10 +23,12 @@ pub fn totals(view: &View) -> Option<Block> {
 
 /// The cost and the tokens, and what they leave out.
 pub fn sums(totals: &Totals, extent: Option<String>, occasion: &Occasion) -> Vec<Fact> {
-    let missing = totals.figures.calls_without_usage;
+    let (missing, undelegated) =
+        (totals.figures.calls_without_usage, totals.calls_without_subagents);
     let left_out = [
         (occasion.is_selective, "the requests that are not selected".into()),
         (missing > 0, format!("{} with no recorded usage", count(missing, "call"))),
+        (undelegated > 0, format!("the subagents of {}", count(undelegated, "call"))),
         (totals.is_damaged, "what could not be read".into()),
     ];
     let left_out: Vec<_> = left_out.into_iter().filter(|it| it.0).map(|it| it.1).collect();

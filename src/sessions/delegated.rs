@@ -6,7 +6,7 @@ use jiff::SignedDuration;
 use super::index::Index;
 use super::recent;
 use super::recorded::{Fingerprint, Recorded, RecordedCall};
-use crate::model::{Call, Delegate, Delegated, ItemType, Role, Status, time};
+use crate::model::{Call, Delegate, Delegated, Role, Status, time};
 
 /// A reviewer's turn begins a moment before its parent's rollout says that the review has.
 const REVIEWER_LEAD: SignedDuration = SignedDuration::from_secs(1);
@@ -54,9 +54,9 @@ pub fn caused_by(
     if !parts.iter().any(|part| part.role == Some(Role::ApprovalReview)) {
         parts.extend(call.delegated.iter().flat_map(|notes| &notes.parts).cloned());
     }
-    let has_subagents = call.tally.counts.iter().any(|(kind, _)| *kind == ItemType::CollabToolCall);
     let finds_subagent = children.iter().any(|child| index.is_subagent(child));
-    let is_missing = (has_subagents && !finds_subagent) || (is_review && parts.is_empty());
+    let is_missing =
+        (call.tally.has_subagents() && !finds_subagent) || (is_review && parts.is_empty());
     // The oldest releases count a review's requests in the call itself.
     let is_in_usage = is_review && call.usage.is_some();
     (!is_missing && !is_in_usage).then(|| Delegated::of(parts))

@@ -13,8 +13,8 @@ use super::groups::{Groups, Table};
 use super::itemise::{ItemKeys, itemise};
 use super::selection::{Selection, Spender};
 use crate::model::{
-    Call, Charge, Counter, Delegate, Figures, Key, Money, Named, Period, Scope, Summary, Tokens,
-    Usage,
+    Call, Charge, Counter, Delegate, Figures, Key, Money, Named, Period, Scope, Source, Summary,
+    Tokens, Usage,
 };
 use crate::prices::Prices;
 use crate::redact::{self, Printable};
@@ -46,6 +46,8 @@ pub struct Totals {
     pub detail: Detail,
     /// A line that may have held usage could not be read.
     pub is_damaged: bool,
+    /// SDK calls that show subagents at work, whose usage is nowhere among the inputs.
+    pub calls_without_subagents: u64,
 }
 
 pub struct Bill {
@@ -113,6 +115,9 @@ impl Bill {
     pub fn finish(mut self) -> (Totals, Vec<Table>) {
         self.end_run();
         self.settle_delegates(0);
+        if self.family.has_children() {
+            self.totals.calls_without_subagents = 0;
+        }
         let finish = |groups: Groups| groups.finish(|task| self.family.top(task).clone());
         (self.totals, self.tables.into_iter().map(finish).collect())
     }
@@ -151,6 +156,9 @@ impl Bill {
         self.settle_delegates(MAX_WAITING_DELEGATES);
 
         let is_selected = self.selection.selects(spender, &self.family);
+        let is_sdk = call.scope.source != Some(Source::Rollout);
+        let lacks_subagents = is_sdk && call.delegated.is_none() && call.tally.has_subagents();
+        self.totals.calls_without_subagents += u64::from(is_selected && lacks_subagents);
         // A call that only had others do the work lacks no usage.
         let is_spent_elsewhere = call.usage.is_none() && call.is_review;
         if is_selected

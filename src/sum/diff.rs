@@ -18,6 +18,7 @@ pub fn compare(keys: &[Key], sides: [(&Totals, Option<&Table>); 2]) -> Vec<Diffe
     let is_comparable = sides.iter().all(|(totals, table)| {
         totals.figures.input.is_some()
             && !totals.is_damaged
+            && totals.calls_without_subagents == 0
             && !table.is_some_and(|table| table.has_overflowed)
             && keys.iter().all(|key| totals.detail >= needed(key))
             // A call with no usage could have been in any group of items.

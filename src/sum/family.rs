@@ -30,6 +30,10 @@ impl Family {
         }
     }
 
+    pub fn has_children(&self) -> bool {
+        !self.tasks.is_empty()
+    }
+
     pub fn task_of<'a>(&'a self, scope: &'a Scope) -> Option<&'a Printable> {
         Some(self.top(scope.task_id.as_ref().or(scope.thread_id.as_ref())?))
     }

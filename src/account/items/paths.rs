@@ -4,11 +4,15 @@ use crate::redact::{self, Printable};
 
 /// A working folder as it is shown.
 pub fn project(folder: &[u8]) -> Printable {
-    redact::path(&resolve([folder]))
+    if is_address(folder) { redact::path(folder) } else { redact::path(&resolve([folder])) }
 }
 
-/// `path`, as seen from `folder`, relative to `project` where it lies inside.
-pub fn in_project(project: &[u8], folder: &[u8], path: &[u8]) -> Printable {
+/// `path`, as seen from `folder`, relative to `project` where it lies inside. `None` if it is an
+/// address, which is no file, and whose secrets the redactor knows only as they were written.
+pub fn in_project(project: &[u8], folder: &[u8], path: &[u8]) -> Option<Printable> {
+    if [project, folder, path].into_iter().any(is_address) {
+        return None;
+    }
     let (project, full) = (resolve([project]), resolve([project, folder, path]));
     // The shell would have expanded `~`, and the trace does not say to what.
     let project = match (full.first(), str::from_utf8(&project)) {
@@ -18,12 +22,12 @@ pub fn in_project(project: &[u8], folder: &[u8], path: &[u8]) -> Printable {
     let is_same = |start: &[u8]| {
         start == project || (has_drive(&project) && start.eq_ignore_ascii_case(&project))
     };
-    match full.split_at_checked(project.len()) {
+    Some(match full.split_at_checked(project.len()) {
         Some((start, [b'/', inside @ ..])) if !start.is_empty() && is_same(start) => {
             redact::path(inside)
         }
         _ => redact::path(&full),
-    }
+    })
 }
 
 /// Follows each path from the one before, by its words alone. Backslashes become slashes.
@@ -50,6 +54,12 @@ fn resolve<const N: usize>(paths: [&[u8]; N]) -> Vec<u8> {
     full
 }
 
+fn is_address(path: &[u8]) -> bool {
+    let scheme = path.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+    (scheme > 1 && path.get(scheme) == Some(&b':'))
+        || path.windows(3).any(|it| it == b"://" && !has_drive(path))
+}
+
 fn has_drive(path: &[u8]) -> bool {
     matches!(path, [letter, b':', ..] if letter.is_ascii_alphabetic())
 }
@@ -72,7 +82,7 @@ mod tests {
             ("", "", "/etc/hosts", "/etc/hosts"),
         ] {
             let name = in_project(project.as_bytes(), folder.as_bytes(), path.as_bytes());
-            assert_eq!(name.as_str(), expected);
+            assert_eq!(name.unwrap().as_str(), expected);
         }
     }
 }

@@ -12,6 +12,7 @@ use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use super::bodies::bodies;
+use super::pieces::{Piece, Pieces, inside};
 use super::scripts::{inner_script, is_shell, without_wrapper};
 use super::word::{ShellWord, without_last_word};
 use files::{Files, Folder};
@@ -47,7 +48,14 @@ pub struct Effect {
 pub fn effect(script: &[u8], cut: bool) -> Effect {
     let script = without_wrapper(Cow::Borrowed(script));
     let mut tally = Tally::default();
-    tally.read_script(if cut { without_last_word(&script) } else { &script }, 0);
+    let script = if cut { without_last_word(&script) } else { &script };
+    tally.read_script(script, 0);
+    // What `OUT=$(make); echo "$OUT"` prints is its substitution's.
+    if tally.loudest != Output::Any {
+        let substitutions =
+            Pieces::new(script, 0).filter(|(piece, _)| *piece == Piece::Substitution);
+        substitutions.for_each(|(_, span)| tally.read_script(&script[inside(script, &span)], 1));
+    }
     tally.end_pipeline();
 
     // What other programs print is not the file's. What is written to it stays its own.

@@ -8,6 +8,8 @@ const PROGRAMS: &[(&str, &str)] = &[
     ("git diff --stat && rg a; git diff b || git -C app --no-pager log", "git diff + rg + git log"),
     ("cd app && A=1 env -u B C=2 sudo -n timeout -k 5 60 cargo +nightly test", "cargo test"),
     ("pwd; echo ---; ls 2>&1; printf '\\n'; cat a &> /dev/null", "ls + cat"),
+    ("OUT=$(cargo test 2>&1); echo \"$OUT\"", "cargo test"),
+    ("cd \"$(git rev-parse --show-toplevel)\" && rg a", "rg"),
     ("env | sort", "env"),
     ("command -v go", "command"),
     ("echo '{}' | jq .", "jq"),

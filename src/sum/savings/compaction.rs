@@ -6,6 +6,8 @@ use crate::redact::Printable;
 
 /// What a context holds after a compaction, beyond its first request: the median of real ones.
 const SUMMARY_TOKENS: Tokens = 8_000;
+/// A first request that is larger holds inherited history or a pasted text, which would not stay.
+const MAX_FIRST_TOKENS: Tokens = 32_000;
 
 #[derive(Default)]
 pub struct Replay {
@@ -21,7 +23,11 @@ impl Replay {
         let (usage, input) = (&request.usage, request.usage[Counter::Input]);
         let thread_id = &request.period.scope.thread_id;
         if request.number == 1 || self.thread_id != *thread_id {
-            *self = Replay { thread_id: thread_id.clone(), first: input, removed: 0 };
+            *self = Replay {
+                thread_id: thread_id.clone(),
+                first: input.min(MAX_FIRST_TOKENS),
+                removed: 0,
+            };
         }
         let restart = self.first + SUMMARY_TOKENS;
         self.removed =
