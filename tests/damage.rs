@@ -276,3 +276,11 @@ fn a_damaged_turn_prints_no_item_however_many_it_had() {
     let ran = run_by(&["--by", "item"], trace, usize::MAX);
     assert_eq!(column(&ran.lines(), "/line"), json!(vec![2; 5_000]));
 }
+
+#[test]
+fn of_two_types_in_a_payload_the_leading_one_counts() {
+    let payload = r#"{"type":"token_count","type":"task_started"}"#;
+    let trace = format!(r#"{{"timestamp":"t","type":"event_msg","payload":{payload}}}"#);
+    let by_record = &lines(&["--by", "thread"], &trace)[0]["file_stats"]["by_record"];
+    assert_eq!(*by_record, json!({"event_msg/token_count": trace.len()}));
+}

@@ -65,6 +65,19 @@ impl Members {
         is_next
     }
 
+    /// Like [`Self::takes`] for the first key, however the reads fell.
+    #[inline(always)]
+    pub fn starts_with(&mut self, key: &[u8], json: &mut Scanner) -> bool {
+        if self.takes(key, json) {
+            return true;
+        }
+        let window = &mut json.window;
+        window.has_at(0, b"{\"")
+            && window.has_at(2, key)
+            && window.has_at(2 + key.len(), b"\":")
+            && self.takes(key, json)
+    }
+
     #[inline(never)]
     fn read_any_key(&mut self, json: &mut Scanner) -> Result<bool> {
         let found = json.has_entry_in(b'{', self.lead, b'}')?;

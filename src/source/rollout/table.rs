@@ -104,7 +104,7 @@ pub fn decode(
     slot: &mut Option<Decoded>,
 ) -> Result<()> {
     let mut opened = Opened { members: json.object(), line, start: json.compact_offset() };
-    if opened.members.takes(b"type", json) {
+    if opened.members.starts_with(b"type", json) {
         json.word_into(inner)?;
     } else if has_inner_type(outer) || !knows(outer) {
         let undecided = Undecided::read(json)?;

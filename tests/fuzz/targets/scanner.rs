@@ -1,7 +1,7 @@
 //! The scanner accepts what serde_json accepts, and measures what serde_json decodes.
 #![no_main]
 
-#[allow(dead_code, unused_imports)]
+#[allow(dead_code, unused_imports, unused_macros)]
 #[path = "../../../src/json/mod.rs"]
 mod json;
 #[allow(dead_code)]
