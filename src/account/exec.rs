@@ -62,7 +62,7 @@ impl ExecCall {
             item.kind == ItemType::AgentMessage || (self.ends_on_reply && !is_tool(&item));
         let started = self.position_of(&item).and_then(|position| self.running.remove(position));
         let mut item = OpenItem::new(item, None, None);
-        if let Some(mut started) = started.filter(|_| !item.has_subject()) {
+        if let Some(mut started) = started.filter(|_| !item.has_actions()) {
             item.name_after(&mut started);
         }
         item

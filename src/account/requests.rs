@@ -29,7 +29,7 @@ pub struct Requests {
 }
 
 #[derive(Default)]
-pub struct Verdict {
+pub struct CountMeaning {
     pub request: Option<Usage>,
     /// The total shows requests that are not in the file.
     pub follows_gap: bool,
@@ -55,31 +55,36 @@ impl Requests {
         is_own && !is_repeat && !is_counted
     }
 
-    pub fn token_count(&mut self, count: Option<&TokenCount>, model_has_spoken: bool) -> Verdict {
+    pub fn token_count(
+        &mut self,
+        count: Option<&TokenCount>,
+        model_has_spoken: bool,
+    ) -> CountMeaning {
         let Some(TokenCount { total, last, .. }) = count else {
             self.fresh = true;
-            return Verdict::default();
+            return CountMeaning::default();
         };
         let seen = self.recent_totals.iter().position(|recent| recent.same_counts(total));
         let restarted = mem::take(&mut self.fresh) && last.is_some_and(|it| it.same_counts(total));
         let is_new = (seen.is_none() || restarted) && (model_has_spoken || !self.continues_another);
         let is_recorded =
             |last: &Usage| self.record.as_ref().is_some_and(|it| it.0.same_counts(last));
-        let verdict = match last.or_else(|| self.rise_to(total)) {
-            _ if !is_new => Verdict::default(),
-            Some(last) if last.is_zero() || is_recorded(&last) => Verdict::default(),
+        let meaning = match last.or_else(|| self.rise_to(total)) {
+            _ if !is_new => CountMeaning::default(),
+            Some(last) if last.is_zero() || is_recorded(&last) => CountMeaning::default(),
             Some(last) => {
                 self.counted = Some(last);
-                Verdict { request: Some(last), follows_gap: self.leaves_gap(total, &last) }
+                CountMeaning { request: Some(last), follows_gap: self.leaves_gap(total, &last) }
             }
-            None => {
-                Verdict { request: None, follows_gap: !total.is_zero() && self.record.is_none() }
-            }
+            None => CountMeaning {
+                request: None,
+                follows_gap: !total.is_zero() && self.record.is_none(),
+            },
         };
         self.gap_is_excused &= seen.is_some();
         self.recent_totals.remove(seen.unwrap_or(RECENT_TOTALS - 1));
         self.recent_totals.push_front(*total);
-        verdict
+        meaning
     }
 
     /// For a count that has only its total, where no records tell of the requests.

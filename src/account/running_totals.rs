@@ -10,11 +10,11 @@ const MAX_THREADS: usize = 4096;
 
 #[derive(Default)]
 pub struct RunningTotals {
-    latest: HashMap<Printable, Box<Latest>>,
+    latest: HashMap<Printable, Box<LastTotal>>,
     oldest_first: VecDeque<Printable>,
 }
 
-struct Latest {
+struct LastTotal {
     total: Usage,
     /// A call has ended without usage since.
     gap: bool,
@@ -35,7 +35,7 @@ impl RunningTotals {
                 None
             }
             (Some(total), Some(latest)) => {
-                let before = std::mem::replace(&mut **latest, Latest { total, gap: false });
+                let before = std::mem::replace(&mut **latest, LastTotal { total, gap: false });
                 let basis = if before.gap { UsageBasis::DeltaAfterGap } else { UsageBasis::Delta };
                 Some(
                     total
@@ -59,6 +59,6 @@ impl RunningTotals {
             self.latest.remove(&oldest);
         }
         self.oldest_first.push_back(id.clone());
-        self.latest.insert(id.clone(), Box::new(Latest { total, gap: false }));
+        self.latest.insert(id.clone(), Box::new(LastTotal { total, gap: false }));
     }
 }

@@ -96,6 +96,7 @@ impl<'a> SdkCalls<'a> {
             }
             SdkEvent::TurnItem(item) => self.turn_item(item, out),
             SdkEvent::Turn(turn) => self.turn(*turn, out),
+            SdkEvent::Other => {}
         }
     }
 

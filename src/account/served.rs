@@ -8,7 +8,7 @@ use super::items::{Describer, project};
 use super::requests::Requests;
 use super::{Settings, sdk};
 use crate::model::event::TokenCount;
-use crate::model::message::{Message, News, ThreadSettings};
+use crate::model::message::{Message, ServerEvent, ThreadSettings};
 use crate::model::{Call, Delegate, Delegated, Name, Role, Scope, Snapshot, Source, Status, time};
 
 /// Past it the thread that has been idle longest is forgotten, with its folder and settings. If
@@ -77,13 +77,13 @@ impl ServedCalls {
     }
 
     /// Gives the call that the message ends, if any.
-    pub fn add(&mut self, Message { thread_id, turn_id, news }: Message) -> Option<ServedCall> {
+    pub fn add(&mut self, Message { thread_id, turn_id, event }: Message) -> Option<ServedCall> {
         self.messages += 1;
         let known = self.threads.remove(&thread_id);
         let displaced = if known.is_none() { self.make_room() } else { None };
         let mut thread = known.unwrap_or_default();
         thread.last_message = self.messages;
-        let ended = self.apply(&mut thread, &thread_id, turn_id, news);
+        let ended = self.apply(&mut thread, &thread_id, turn_id, event);
         self.threads.insert(thread_id, thread);
         // A thread that is new has no call to end.
         ended.or(displaced)
@@ -102,18 +102,18 @@ impl ServedCalls {
         thread: &mut Thread,
         thread_id: &Name,
         turn_id: Option<Name>,
-        news: News,
+        event: ServerEvent,
     ) -> Option<ServedCall> {
-        match news {
-            News::TurnRequested { folder, schema_bytes } => {
+        match event {
+            ServerEvent::TurnRequested { folder, schema_bytes } => {
                 thread.next = Some(self.beginning(thread, folder, schema_bytes));
             }
-            News::Opened { settings, is_child, is_ephemeral } => {
+            ServerEvent::Opened { settings, is_child, is_ephemeral } => {
                 thread.settings = settings.or(mem::take(&mut thread.settings));
                 (thread.is_main, thread.is_ephemeral) = (!is_child, is_ephemeral);
             }
-            News::SettingsChanged(settings) => thread.settings = settings,
-            News::TurnStarted { root_turn_id, at } => {
+            ServerEvent::SettingsChanged(settings) => thread.settings = settings,
+            ServerEvent::TurnStarted { root_turn_id, at } => {
                 let unended = self.end(thread, Status::Incomplete);
                 let is_own_root = turn_id.is_some() && turn_id == root_turn_id;
                 if thread.is_main || is_own_root || thread.next.is_some() {
@@ -125,18 +125,20 @@ impl ServedCalls {
                 thread.turn_ids = Some((turn_id, root_turn_id));
                 return unended;
             }
-            News::ItemStarted(item) => thread.open.as_mut()?.exec.start(item, &self.describer),
-            News::ItemCompleted(item) => {
+            ServerEvent::ItemStarted(item) => {
+                thread.open.as_mut()?.exec.start(item, &self.describer)
+            }
+            ServerEvent::ItemCompleted(item) => {
                 let exec = &mut thread.open.as_mut()?.exec;
                 let item = exec.complete(item);
                 sdk::tally(&mut exec.tally, item, self.messages);
             }
-            News::TokenCount(count) => _ = self.bill(thread, thread_id, turn_id, &count),
-            News::ApprovalReview => match &mut thread.open {
+            ServerEvent::TokenCount(count) => _ = self.bill(thread, thread_id, turn_id, &count),
+            ServerEvent::ApprovalReview => match &mut thread.open {
                 Some(open) => open.subagents = None,
                 None => self.cause_of(thread)?.subagents = None,
             },
-            News::TurnEnded { status, at } => {
+            ServerEvent::TurnEnded { status, at } => {
                 let mut served = self.end(thread, status)?;
                 // A review starts under its reviewer's turn id, and ends under its own.
                 let call = &mut served.call;

@@ -8,7 +8,7 @@ use crate::account::Settings;
 use crate::lines::Keyed;
 use crate::model::Key;
 use crate::report;
-use crate::sum::{self, Table};
+use crate::sum::{self, GroupTable};
 
 pub fn run(mut job: Job, settings: Settings) {
     let options = job.options;
@@ -31,7 +31,7 @@ pub fn run(mut job: Job, settings: Settings) {
             explores,
             &settings,
         );
-        totals.is_damaged |= job.console.errors() > errors;
+        totals.may_be_short |= job.console.errors() > errors;
         (totals, tables)
     });
     let [(old, old_tables), (new, _)] = &runs;
@@ -46,13 +46,12 @@ pub fn run(mut job: Job, settings: Settings) {
     if !options.json {
         // The labels' tables come last, and are shown first.
         let (asked, labels) = old_tables.split_at(tables.len());
-        let comparison = |Table { keys, .. }: &Table| (keys.clone(), compare(keys));
+        let comparison = |GroupTable { keys, .. }: &GroupTable| (keys.clone(), compare(keys));
         let comparisons: Vec<_> = labels.iter().chain(&asked[1..]).map(comparison).collect();
         let titles = [old_name, new_name].map(|name| name.to_string_lossy());
-        let (titles, occasion) = ([&*titles[0], &*titles[1]], options.occasion(""));
+        let (titles, page) = ([&*titles[0], &*titles[1]], options.page(""));
         for total in &compare(&[]) {
-            let document =
-                report::diff(titles, [old, new], total, &comparisons, !explores, &occasion);
+            let document = report::diff(titles, [old, new], total, &comparisons, !explores, &page);
             job.console.print(document.text().as_bytes());
         }
     }

@@ -6,7 +6,7 @@ use tempfile::SpooledTempFile;
 
 use super::console::{Console, Severity};
 use super::inputs;
-use super::options::View;
+use super::options::LineKind;
 use super::printer::Printer;
 use super::reading::{Job, Listener};
 use crate::account::{Settings, Wants};
@@ -18,13 +18,13 @@ use crate::sum::Threads;
 const MAX_UNCONFIRMED_BYTES: usize = 256 * 1024;
 
 pub fn run(mut job: Job, settings: Settings) {
-    let view = job.options.view.unwrap_or(View::Call);
-    let by_thread = view == View::Thread;
-    let (requests, items) = (view == View::Request, view == View::Item);
+    let by = job.options.by.unwrap_or(LineKind::Call);
+    let by_thread = by == LineKind::Thread;
+    let (requests, items) = (by == LineKind::Request, by == LineKind::Item);
     let wants =
         Wants { requests, items, threads: by_thread, file_stats: by_thread, ..Wants::default() };
     let mut filter = Filter {
-        view,
+        by,
         printer: Printer::new(&job.options.budgets),
         threads: Threads::new(settings.top),
         unconfirmed: None,
@@ -45,7 +45,7 @@ pub fn run(mut job: Job, settings: Settings) {
 }
 
 struct Filter<'a> {
-    view: View,
+    by: LineKind,
     printer: Printer<'a>,
     threads: Threads,
     /// The lines of a very long Turn's items, until it proves whole.
@@ -60,7 +60,7 @@ impl Listener for Filter<'_> {
     fn take(&mut self, summary: Summary, name: &str, console: &mut Console) {
         let printer = &mut self.printer;
         let held = match summary {
-            _ if self.view == View::Thread => {
+            _ if self.by == LineKind::Thread => {
                 return self.threads.add(summary, &mut |thread| {
                     printer.print(
                         &*thread,
@@ -69,7 +69,7 @@ impl Listener for Filter<'_> {
                     )
                 });
             }
-            Summary::Call(call) if self.view == View::Call => {
+            Summary::Call(call) if self.by == LineKind::Call => {
                 return printer.print(&*call, Some(name), console);
             }
             Summary::Call(call) => return self.has_stored_calls |= call.is_stored,
@@ -93,12 +93,12 @@ impl Listener for Filter<'_> {
 
     fn end_input(&mut self, name: &str, has_records: bool, console: &mut Console) {
         self.threads.end_input(&mut |thread| self.printer.print(&*thread, Some(name), console));
-        let missing = match self.view {
+        let missing = match self.by {
             _ if !has_records || self.printer.lines > self.earlier_lines => None,
-            View::Request => {
+            LineKind::Request => {
                 Some("no request is recorded here; rollouts record them, from 0.34 on")
             }
-            View::Item if self.has_stored_calls => {
+            LineKind::Item if self.has_stored_calls => {
                 Some("call lines hold no item lines; read their rollouts")
             }
             _ => None,

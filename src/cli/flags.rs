@@ -108,7 +108,7 @@ macro_rules! flags {
 
 pub const FLAGS: &[Flag] = flags! { |options, value|
     "by" "KIND" [Filter] "One line per call (default), request, item, thread or saving"
-        options.view = Some(values::view(value)?);
+        options.by = Some(values::view(value)?);
     "group" "KEYS" [Filter, Report, Diff] "Sum over all inputs by these keys, such as day,model or origin,path"
         values::add_keys(&mut options.keys, value)?;
     "since" "T" [Filter, Report, Diff] "Only requests from T: a local date, a timestamp, or a time ago such as 7d"

@@ -13,7 +13,7 @@ use crate::account::{self, Settings, Wants};
 use crate::input::{self, Listing};
 use crate::model::Role;
 use crate::report::{self, MAY_BE_LATE};
-use crate::sum::Latest;
+use crate::sum::LiveThread;
 use crate::{platform, trace};
 
 /// Rollouts, the latest first, in which this folder's project is looked for.
@@ -47,13 +47,13 @@ pub fn run(mut job: Job, settings: Settings) {
             .console
             .complain(Severity::Error, format_args!("{sought}{place}. {MAY_BE_LATE}"));
     };
-    let occasion = job.options.occasion(&last.to_string_lossy());
+    let page = job.options.page(&last.to_string_lossy());
     let wants = Wants { requests: true, charges: true, threads: true, ..Wants::default() };
     let inputs = inputs::named_by(&files, false);
-    let mut latest = Latest::default();
+    let mut latest = LiveThread::default();
     job.read(inputs, &Settings { wants, ..settings }, &mut |summary| latest.add(summary));
     if latest.call.is_some() || job.console.errors() == 0 {
-        job.console.print(report::now(&latest, was_chosen, &occasion).text().as_bytes());
+        job.console.print(report::now(&latest, was_chosen, &page).text().as_bytes());
     }
 }
 

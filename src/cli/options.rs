@@ -17,7 +17,7 @@ use crate::model::time::{self, Calendar};
 use crate::model::{Key, Remedy, Snapshot};
 use crate::prices::Prices;
 use crate::redact::{self, Printable};
-use crate::report::Occasion;
+use crate::report::PageOptions;
 use crate::sum::Selection;
 
 const DEFAULT_TOP: usize = 5;
@@ -38,7 +38,7 @@ pub enum Command {
 
 /// What one output line stands for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum View {
+pub enum LineKind {
     Call,
     Request,
     Item,
@@ -51,7 +51,7 @@ pub struct Options {
     pub command: Command,
     /// The inputs, or for `run` the command and its arguments.
     pub operands: Vec<OsString>,
-    pub view: Option<View>,
+    pub by: Option<LineKind>,
     pub keys: Vec<Key>,
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
@@ -117,9 +117,9 @@ impl Options {
             .min(MAX_JOBS)
     }
 
-    pub fn occasion(&self, title: &str) -> Occasion {
+    pub fn page(&self, title: &str) -> PageOptions {
         let list_prices = || format!("the list prices of {}", Prices::built_in_date());
-        Occasion {
+        PageOptions {
             title: redact::tilde(title).into(),
             top: self.top.unwrap_or(DEFAULT_TOP),
             has_sessions: self.sessions.is_some(),

@@ -7,7 +7,7 @@ use std::iter;
 use lexopt::prelude::*;
 
 use super::flags::{self, COMMANDS, CommandInfo};
-use super::options::{Command, Options, View};
+use super::options::{Command, LineKind, Options};
 use crate::model::Key;
 
 const EXIT_STATUS: &str =
@@ -53,10 +53,10 @@ pub fn options(command: Command, mut parser: lexopt::Parser) -> Result<Invocatio
 }
 
 fn conflict(options: &Options) -> Option<&'static str> {
-    let Options { command, view, keys, operands, .. } = options;
+    let Options { command, by, keys, operands, .. } = options;
     let selects = options.since.or(options.until).is_some() || !options.conditions.is_empty();
     let is_filter = *command == Command::Filter;
-    let saves = *view == Some(View::Saving) || (!is_filter && keys.is_empty());
+    let saves = *by == Some(LineKind::Saving) || (!is_filter && keys.is_empty());
     let conflicts = [
         (
             *command == Command::Run && operands.is_empty(),
@@ -64,7 +64,7 @@ fn conflict(options: &Options) -> Option<&'static str> {
         ),
         (*command == Command::Diff && operands.len() != 2, "diff needs two inputs, OLD and NEW"),
         (*command == Command::Now && operands.len() > 1, "now takes one rollout or thread id"),
-        (view.is_some() && !keys.is_empty(), "--by and --group cannot be used together"),
+        (by.is_some() && !keys.is_empty(), "--by and --group cannot be used together"),
         (
             selects && is_filter && keys.is_empty() && !saves,
             "--since, --until and --where need --group or --by saving; select other lines with jq",

@@ -9,7 +9,7 @@ use super::reading::{Job, Listener};
 use super::sums;
 use crate::account::Settings;
 use crate::model::Summary;
-use crate::sum::Surveyor;
+use crate::sum::SurveyBuilder;
 use crate::{input, platform, report};
 
 pub fn run(mut job: Job, settings: Settings) {
@@ -22,26 +22,26 @@ pub fn run(mut job: Job, settings: Settings) {
         ),
         (None, operands) => (title(operands), inputs::named_by(operands, true)),
     };
-    let occasion = options.occasion(&title);
+    let page = options.page(&title);
     let (document, totals, has_news) = if options.keys.is_empty() {
         let settings = for_sums(settings.clone(), &options.selection(), true, true);
         let (what_if, prices) = (&options.what_if, settings.prices.clone());
-        let mut surveyor = Surveyor::new(settings.top, what_if, options.selection(), prices);
-        let has_records = job.read(inputs, &settings, &mut surveyor);
-        let mut survey = surveyor.finish();
-        survey.totals.is_damaged |= job.console.errors() > 0;
-        let document = report::report(&survey, &occasion, options.top.is_none() && !options.html);
+        let mut survey = SurveyBuilder::new(settings.top, what_if, options.selection(), prices);
+        let has_records = job.read(inputs, &settings, &mut survey);
+        let mut survey = survey.finish();
+        survey.totals.may_be_short |= job.console.errors() > 0;
+        let document = report::report(&survey, &page, options.top.is_none() && !options.html);
         // An input that broke off has still given what came before.
         (document, survey.totals, has_records || survey.highlights.calls > 0)
     } else {
         let (mut totals, mut tables) =
             sums::bill(&mut job, inputs, vec![options.keys.clone()], false, &settings);
-        totals.is_damaged |= job.console.errors() > 0;
+        totals.may_be_short |= job.console.errors() > 0;
         let table = tables.pop().unwrap_or_default();
-        (report::groups(&table, &totals, &occasion), totals, !table.groups.is_empty())
+        (report::groups(&table, &totals, &page), totals, !table.groups.is_empty())
     };
     // Empty input has an empty answer, unless a file or an explanation is expected.
-    if has_news || (job.console.errors() == 0 && (options.html || occasion.is_selective)) {
+    if has_news || (job.console.errors() == 0 && (options.html || page.is_selective)) {
         let page = if options.html { document.html() } else { document.text() };
         job.console.print(page.as_bytes());
     }
@@ -56,12 +56,12 @@ fn title(operands: &[OsString]) -> String {
     }
 }
 
-impl Listener for Surveyor {
+impl Listener for SurveyBuilder {
     fn take(&mut self, summary: Summary, _: &str, _: &mut Console) {
         self.add(summary);
     }
 
     fn end_input(&mut self, _: &str, _: bool, _: &mut Console) {
-        Surveyor::end_input(self);
+        SurveyBuilder::end_input(self);
     }
 }

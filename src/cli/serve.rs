@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::destination::{Destination, now};
 use crate::account::{ServedCall, ServedCalls, Settings};
 use crate::input::measure;
-use crate::model::message::{Message, News};
+use crate::model::message::{Message, ServerEvent};
 use crate::model::{Snapshot, Status, time};
 use crate::source;
 use crate::wrapper::{Child, Stdin};
@@ -84,7 +84,7 @@ impl Server {
 }
 
 fn is_request(message: &Message) -> bool {
-    matches!(message.news, News::TurnRequested { .. })
+    matches!(message.event, ServerEvent::TurnRequested { .. })
 }
 
 /// A server in a container may name a folder that is not here. Then the current one serves.

@@ -6,7 +6,7 @@ use std::num::NonZero;
 use jiff::{Span, Timestamp, ZonedDateTime, civil};
 
 use super::budget::Budget;
-use super::options::View;
+use super::options::LineKind;
 use crate::account;
 use crate::model::{Key, Named, Remedy};
 use crate::redact::{self, Printable};
@@ -14,12 +14,12 @@ use crate::sum::Savings;
 
 const MAX_COUNT: usize = 1000;
 
-pub const VIEWS: [(&str, View); 5] = [
-    ("call", View::Call),
-    ("request", View::Request),
-    ("item", View::Item),
-    ("thread", View::Thread),
-    ("saving", View::Saving),
+pub const VIEWS: [(&str, LineKind); 5] = [
+    ("call", LineKind::Call),
+    ("request", LineKind::Request),
+    ("item", LineKind::Item),
+    ("thread", LineKind::Thread),
+    ("saving", LineKind::Saving),
 ];
 
 pub type Parsed<T> = Result<T, String>;
@@ -28,7 +28,7 @@ fn parse<T>(value: &OsStr, takes: &str, parse: impl FnOnce(&str) -> Option<T>) -
     parse(value.to_str().ok_or("text in UTF-8")?).ok_or(takes.into())
 }
 
-pub fn view(value: &OsStr) -> Parsed<View> {
+pub fn view(value: &OsStr) -> Parsed<LineKind> {
     let named = |name: &str| VIEWS.iter().find(|view| view.0 == name).map(|view| view.1);
     parse(value, "call, request, item, thread or saving", named)
 }

@@ -1,12 +1,12 @@
 //! Walking objects and arrays. A value of any other type is skipped, and has no entries.
 
-use super::{Fault, Result, Scanner, Word};
+use super::{Fault, Result, Scanner, ShortText};
 
 /// The members of an object. The caller consumes each value before it asks for the next key.
 pub struct Members {
     /// What comes ahead of the next member: a brace at first, then a comma.
     lead: u8,
-    key: Word,
+    key: ShortText,
 }
 
 /// The elements of an array. The caller consumes each before it asks for the next.
@@ -21,7 +21,7 @@ impl Members {
             json.window.advance(1);
             return Ok(None);
         } else if let Some(len) = json.compact_key(self.lead) {
-            self.key = Word::from_block(&json.window.block()[2..], len);
+            self.key = ShortText::from_block(&json.window.block()[2..], len);
             json.window.advance(len + 4);
         } else if !self.read_any_key(json)? {
             return Ok(None);
@@ -83,7 +83,7 @@ impl Members {
         let found = json.has_entry_in(b'{', self.lead, b'}')?;
         if found {
             json.expect(b'"')?;
-            self.key = json.rest_of_word()?;
+            self.key = json.rest_of_key()?;
             if let Some(record) = &mut json.open_record {
                 record.first_key.get_or_insert(self.key);
             }
@@ -103,7 +103,7 @@ impl Elements {
 impl Scanner<'_> {
     #[inline(always)]
     pub fn object(&self) -> Members {
-        Members { lead: b'{', key: Word::EMPTY }
+        Members { lead: b'{', key: ShortText::EMPTY }
     }
 
     pub fn array(&self) -> Elements {

@@ -2,7 +2,7 @@
 
 use super::escape::fault_in_string;
 use super::kernel::{self, STEP_BYTES};
-use super::{Fault, Result, Scanner, Word};
+use super::{Fault, Result, Scanner, ShortText};
 
 /// The most of one string that can be kept, whatever the caller asks for.
 const MAX_CAPTURE_BYTES: usize = 64 * 1024;
@@ -28,27 +28,27 @@ impl Scanner<'_> {
         self.at_string()?.then(|| self.measure_string()).transpose()
     }
 
-    pub fn word(&mut self) -> Result<Option<Word>> {
-        self.short_word().map_or_else(|| self.any_word(), |word| Ok(Some(word)))
+    pub fn short_text(&mut self) -> Result<Option<ShortText>> {
+        self.quick_short_text().map_or_else(|| self.any_short_text(), |short| Ok(Some(short)))
     }
 
-    /// Like [`Self::word`]. Where every record passes, writing in place saves a measurable copy.
+    /// Like [`Self::short_text`]. Where every record passes, writing in place is quicker.
     #[inline(always)]
-    pub fn word_into(&mut self, slot: &mut Option<Word>) -> Result<()> {
-        match self.short_word() {
-            Some(word) => *slot = Some(word),
-            None => *slot = self.any_word()?,
+    pub fn short_text_into(&mut self, slot: &mut Option<ShortText>) -> Result<()> {
+        match self.quick_short_text() {
+            Some(short) => *slot = Some(short),
+            None => *slot = self.any_short_text()?,
         }
         Ok(())
     }
 
-    /// Reads the next value only if it is a whole word that is quick to read. Otherwise it stays.
+    /// Reads the next value only if it is a short string that is quick to read. Otherwise it stays.
     #[inline(always)]
-    pub fn short_word(&mut self) -> Option<Word> {
+    pub fn quick_short_text(&mut self) -> Option<ShortText> {
         let len = self.short_string().filter(|_| !self.may_be_watched())?;
-        let word = Word::from_block(&self.window.block()[1..], len);
+        let short = ShortText::from_block(&self.window.block()[1..], len);
         self.window.advance(len + 2);
-        Some(word)
+        Some(short)
     }
 
     /// A string's length and its first `limit` bytes, which may end inside a character.
@@ -84,8 +84,8 @@ impl Scanner<'_> {
     }
 
     #[inline(never)]
-    fn any_word(&mut self) -> Result<Option<Word>> {
-        Ok(self.text(Word::MAX_BYTES)?.map(|text| Word::new(text.head)))
+    fn any_short_text(&mut self) -> Result<Option<ShortText>> {
+        Ok(self.text(ShortText::MAX_BYTES)?.map(|text| ShortText::new(text.head)))
     }
 
     #[inline(always)]
@@ -116,8 +116,9 @@ impl Scanner<'_> {
         Ok(Text { head: &head[..captured.min(limit)], bytes })
     }
 
-    pub(super) fn rest_of_word(&mut self) -> Result<Word> {
-        self.capture_rest(Word::MAX_BYTES).map(|(len, _)| Word::from_block(&self.capture, len))
+    pub(super) fn rest_of_key(&mut self) -> Result<ShortText> {
+        self.capture_rest(ShortText::MAX_BYTES)
+            .map(|(len, _)| ShortText::from_block(&self.capture, len))
     }
 
     /// Measures the string whose opening quote has been consumed.

@@ -2,14 +2,14 @@
 //!
 //! Both can be valid JSON for a long way, so this goes by how the next line starts.
 
-use super::Word;
+use super::ShortText;
 use super::window::Window;
 
 /// White space that may stand between a pretty-printed record's brace and its first key.
 const MAX_INDENT: usize = 64;
 
 pub struct OpenRecord {
-    pub first_key: Option<Word>,
+    pub first_key: Option<ShortText>,
     /// Of its opening brace.
     pub column: u64,
     /// One of its lines has started to the right of that.
@@ -38,7 +38,7 @@ impl OpenRecord {
             (false, 0) => 1,
             (false, _) => return false,
         };
-        let quoted = |key: &Word| [b"\"", &key[..], b"\""].concat();
+        let quoted = |key: &ShortText| [b"\"", &key[..], b"\""].concat();
         self.first_key.is_some_and(|key| window.has_at(key_at, &quoted(&key)))
             || self.record_starts.iter().any(|start| window.has_at(0, start))
     }

@@ -3,7 +3,7 @@
 
 use super::read::{self, MAX_ENTRIES, Parse};
 use super::write::{Fields, List, Map, Object, Value};
-use crate::json::{Result, Scanner, Word};
+use crate::json::{Result, Scanner, ShortText};
 use crate::model::{
     ByCategory, Call, Carried, Category, Context, Counter, Delegate, Delegated, File, Folder,
     ItemSummary, MAX_PENDING, MissCause, Misses, Named, Pending, Remedy, Role, Snapshot, Source,
@@ -214,7 +214,7 @@ macro_rules! by_name {
 
         impl Parse for $type {
             fn parse(json: &mut Scanner) -> Result<Option<Self>> {
-                Ok(json.word()?.and_then(|name| Self::from_name(&name)))
+                Ok(json.short_text()?.and_then(|name| Self::from_name(&name)))
             }
         }
     )*};
@@ -264,7 +264,7 @@ fn counter(usage: &mut Usage, counter: Counter) -> impl FnOnce(&mut Scanner) -> 
 }
 
 fn item_counts(tally: &mut Tally, json: &mut Scanner) -> Result<()> {
-    for (name, count) in json.entries(MAX_ENTRIES, Word::MAX_BYTES, u64::parse)? {
+    for (name, count) in json.entries(MAX_ENTRIES, ShortText::MAX_BYTES, u64::parse)? {
         tally.count(&read::item_type(&name), count.unwrap_or(0));
     }
     Ok(())

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::json::{Result, Scanner, Word};
+use crate::json::{Result, Scanner, ShortText};
 use crate::model::{ByCategory, Category, ItemType, Money, Named, Tokens};
 use crate::redact::{self, Printable};
 
@@ -47,7 +47,7 @@ parsers! {
     for Tokens: |json| json.number()?.whole().filter(|it: &Tokens| it.unsigned_abs() < MAX_TOKENS);
     for Money: |json| json.decimal()?.filter(|it| it.abs() < MAX_DOLLARS).map(Money::from_dollars);
     for Printable: |json| text(json, MAX_TEXT_BYTES)?;
-    for ItemType: |json| json.word()?.map(|name| item_type(&name));
+    for ItemType: |json| json.short_text()?.map(|name| item_type(&name));
     for BTreeMap<Printable, Printable>: |json| {
         let labels = json.entries(MAX_ENTRIES, MAX_LABEL_BYTES, |json| text(json, MAX_LABEL_BYTES))?;
         let label = |(key, value): (Vec<u8>, Option<_>)| Some((redact::label(&key), value?));
@@ -55,7 +55,7 @@ parsers! {
     };
     for ByCategory: |json| {
         let mut sums = ByCategory::default();
-        for (name, tokens) in json.entries(MAX_ENTRIES, Word::MAX_BYTES, Tokens::parse)? {
+        for (name, tokens) in json.entries(MAX_ENTRIES, ShortText::MAX_BYTES, Tokens::parse)? {
             sums[Category::from_name(&name).unwrap_or_default()] += tokens.unwrap_or(0);
         }
         Some(sums)

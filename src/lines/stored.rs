@@ -3,14 +3,14 @@
 use super::kinds::FORMAT_VERSION;
 use super::objects::Members;
 use super::read::Parse;
-use crate::json::{Result, Scanner, Word};
+use crate::json::{Result, Scanner, ShortText};
 use crate::model::{Call, Snapshot};
 
 /// A snapshot's fields are among a call's, so both are read as one.
 #[derive(Default)]
 pub struct StoredLine {
     version: Option<u64>,
-    kind: Option<Word>,
+    kind: Option<ShortText>,
     pub call: Call,
     /// If not, it was written by a release that had no prices.
     pub has_cost_key: bool,
@@ -21,7 +21,7 @@ impl StoredLine {
         self.has_cost_key |= key == b"cost_usd";
         match key {
             b"v" => self.version = json.number()?.whole(),
-            b"kind" => self.kind = json.word()?,
+            b"kind" => self.kind = json.short_text()?,
             _ if self.call.read_member(key, json)? => {}
             _ => json.skip()?,
         }

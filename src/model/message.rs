@@ -9,10 +9,10 @@ use super::name::Name;
 pub struct Message {
     pub thread_id: Name,
     pub turn_id: Option<Name>,
-    pub news: News,
+    pub event: ServerEvent,
 }
 
-pub enum News {
+pub enum ServerEvent {
     /// The only one from the client. `folder` is where the turn is to work, if that changes.
     TurnRequested {
         folder: Option<Vec<u8>>,

@@ -26,11 +26,11 @@ impl Name {
 
     #[inline(never)]
     pub fn read_into(slot: &mut Option<Name>, json: &mut Scanner) -> Result<()> {
-        match json.short_word() {
-            Some(word) if word.len() <= SHORT_BYTES => {
-                *slot = Some(Name::Short(word.len() as u8, word.padded()))
+        match json.quick_short_text() {
+            Some(short) if short.len() <= SHORT_BYTES => {
+                *slot = Some(Name::Short(short.len() as u8, short.padded()))
             }
-            Some(word) => *slot = Some(Name::Long(word[..].into())),
+            Some(short) => *slot = Some(Name::Long(short[..].into())),
             None => *slot = json.text(MAX_NAME_BYTES)?.map(|text| Name::Long(text.head.into())),
         }
         Ok(())

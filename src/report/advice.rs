@@ -2,8 +2,8 @@
 
 use super::document::{Block, Row, Table};
 use super::figures::{percent, ratio, short};
+use super::material::Material;
 use super::names;
-use super::view::View;
 use crate::model::{MissCause, Named, Remedy, Saving};
 use crate::sum::Detail;
 
@@ -11,9 +11,9 @@ use crate::sum::Detail;
 const NOTABLE_SHARE: f64 = 0.005;
 const NAME_COLUMNS: usize = 20;
 
-pub fn changes(view: &View) -> Option<Block> {
+pub fn changes(material: &Material) -> Option<Block> {
     // What has no price goes by its tokens.
-    let share = |it: &Saving| it.share.or_else(|| ratio(it.input, view.total().input?));
+    let share = |it: &Saving| it.share.or_else(|| ratio(it.input, material.total().input?));
     // With no price, a miss saves nothing that can be put beside tokens.
     let is_notable = |it: &Saving| {
         share(it) >= Some(NOTABLE_SHARE) && (it.cost.is_some() || it.remedy != Remedy::CacheMisses)
@@ -23,13 +23,16 @@ pub fn changes(view: &View) -> Option<Block> {
         let tokens = Some(format!("{} tokens", short(saving.input)));
         Row {
             note: Some(how),
-            ..Row::new(action, [view.dollars(saving.cost).or(tokens), share(saving).map(percent)])
+            ..Row::new(
+                action,
+                [material.dollars(saving.cost).or(tokens), share(saving).map(percent)],
+            )
         }
     };
-    let savings = view.survey.savings.iter().enumerate();
+    let savings = material.survey.savings.iter().enumerate();
     let shown = savings
-        .filter(|(rank, it)| it.is_asked_for || (*rank < view.occasion.top && is_notable(it)));
-    let caveat = match view.survey.totals.detail {
+        .filter(|(rank, it)| it.is_asked_for || (*rank < material.page.top && is_notable(it)));
+    let caveat = match material.survey.totals.detail {
         Detail::Items => {
             "Each is an upper bound: it assumes that the agent would do the same work. They do not add up."
         }

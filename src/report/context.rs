@@ -2,18 +2,18 @@
 
 use super::document::{Block, Timeline};
 use super::figures::{count, short};
+use super::material::Material;
 use super::text::SPARKLINE_COLUMNS;
-use super::view::View;
 
-pub fn growth(view: &View) -> Option<Block> {
-    let highlights = &view.survey.highlights;
+pub fn growth(material: &Material) -> Option<Block> {
+    let highlights = &material.survey.highlights;
     let growth = Some(&highlights.growth).filter(|growth| growth.points > 0)?;
     let [first, peak, last] =
         [growth.first_tokens, growth.peak_tokens, growth.last_tokens].map(short);
     let window = growth.window_tokens.map(|it| format!(" of {}", short(it))).unwrap_or_default();
     let compactions =
         (growth.compactions > 0).then(|| format!(", {}", count(growth.compactions, "compaction")));
-    let whose = if view.has_several_threads() { "largest thread: " } else { "" };
+    let whose = if material.has_several_threads() { "largest thread: " } else { "" };
     let sizes = format!(
         "{whose}first {first} tokens, peak {peak}{window}, last {last}{}",
         compactions.unwrap_or_default()

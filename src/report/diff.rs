@@ -3,8 +3,8 @@
 use super::columns::width;
 use super::document::{Block, Document, Fact, List, Row, Table};
 use super::figures::{count, dollars, exact, short, signed_percent};
+use super::material::PageOptions;
 use super::names;
-use super::view::Occasion;
 use crate::model::{Difference, Key, Money};
 use crate::sum::{Detail, Totals};
 
@@ -21,7 +21,7 @@ pub fn diff(
     total: &Difference,
     comparisons: &[(Vec<Key>, Vec<Difference>)],
     is_asked_for: bool,
-    occasion: &Occasion,
+    page: &PageOptions,
 ) -> Document {
     let whole = runs.iter().filter_map(|run| run.figures.cost).max().unwrap_or_default();
     let mut rows = vec![Row { stands_out: true, ..row("Total".into(), total, whole) }];
@@ -30,7 +30,7 @@ pub fn diff(
             if is_asked_for { differences.iter().collect() } else { telling(keys, differences) };
         let is_of_items = keys.iter().any(Key::is_of_items);
         let (shown, rest) =
-            all.split_at(if is_asked_for { all.len() } else { occasion.top.min(all.len()) });
+            all.split_at(if is_asked_for { all.len() } else { page.top.min(all.len()) });
         if !shown.is_empty() {
             let names: Vec<_> = keys.iter().map(|key| key.name().to_string()).collect();
             let estimated = if is_of_items { " (estimated)" } else { "" };
@@ -42,7 +42,7 @@ pub fn diff(
     }
     let [old, new] = titles.map(|title| names::brief(title, 45));
     let blocks =
-        vec![Block::Table(Table::new(HEADINGS, rows)), Block::Facts(facts(runs, total, occasion))];
+        vec![Block::Table(Table::new(HEADINGS, rows)), Block::Facts(facts(runs, total, page))];
     Document { title: format!("OLD {old}, NEW {new}"), blocks }
 }
 
@@ -102,7 +102,7 @@ fn row(name: String, difference: &Difference, whole: Money) -> Row {
     Row::new(name, tokens.into_iter().chain(money.map(|cell| cell.filter(|_| is_priced))))
 }
 
-fn facts(runs: [&Totals; 2], total: &Difference, occasion: &Occasion) -> Vec<Fact> {
+fn facts(runs: [&Totals; 2], total: &Difference, page: &PageOptions) -> Vec<Fact> {
     let [old, new] = total.sides().map(|side| side.output.map_or("unknown".into(), exact));
     let change = total.output_change().map(|it| format!(" ({})", signed_percent(it / 100.0)));
     let mut facts = vec![("Output", format!("old {old}, new {new}{}", change.unwrap_or_default()))];
@@ -123,7 +123,7 @@ fn facts(runs: [&Totals; 2], total: &Difference, occasion: &Occasion) -> Vec<Fac
                 count(calls, "call")
             ));
         }
-        if run.is_damaged && figures.input.is_some() {
+        if run.may_be_short && figures.input.is_some() {
             note(format!("{name} could not all be read, so its sums may be too low."));
         }
         if figures.unpriced_tokens > 0 && figures.cost.is_some() {
@@ -138,7 +138,7 @@ fn facts(runs: [&Totals; 2], total: &Difference, occasion: &Occasion) -> Vec<Fac
         Detail::Categories => "origins and files",
         Detail::Items => return facts,
     };
-    note(match occasion.has_sessions {
+    note(match page.has_sessions {
         true => {
             format!("Some calls match no rollout under --sessions, so {missing} are not compared.")
         }

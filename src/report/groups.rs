@@ -2,14 +2,14 @@
 
 use super::document::{Block, Document, Row, Table};
 use super::figures::{dollars, exact, percent};
-use super::view::{Occasion, share};
+use super::material::{PageOptions, share};
 use super::{names, overview};
 use crate::model::{Figures, Group};
 use crate::sum::{self, Totals};
 
-pub fn groups(table: &sum::Table, totals: &Totals, occasion: &Occasion) -> Document {
+pub fn groups(table: &sum::GroupTable, totals: &Totals, page: &PageOptions) -> Document {
     if table.groups.is_empty() {
-        return super::nothing(occasion);
+        return super::nothing(page);
     }
     let total = &totals.figures;
     let row = |names: Vec<String>, it: &Figures| {
@@ -36,6 +36,6 @@ pub fn groups(table: &sum::Table, totals: &Totals, occasion: &Occasion) -> Docum
     let is_estimate = table.keys.iter().any(|key| key.is_of_items());
     let table = Table { name_columns: keys.len(), ..Table::new(headings, rows) }
         .noting(is_estimate.then(|| "The total is exact, and the split is an estimate.".into()));
-    let blocks = [Block::facts(overview::sums(totals, None, occasion)), table.into_block()];
-    Document { title: occasion.title.clone(), blocks: blocks.into_iter().flatten().collect() }
+    let blocks = [Block::facts(overview::sums(totals, None, page)), table.into_block()];
+    Document { title: page.title.clone(), blocks: blocks.into_iter().flatten().collect() }
 }

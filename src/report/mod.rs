@@ -11,28 +11,28 @@ mod figures;
 mod groups;
 mod html;
 mod lists;
+mod material;
 mod names;
 mod now;
 mod overview;
 mod pictures;
 mod spending;
 mod text;
-mod view;
 
 pub use diff::diff;
 pub use document::Document;
 pub use groups::groups;
+pub use material::PageOptions;
 pub use now::{MAY_BE_LATE, now};
-pub use view::Occasion;
 
 use crate::sum::Survey;
 use document::Block;
-use view::View;
+use material::Material;
 
 const MAX_LINES: usize = 60;
 
 /// The report's blocks, in order. One that the input cannot fill is left out.
-const SECTIONS: [fn(&View) -> Option<Block>; 12] = [
+const SECTIONS: [fn(&Material) -> Option<Block>; 12] = [
     overview::totals,
     advice::changes,
     spending::parts,
@@ -41,33 +41,33 @@ const SECTIONS: [fn(&View) -> Option<Block>; 12] = [
     lists::largest_items,
     lists::costliest_items,
     spending::splits,
-    |view| lists::costliest_calls(view).or_else(|| spending::tasks(view)),
+    |material| lists::costliest_calls(material).or_else(|| spending::tasks(material)),
     context::growth,
     lists::troubles,
     overview::caveats,
 ];
 
 /// If it `must_fit`, its lists lose rows until the text has at most [`MAX_LINES`].
-pub fn report(survey: &Survey, occasion: &Occasion, must_fit: bool) -> Document {
+pub fn report(survey: &Survey, page: &PageOptions, must_fit: bool) -> Document {
     if survey.highlights.calls == 0 {
-        return nothing(occasion);
+        return nothing(page);
     }
-    let mut view = View { survey, occasion, rows: occasion.top };
+    let mut material = Material { survey, page, rows: page.top };
     loop {
-        let blocks = SECTIONS.iter().filter_map(|section| section(&view)).collect();
-        let document = Document { title: overview::title(&view), blocks };
-        if !must_fit || view.rows == 0 || document.text().lines().count() <= MAX_LINES {
+        let blocks = SECTIONS.iter().filter_map(|section| section(&material)).collect();
+        let document = Document { title: overview::title(&material), blocks };
+        if !must_fit || material.rows == 0 || document.text().lines().count() <= MAX_LINES {
             return document;
         }
-        view.rows -= 1;
+        material.rows -= 1;
     }
 }
 
-fn nothing(occasion: &Occasion) -> Document {
-    let text = match occasion.is_selective {
+fn nothing(page: &PageOptions) -> Document {
+    let text = match page.is_selective {
         true => "No request is selected by --since, --until and --where.",
         false => "No calls so far.",
     };
     let blocks = vec![Block::Facts(vec![("", text.into())])];
-    Document { title: occasion.title.clone(), blocks }
+    Document { title: page.title.clone(), blocks }
 }

@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 
 use super::document::{Block, Document, Fact, Row, Table};
 use super::figures::{count, dollars, exact, minute, percent, ratio, short};
+use super::material::PageOptions;
 use super::names;
-use super::view::Occasion;
 use crate::model::{Counter, Named, Pending, Request, Status, time};
-use crate::sum::Latest;
+use crate::sum::LiveThread;
 
 pub const MAY_BE_LATE: &str = "A new session's file can be minutes late.";
 
 /// `was_chosen`: the user named no thread, so this may not be the one that they mean.
-pub fn now(latest: &Latest, was_chosen: bool, occasion: &Occasion) -> Document {
+pub fn now(latest: &LiveThread, was_chosen: bool, page: &PageOptions) -> Document {
     let request = latest.request.as_deref();
     let no_request = match (&latest.call, &latest.rollout) {
         (Some(_), None) => "unknown: only a rollout records requests. Give the thread's id.",
@@ -20,7 +20,7 @@ pub fn now(latest: &Latest, was_chosen: bool, occasion: &Occasion) -> Document {
     };
     let facts = [
         ("Thread", thread(latest)),
-        ("Last", Some(request.map_or(no_request.into(), |it| last(it, latest, occasion)))),
+        ("Last", Some(request.map_or(no_request.into(), |it| last(it, latest, page)))),
         ("Context", request.map(|it| size(it, latest))),
         ("Next", request.map(|_| next(latest))),
     ];
@@ -32,24 +32,24 @@ pub fn now(latest: &Latest, was_chosen: bool, occasion: &Occasion) -> Document {
         request.and_then(|it| held(it, latest)),
         request.map(categories),
         was_chosen.then(|| Block::Facts(vec![("", late)])),
-        Block::facts(tools(latest, occasion)),
+        Block::facts(tools(latest, page)),
     ];
-    Document { title: occasion.title.clone(), blocks: blocks.into_iter().flatten().collect() }
+    Document { title: page.title.clone(), blocks: blocks.into_iter().flatten().collect() }
 }
 
-fn thread(latest: &Latest) -> Option<String> {
+fn thread(latest: &LiveThread) -> Option<String> {
     let scope = &latest.call.as_ref()?.scope;
     let known = [(&scope.thread_id, 36), (&scope.project, 30), (&scope.model, 20)].into_iter();
     let known = known.filter_map(|(name, room)| Some(names::brief(name.as_ref()?.as_str(), room)));
     Some(known.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())
 }
 
-fn last(request: &Request, latest: &Latest, occasion: &Occasion) -> String {
+fn last(request: &Request, latest: &LiveThread, page: &PageOptions) -> String {
     let when = time::instant(&request.at).map(|at| {
-        let minutes = occasion.now.duration_since(at).as_mins();
+        let minutes = page.now.duration_since(at).as_mins();
         let ago =
             (0..600).contains(&minutes).then(|| format!(" ({} ago)", count(minutes, "minute")));
-        format!(" at {}{}", minute(at, &occasion.zone), ago.unwrap_or_default())
+        format!(" at {}{}", minute(at, &page.zone), ago.unwrap_or_default())
     });
     let status = latest
         .call
@@ -63,7 +63,7 @@ fn last(request: &Request, latest: &Latest, occasion: &Occasion) -> String {
     )
 }
 
-fn size(request: &Request, latest: &Latest) -> String {
+fn size(request: &Request, latest: &LiveThread) -> String {
     let input = request.usage[Counter::Input];
     let against = latest.compaction_point().and_then(|point| {
         Some(format!(
@@ -75,7 +75,7 @@ fn size(request: &Request, latest: &Latest) -> String {
     format!("{} tokens{}", exact(input), against.unwrap_or_default())
 }
 
-fn next(latest: &Latest) -> String {
+fn next(latest: &LiveThread) -> String {
     match (latest.next_input().map(short), latest.next_cost()) {
         (Some(input), Some(costs)) => {
             let [warm, cold] = costs.map(|cost| dollars(cost, costs[1]));
@@ -86,7 +86,7 @@ fn next(latest: &Latest) -> String {
     }
 }
 
-fn tools(latest: &Latest, occasion: &Occasion) -> Vec<Fact> {
+fn tools(latest: &LiveThread, page: &PageOptions) -> Vec<Fact> {
     let pending = latest
         .call
         .iter()
@@ -94,14 +94,14 @@ fn tools(latest: &Latest, occasion: &Occasion) -> Vec<Fact> {
         .flat_map(|call| &call.pending);
     let line = |tool: &Pending| {
         let since =
-            time::instant(&tool.since).map(|at| format!(" since {}", minute(at, &occasion.zone)));
+            time::instant(&tool.since).map(|at| format!(" since {}", minute(at, &page.zone)));
         let tool = names::brief(&names::item(&tool.item), 40);
         ("Tool", format!("running or awaiting approval{}: {tool}", since.unwrap_or_default()))
     };
-    pending.take(occasion.top).map(line).collect()
+    pending.take(page.top).map(line).collect()
 }
 
-fn held(request: &Request, latest: &Latest) -> Option<Block> {
+fn held(request: &Request, latest: &LiveThread) -> Option<Block> {
     let rows = latest.rollout.iter().flat_map(|rollout| &rollout.held).map(|it| {
         let share = ratio(it.tokens, request.usage[Counter::Input]).map(percent);
         Row::new(

@@ -2,7 +2,7 @@
 
 use super::document::{Block, Fact};
 use super::figures::{count, dollars, exact, minute, percent, ratio, short};
-use super::view::{Occasion, View};
+use super::material::{Material, PageOptions};
 use crate::model::{Named, Status, UsageBasis};
 use crate::sum::{Detail, Totals};
 
@@ -12,28 +12,28 @@ const INFERRED: [(UsageBasis, &str); 3] = [
     (UsageBasis::DeltaAfterGap, "inferred, and includes an earlier call that had none"),
 ];
 
-pub fn title(view: &View) -> String {
-    let period = period(view).map(|period| format!(", {period}"));
-    format!("{}{}", view.occasion.title, period.unwrap_or_default())
+pub fn title(material: &Material) -> String {
+    let period = period(material).map(|period| format!(", {period}"));
+    format!("{}{}", material.page.title, period.unwrap_or_default())
 }
 
-pub fn totals(view: &View) -> Option<Block> {
-    Block::facts(sums(&view.survey.totals, Some(extent(view)), view.occasion))
+pub fn totals(material: &Material) -> Option<Block> {
+    Block::facts(sums(&material.survey.totals, Some(extent(material)), material.page))
 }
 
 /// The cost and the tokens, and what they leave out.
-pub fn sums(totals: &Totals, extent: Option<String>, occasion: &Occasion) -> Vec<Fact> {
+pub fn sums(totals: &Totals, extent: Option<String>, page: &PageOptions) -> Vec<Fact> {
     let (missing, undelegated) =
         (totals.figures.calls_without_usage, totals.calls_without_subagents);
     let left_out = [
-        (occasion.is_selective, "the requests that are not selected".into()),
+        (page.is_selective, "the requests that are not selected".into()),
         (missing > 0, format!("{} with no recorded usage", count(missing, "call"))),
         (undelegated > 0, format!("the subagents of {}", count(undelegated, "call"))),
-        (totals.is_damaged, "what could not be read".into()),
+        (totals.may_be_short, "what could not be read".into()),
     ];
     let left_out: Vec<_> = left_out.into_iter().filter(|it| it.0).map(|it| it.1).collect();
     let facts = [
-        ("Cost", cost(totals, occasion)),
+        ("Cost", cost(totals, page)),
         ("Tokens", tokens(totals)),
         ("Read", extent),
         ("Left out", (!left_out.is_empty()).then(|| left_out.join("; "))),
@@ -41,14 +41,14 @@ pub fn sums(totals: &Totals, extent: Option<String>, occasion: &Occasion) -> Vec
     facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
 
-fn cost(Totals { figures, .. }: &Totals, occasion: &Occasion) -> Option<String> {
+fn cost(Totals { figures, .. }: &Totals, page: &PageOptions) -> Option<String> {
     let Some(cost) = figures.cost else {
         let unknown = "unknown: nothing here has a price. --prices gives your own.";
         return figures.input.map(|_| unknown.into());
     };
     let left_out = (figures.unpriced_tokens > 0)
         .then(|| format!(", without {} unpriced tokens", short(figures.unpriced_tokens)));
-    Some(format!("{} at {}{}", dollars(cost, cost), occasion.prices, left_out.unwrap_or_default()))
+    Some(format!("{} at {}{}", dollars(cost, cost), page.prices, left_out.unwrap_or_default()))
 }
 
 fn tokens(totals: &Totals) -> Option<String> {
@@ -66,8 +66,8 @@ fn tokens(totals: &Totals) -> Option<String> {
     Some(format!("{} input ({cached}), {output} output", exact(input)))
 }
 
-fn extent(view: &View) -> String {
-    let highlights = &view.survey.highlights;
+fn extent(material: &Material) -> String {
+    let highlights = &material.survey.highlights;
     let unusual = highlights.by_status.iter().filter(|&(&status, _)| status != Status::Completed);
     let unusual: Vec<_> =
         unusual.map(|(status, &n)| format!("{} {}", exact(n), status.name())).collect();
@@ -75,15 +75,15 @@ fn extent(view: &View) -> String {
     if !unusual.is_empty() {
         calls += &format!(" ({})", unusual.join(", "));
     }
-    let threads = view.has_several_threads().then(|| count(highlights.thread_count, "thread"));
+    let threads = material.has_several_threads().then(|| count(highlights.thread_count, "thread"));
     let bound = if highlights.calls_without_rollout > 0 { "at least " } else { "" };
-    let requests = view.total().requests.map(|it| format!("{bound}{}", count(it, "request")));
+    let requests = material.total().requests.map(|it| format!("{bound}{}", count(it, "request")));
     [threads, Some(calls), requests].into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-fn period(view: &View) -> Option<String> {
-    let (from, to) = view.survey.highlights.period?;
-    let zone = &view.occasion.zone;
+fn period(material: &Material) -> Option<String> {
+    let (from, to) = material.survey.highlights.period?;
+    let zone = &material.page.zone;
     let (from, to, zone) =
         (minute(from, zone), minute(to, zone), to.to_zoned_datetime(zone.clone()).strftime("%Z"));
     let ((first_day, start), (last_day, end)) = (from.split_once(' ')?, to.split_once(' ')?);
@@ -95,8 +95,8 @@ fn period(view: &View) -> Option<String> {
 }
 
 /// Usage that is less than certain, and what would tell more.
-pub fn caveats(view: &View) -> Option<Block> {
-    let highlights = &view.survey.highlights;
+pub fn caveats(material: &Material) -> Option<Block> {
+    let highlights = &material.survey.highlights;
     let inferred = INFERRED.iter().filter_map(|(basis, caveat)| {
         Some(format!(
             "The usage of {} is {caveat}.",
@@ -104,13 +104,13 @@ pub fn caveats(view: &View) -> Option<Block> {
         ))
     });
     let unmatched = highlights.calls_without_rollout;
-    let hint = if view.occasion.has_sessions {
+    let hint = if material.page.has_sessions {
         (unmatched > 0).then(|| {
             let calls = count(unmatched, "SDK call");
             format!("No rollout under --sessions matches {calls}. A Turn needs its thread_id.")
         })
     } else {
-        (unmatched > 0 || view.survey.totals.detail == Detail::Categories).then(|| {
+        (unmatched > 0 || material.survey.totals.detail == Detail::Categories).then(|| {
             "Add --sessions ~/.codex/sessions to see what a change would save, and every origin and file.".into()
         })
     };

@@ -6,10 +6,10 @@ use jiff::Timestamp;
 
 use super::counters::Counters;
 use super::{excerpt, sdk};
-use crate::json::{Result, Scanner, Stream, Word};
+use crate::json::{Result, Scanner, ShortText, Stream};
 use crate::model::Name;
 use crate::model::event::{Item, TokenCount};
-use crate::model::message::{Message, News, ThreadSettings};
+use crate::model::message::{Message, ServerEvent, ThreadSettings};
 
 /// A line that starts so ends a torn message.
 const MESSAGE_STARTS: &[&[u8]] = &[br#"{"method":"#, br#"{"id":"#];
@@ -67,7 +67,7 @@ struct Thread {
 struct Turn {
     id: Option<Name>,
     root_id: Option<Name>,
-    status: Option<Word>,
+    status: Option<ShortText>,
     started_at: Option<Timestamp>,
     ended_at: Option<Timestamp>,
 }
@@ -102,34 +102,36 @@ impl Body {
     /// A reply has no `method`.
     fn into_message(mut self, method: Option<&[u8]>) -> Option<Message> {
         let Turn { id, root_id, status, started_at, ended_at } = self.turn;
-        let news = match method {
+        let event = match method {
             None | Some(b"thread/started") => {
                 let Thread { id, settings, is_child, is_ephemeral } = self.thread?;
                 self.thread_id = id;
-                News::Opened { settings: self.settings.or(settings), is_child, is_ephemeral }
+                ServerEvent::Opened { settings: self.settings.or(settings), is_child, is_ephemeral }
             }
             Some(b"turn/start" | b"review/start" | b"thread/compact/start") => {
-                News::TurnRequested {
+                ServerEvent::TurnRequested {
                     folder: self.settings.folder,
                     schema_bytes: self.schema_bytes,
                 }
             }
-            Some(b"thread/settings/updated") => News::SettingsChanged(self.settings),
-            Some(b"turn/started") => News::TurnStarted { root_turn_id: root_id, at: started_at },
-            Some(b"item/started") => News::ItemStarted(self.item?),
-            Some(b"item/completed") => News::ItemCompleted(self.item?),
-            Some(b"item/autoApprovalReview/started") => News::ApprovalReview,
+            Some(b"thread/settings/updated") => ServerEvent::SettingsChanged(self.settings),
+            Some(b"turn/started") => {
+                ServerEvent::TurnStarted { root_turn_id: root_id, at: started_at }
+            }
+            Some(b"item/started") => ServerEvent::ItemStarted(self.item?),
+            Some(b"item/completed") => ServerEvent::ItemCompleted(self.item?),
+            Some(b"item/autoApprovalReview/started") => ServerEvent::ApprovalReview,
             Some(b"thread/tokenUsage/updated") => {
                 let (total, last) = (self.total.checked().ok()??, self.last.of_request().ok()?);
-                News::TokenCount(TokenCount { total, last, window_tokens: None })
+                ServerEvent::TokenCount(TokenCount { total, last, window_tokens: None })
             }
             Some(b"turn/completed") => {
                 let status = sdk::status(status.as_deref().unwrap_or_default());
-                News::TurnEnded { status, at: ended_at }
+                ServerEvent::TurnEnded { status, at: ended_at }
             }
             Some(_) => return None,
         };
-        Some(Message { thread_id: self.thread_id?, turn_id: id.or(self.turn_id), news })
+        Some(Message { thread_id: self.thread_id?, turn_id: id.or(self.turn_id), event })
     }
 }
 
@@ -150,7 +152,7 @@ impl Turn {
         match key {
             b"id" => self.id = Name::read(json)?,
             b"rootTurnId" => self.root_id = Name::read(json)?,
-            b"status" => self.status = json.word()?,
+            b"status" => self.status = json.short_text()?,
             b"startedAt" => self.started_at = read_seconds(json)?,
             b"completedAt" => self.ended_at = read_seconds(json)?,
             _ => json.skip()?,

@@ -49,7 +49,7 @@ pub fn each_part<T>(
                     }
                     b"type" => {
                         let mut kind = None;
-                        json.word_into(&mut kind)?;
+                        json.short_text_into(&mut kind)?;
                         is_media = matches!(kind.as_deref(), Some(b"input_image" | b"input_audio"));
                     }
                     _ => json.skip()?,

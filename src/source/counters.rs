@@ -1,6 +1,6 @@
 //! Token counters as a trace writes them.
 
-use crate::json::{Number, Result, Scanner, by_word};
+use crate::json::{Number, Result, Scanner, match_bytes};
 use crate::model::event::TokenCount;
 use crate::model::{Counter, Refusal, Usage};
 
@@ -58,7 +58,7 @@ impl Counters {
     /// Reads the value of `key` if that is a counter, and skips it otherwise.
     #[inline(always)]
     pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
-        let counter = by_word! { match key {
+        let counter = match_bytes! { match key {
             b"input_tokens" | b"inputTokens" => Counter::Input,
             b"cached_input_tokens" | b"cachedInputTokens" => Counter::Cached,
             b"cache_write_input_tokens" | b"cacheWriteInputTokens" => Counter::CacheWrite,
@@ -113,7 +113,7 @@ impl Info {
         *self = Info::default();
         let mut members = json.object();
         while let Some(key) = members.next_of(&[b"total_token_usage", b"last_token_usage"], json)? {
-            by_word! { match key {
+            match_bytes! { match key {
                 b"total_token_usage" => self.total.read(json)?,
                 b"last_token_usage" => self.last.read(json)?,
                 b"model_context_window" => self.window_tokens = json.number()?.whole(),

@@ -1,8 +1,8 @@
 //! The top level of a record: a rollout's envelope around a payload, or some other format.
 
 use super::rollout::{self, Decoded, Undecided};
-use super::unenveloped::{Company, Unenveloped};
-use crate::json::{Result, Scanner, Word, by_word};
+use super::unenveloped::{PreviousFormat, Unenveloped};
+use crate::json::{Result, Scanner, ShortText, match_bytes};
 use crate::model::Refusal;
 use crate::model::event::{Record, SdkEvent, Stamp};
 use crate::redact::{self, Printable};
@@ -18,22 +18,26 @@ pub enum Recognised {
     Inconclusive,
 }
 
-pub type Verdict = std::result::Result<Recognised, Refusal>;
+pub type Recognition = std::result::Result<Recognised, Refusal>;
 
 #[derive(Default)]
-pub struct Reader {
-    company: Company,
+pub struct RecordReader {
+    previous: PreviousFormat,
     /// The `type` of the record read last, and its payload's.
-    outer: Option<Word>,
-    inner: Option<Word>,
+    outer: Option<ShortText>,
+    inner: Option<ShortText>,
     /// What such pairs are called.
-    names: Vec<([Option<Word>; 2], Printable)>,
+    names: Vec<([Option<ShortText>; 2], Printable)>,
 }
 
-impl Reader {
+impl RecordReader {
     /// Reads one object, and hands it to `take` or says why not.
     #[inline]
-    pub fn read(&mut self, json: &mut Scanner, take: &mut dyn FnMut(Record)) -> Result<Verdict> {
+    pub fn read(
+        &mut self,
+        json: &mut Scanner,
+        take: &mut dyn FnMut(Record),
+    ) -> Result<Recognition> {
         (self.outer, self.inner) = (None, None);
         let start = json.compact_offset();
         let mut stamp = Stamp { line: json.line(), at: None, ordinal: None };
@@ -43,18 +47,18 @@ impl Reader {
         let mut members = json.object();
         // In the order in which Codex writes them.
         if members.takes(b"timestamp", json) {
-            json.word_into(&mut stamp.at)?;
+            json.short_text_into(&mut stamp.at)?;
         }
         if members.takes(b"ordinal", json) {
             stamp.ordinal = json.number()?.whole();
         }
         if members.takes(b"type", json) {
-            json.word_into(&mut self.outer)?;
+            json.short_text_into(&mut self.outer)?;
         }
         while let Some(key) = members.next_of(&[b"payload"], json)? {
-            by_word! { match key {
-                b"timestamp" => json.word_into(&mut stamp.at)?,
-                b"type" if payload.is_none() => json.word_into(&mut self.outer)?,
+            match_bytes! { match key {
+                b"timestamp" => json.short_text_into(&mut stamp.at)?,
+                b"type" if payload.is_none() => json.short_text_into(&mut self.outer)?,
                 b"ordinal" => stamp.ordinal = json.number()?.whole(),
                 b"payload" => match &self.outer {
                     Some(outer) => {
@@ -65,7 +69,7 @@ impl Reader {
                 _ => match payload.is_some() && key != b"items" {
                     true => json.skip()?,
                     false => {
-                        rest.get_or_insert_default().read_member(key, json, self.company, take)?
+                        rest.get_or_insert_default().read_member(key, json, self.previous, take)?
                     }
                 },
             }}
@@ -81,7 +85,7 @@ impl Reader {
         if stamp.at.is_none() && !rollout::knows(outer) {
             return Ok(Err(Refusal::Foreign));
         }
-        self.company = Company::Other;
+        self.previous = PreviousFormat::Other;
         match payload {
             Some(Ok(event)) => take(Record::Rollout(stamp, event)),
             Some(Err(refusal)) => return Ok(Err(refusal)),
@@ -97,10 +101,10 @@ impl Reader {
         stamp: Stamp,
         bytes: u64,
         take: &mut dyn FnMut(Record),
-    ) -> Verdict {
+    ) -> Recognition {
         let rest = rest.unwrap_or_default();
         self.inner = rest.message_type();
-        let record = rest.decide(self.outer, stamp, bytes, &mut self.company)?;
+        let record = rest.decide(self.outer, stamp, bytes, &mut self.previous)?;
         let recognised = match &record {
             None => Recognised::Inconclusive,
             Some(Record::Sdk(SdkEvent::Turn(_))) => Recognised::Untyped("turn"),

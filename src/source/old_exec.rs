@@ -2,14 +2,14 @@
 
 use super::counters::{Counters, Info};
 use super::excerpt::{self, Excerpt};
-use crate::json::{Result, Scanner, Word};
+use crate::json::{Result, Scanner, ShortText};
 use crate::model::event::{Item, SdkEvent};
 use crate::model::{ItemType, Name, Refusal, Status};
 
 /// A `msg`.
 #[derive(Default)]
 pub struct Message {
-    pub kind: Option<Word>,
+    pub kind: Option<ShortText>,
     item: Item,
     stream_bytes: [u64; 2],
     counters: Counters,
@@ -28,15 +28,15 @@ impl Message {
         let mut members = json.object();
         while let Some(key) = members.next(json)? {
             match key {
-                b"type" => self.kind = json.word()?,
+                b"type" => self.kind = json.short_text()?,
                 b"call_id" => self.item.id = Name::read(json)?,
                 b"command" => {
                     let command = Excerpt::read_command(json)?;
-                    self.item.subject = command.map(|it| it.into_command(None)).into()
+                    self.item.actions = command.map(|it| it.into_command(None)).into()
                 }
                 b"query" => {
                     if let Some((query, bytes)) = excerpt::read_query(json)? {
-                        (self.item.subject, self.item.text_bytes) = (Some(query).into(), bytes);
+                        (self.item.actions, self.item.text_bytes) = (Some(query).into(), bytes);
                     }
                 }
                 b"invocation" => self.read_invocation(json)?,
@@ -63,15 +63,15 @@ impl Message {
             }
         }
         let names = server.as_ref().zip(self.item.name.as_ref());
-        self.item.subject = names.map(|(server, tool)| excerpt::mcp_tool(server, tool)).into();
+        self.item.actions = names.map(|(server, tool)| excerpt::mcp_tool(server, tool)).into();
         Ok(())
     }
 
-    pub fn into_event(mut self) -> std::result::Result<Option<SdkEvent>, Refusal> {
+    pub fn into_event(mut self) -> std::result::Result<SdkEvent, Refusal> {
         use ItemType::*;
         use SdkEvent::*;
         let kind = self.kind;
-        Ok(Some(match kind.as_deref().unwrap_or_default() {
+        Ok(match kind.as_deref().unwrap_or_default() {
             b"task_started" => TurnStarted,
             b"task_complete" => TurnEnded(Status::Completed, None),
             b"turn_aborted" => TurnEnded(Status::Aborted, None),
@@ -94,8 +94,8 @@ impl Message {
             b"mcp_tool_call_end" => ItemCompleted(self.into_item(McpToolCall)),
             b"web_search_begin" => ItemStarted(self.into_item(WebSearch)),
             b"web_search_end" => ItemCompleted(self.into_item(WebSearch)),
-            _ => return Ok(None),
-        }))
+            _ => SdkEvent::Other,
+        })
     }
 
     fn into_item(self, kind: ItemType) -> Item {

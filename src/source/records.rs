@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::envelope::{Reader, Recognised};
+use super::envelope::{Recognised, RecordReader};
 use crate::json::Stream;
 use crate::model::Warning;
 use crate::model::event::Record;
@@ -22,7 +22,7 @@ const IMAGE_PREFIX: &[u8] = b"data:image/";
 
 pub struct Records<'a> {
     stream: Stream<'a>,
-    reader: Reader,
+    reader: RecordReader,
     is_measuring: bool,
     /// The type of the record read last. Its extent is known only when the next begins.
     unmeasured: Option<Printable>,
@@ -41,7 +41,7 @@ impl<'a> Records<'a> {
     pub fn new(text: impl Read + 'a) -> Self {
         Records {
             stream: Stream::new(text, RECORD_STARTS),
-            reader: Reader::default(),
+            reader: RecordReader::default(),
             is_measuring: false,
             unmeasured: None,
             contents: Contents::Nothing,

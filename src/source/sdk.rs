@@ -2,7 +2,7 @@
 
 use super::content;
 use super::excerpt::{self, Excerpt};
-use crate::json::{Result, Scanner, by_word};
+use crate::json::{Result, Scanner, match_bytes};
 use crate::model::event::{Action, Item};
 use crate::model::{ItemType, Name, Status};
 use crate::redact;
@@ -73,9 +73,9 @@ impl Fields {
     fn read(&mut self, json: &mut Scanner, may_be_wrapped: bool) -> Result<()> {
         let mut members = json.object();
         while let Some(key) = members.next(json)? {
-            by_word! { match key {
+            match_bytes! { match key {
                 b"root" if may_be_wrapped => self.root = Some(read_wrapped_item(json, false)?),
-                b"type" | b"item_type" => self.kind = json.word()?.map(|name| item_type(&name)),
+                b"type" | b"item_type" => self.kind = json.short_text()?.map(|name| item_type(&name)),
                 b"content" => self.content_bytes = content::text_bytes(json)?,
                 b"id" => self.id = Name::read(json)?,
                 b"server" => self.server = Name::read(json)?,
@@ -108,20 +108,20 @@ impl Fields {
             ItemType::AgentMessage => item.text_bytes = self.text_bytes.unwrap_or(0),
             ItemType::UserMessage => item.text_bytes = self.content_bytes,
             ItemType::CommandExecution => {
-                item.subject = self.command.map(|command| command.into_command(None)).into();
+                item.actions = self.command.map(|command| command.into_command(None)).into();
                 (item.output_bytes, item.exit_code) = (self.printed_bytes, self.exit_code);
             }
             ItemType::FileChange => {
                 let paths = self.changed.into_iter().flatten().collect();
-                item.subject = Some(Action::Patch { paths, cut: false }).into();
+                item.actions = Some(Action::Patch { paths, cut: false }).into();
             }
             ItemType::WebSearch => {
                 let (query, bytes) = self.query.unzip();
-                (item.subject, item.text_bytes) = (query.into(), bytes.unwrap_or(0));
+                (item.actions, item.text_bytes) = (query.into(), bytes.unwrap_or(0));
             }
             ItemType::McpToolCall => {
                 let names = self.server.as_ref().zip(self.tool.as_ref());
-                item.subject = names.map(|(server, tool)| excerpt::mcp_tool(server, tool)).into();
+                item.actions = names.map(|(server, tool)| excerpt::mcp_tool(server, tool)).into();
                 item.output_bytes = self.result_bytes;
             }
             _ => {}

@@ -7,7 +7,7 @@ use super::counters::Counters;
 use super::old_exec::Message;
 use super::rollout::{Common, Undecided};
 use super::sdk;
-use crate::json::{Result, Scanner, Word};
+use crate::json::{Result, Scanner, ShortText};
 use crate::lines::StoredLine;
 use crate::model::event::{Event, Header, Item, Record, SdkEvent, Stamp, Turn};
 use crate::model::{Category, Name, Named, Refusal, Role, Status, time};
@@ -15,7 +15,7 @@ use crate::redact::{self, Printable};
 
 /// Some records look like any JSON, and are known only by the record before them.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Company {
+pub enum PreviousFormat {
     #[default]
     Other,
     /// The rollouts of 0.29 and earlier, which have no events, times or usage.
@@ -31,7 +31,7 @@ pub struct Unenveloped {
     message: Option<Box<Message>>,
     session_id: Option<Name>,
     prompt_bytes: Option<u64>,
-    status: Option<Word>,
+    status: Option<ShortText>,
     started_at: Option<Printable>,
     completed_at: Option<Printable>,
     stored: Option<Box<StoredLine>>,
@@ -54,7 +54,7 @@ impl Unenveloped {
         &mut self,
         key: &[u8],
         json: &mut Scanner,
-        company: Company,
+        previous: PreviousFormat,
         take: &mut dyn FnMut(Record),
     ) -> Result<()> {
         let mut note = |flag: &mut bool| json.skip().map(|()| *flag = true);
@@ -71,11 +71,11 @@ impl Unenveloped {
             b"msg" => self.message = Some(Message::read(json)?),
             b"session_id" => self.session_id = Name::read(json)?,
             b"prompt" => self.prompt_bytes = json.text_bytes()?,
-            b"status" => self.status = json.word()?,
+            b"status" => self.status = json.short_text()?,
             b"started_at" | b"startedAt" => self.started_at = read_time(json)?,
             b"completed_at" | b"completedAt" => self.completed_at = read_time(json)?,
             _ if self.common.read_member(key, json)? => {}
-            _ if company == Company::Bare && self.stored.is_none() && key != b"v" => {
+            _ if previous == PreviousFormat::Bare && self.stored.is_none() && key != b"v" => {
                 self.bare_item.get_or_insert_default().read_member(key, json)?
             }
             _ => self.stored.get_or_insert_default().read_member(key, json)?,
@@ -98,25 +98,25 @@ impl Unenveloped {
         self.has_items
     }
 
-    pub fn message_type(&self) -> Option<Word> {
+    pub fn message_type(&self) -> Option<ShortText> {
         self.message.as_ref()?.kind
     }
 
     /// `None` for an exec event that says nothing of use.
     pub fn decide(
         mut self,
-        kind: Option<Word>,
+        kind: Option<ShortText>,
         stamp: Stamp,
         bytes: u64,
-        company: &mut Company,
+        previous: &mut PreviousFormat,
     ) -> Decided<Option<Record>> {
         // A to-do list has `items` too, and may stand alone as a piece of a damaged record.
         if self.has_items && kind.as_deref() != Some(b"todo_list") {
             return Ok(Some(Record::Sdk(SdkEvent::Turn(Box::new(self.into_turn()?)))));
         }
-        if let Some(event) = self.exec_event(kind.as_deref(), *company == Company::Exec)? {
-            *company = Company::Exec;
-            return Ok(event.map(Record::Sdk));
+        if let Some(event) = self.exec_event(kind.as_deref(), *previous == PreviousFormat::Exec)? {
+            *previous = PreviousFormat::Exec;
+            return Ok((!matches!(event, SdkEvent::Other)).then_some(Record::Sdk(event)));
         }
         let mut event = match kind {
             None if self.common.id.is_some() && stamp.at.is_some() && self.has_instructions => {
@@ -125,7 +125,7 @@ impl Unenveloped {
                 Event::Header(Box::new(Header { id, created_at, role, ..Header::default() }))
             }
             None if self.has_record_type => Event::Other,
-            Some(_) if *company == Company::Bare => {
+            Some(_) if *previous == PreviousFormat::Bare => {
                 let item = self.bare_item.unwrap_or_default();
                 item.decide_bare(Common { kind, ..self.common }, stamp.line, bytes)?
             }
@@ -134,7 +134,7 @@ impl Unenveloped {
         if let Event::Inputs { inputs, opens_call } = &mut event {
             *opens_call = inputs.iter().any(|input| input.category == Category::User);
         }
-        *company = Company::Bare;
+        *previous = PreviousFormat::Bare;
         Ok(Some(Record::Rollout(Stamp { at: None, ordinal: None, ..stamp }, event)))
     }
 
@@ -155,11 +155,7 @@ impl Unenveloped {
     }
 
     /// `None` if it is no exec event.
-    fn exec_event(
-        &mut self,
-        kind: Option<&[u8]>,
-        among_events: bool,
-    ) -> Decided<Option<Option<SdkEvent>>> {
+    fn exec_event(&mut self, kind: Option<&[u8]>, among_events: bool) -> Decided<Option<SdkEvent>> {
         use SdkEvent::*;
         let common = &mut self.common;
         let event = match (kind, self.item.take(), self.message.take()) {
@@ -171,7 +167,7 @@ impl Unenveloped {
             }
             (None, ..) => {
                 let prompt = self.prompt_bytes.filter(|_| among_events);
-                return Ok(prompt.map(|text_bytes| Some(Prompt { text_bytes })));
+                return Ok(prompt.map(|text_bytes| Prompt { text_bytes }));
             }
             (Some(b"thread.started"), ..) => ThreadStarted(common.thread_id.take()),
             (Some(b"turn.started"), ..) => TurnStarted,
@@ -184,10 +180,10 @@ impl Unenveloped {
             }
             (Some(kind), ..) => {
                 let is_error = kind == b"error" && common.message_bytes.is_some();
-                return Ok((is_error || (among_events && kind.contains(&b'.'))).then_some(None));
+                return Ok((is_error || (among_events && kind.contains(&b'.'))).then_some(Other));
             }
         };
-        Ok(Some(Some(event)))
+        Ok(Some(event))
     }
 
     fn into_stored(self) -> Decided<Record> {
@@ -213,7 +209,7 @@ impl Unenveloped {
 /// A timestamp, or the Python SDK's Unix seconds.
 fn read_time(json: &mut Scanner) -> Result<Option<Printable>> {
     if json.peek()? == b'"' {
-        return Ok(json.word()?.map(|written| redact::name(&written)));
+        return Ok(json.short_text()?.map(|written| redact::name(&written)));
     }
     let seconds = json.number()?.whole::<u32>();
     Ok(seconds.and_then(|seconds| Timestamp::from_second(seconds.into()).ok()).map(time::written))

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::family::Family;
-use super::groups::{Groups, Table};
+use super::groups::{GroupTable, Groups};
 use super::itemise::{ItemKeys, itemise};
-use super::selection::{Selection, Spender};
+use super::selection::{ScopeAndTime, Selection};
 use crate::model::{
     Call, Charge, Counter, Delegate, Figures, Key, Money, Named, Period, Scope, Source, Summary,
     Tokens, Usage,
@@ -45,7 +45,7 @@ pub struct Totals {
     /// That of the call of which least is known.
     pub detail: Detail,
     /// A line that may have held usage could not be read.
-    pub is_damaged: bool,
+    pub may_be_short: bool,
     /// SDK calls that show subagents at work, whose usage is nowhere among the inputs.
     pub calls_without_subagents: u64,
 }
@@ -105,14 +105,16 @@ impl Bill {
             Summary::Charge(charge) if self.selects(&charge.period) => self.add_charge(charge),
             Summary::Request(_) | Summary::Charge(_) => return false,
             Summary::Call(call) => return self.add_call(call),
-            Summary::Warning { warning, .. } => self.totals.is_damaged |= warning.may_hide_usage(),
+            Summary::Warning { warning, .. } => {
+                self.totals.may_be_short |= warning.may_hide_usage()
+            }
             _ => {}
         }
         true
     }
 
     /// The tables are in the order asked for, and the labels' follow.
-    pub fn finish(mut self) -> (Totals, Vec<Table>) {
+    pub fn finish(mut self) -> (Totals, Vec<GroupTable>) {
         self.end_run();
         self.settle_delegates(0);
         if self.family.has_children() {
@@ -124,13 +126,14 @@ impl Bill {
 
     fn selects(&mut self, period: &Arc<Period>) -> bool {
         self.latest.take_if(|(latest, _)| !Arc::ptr_eq(latest, period));
-        let decide = || (period.clone(), self.selection.selects(spender(period), &self.family));
+        let decide =
+            || (period.clone(), self.selection.selects(scope_and_time(period), &self.family));
         self.latest.get_or_insert_with(decide).1
     }
 
     fn end_run(&mut self) {
         if let Some((period, figures)) = self.run.take() {
-            self.enter(spender(&period), None, &figures);
+            self.enter(scope_and_time(&period), None, &figures);
         }
     }
 
@@ -139,11 +142,11 @@ impl Bill {
         let tokens = Figures::of_tokens(Some(charge.input), Some(charge.output), charge.cost);
         let figures = Figures { items: Some(charge.counts_item.into()), ..tokens };
         let keys = ItemKeys { category: Some(charge.category), origin, path };
-        self.enter(spender(&charge.period), Some(&keys), &figures);
+        self.enter(scope_and_time(&charge.period), Some(&keys), &figures);
     }
 
     fn add_call(&mut self, call: &Call) -> bool {
-        let spender = Spender { scope: &call.scope, at: call.began() };
+        let whose = ScopeAndTime { scope: &call.scope, at: call.began() };
         let delegated = call.delegated.iter().flat_map(|it| it.in_parts());
         for part in delegated.chain(call.approval_reviews.as_deref().cloned()) {
             let (thread_id, role, model) = (part.thread_id.clone(), part.role, part.model.clone());
@@ -151,11 +154,11 @@ impl Bill {
             let (labels, project) = (call.scope.labels.clone(), call.scope.project.clone());
             let scope =
                 Scope { labels, project, thread_id, role, task_id, model, ..Scope::default() };
-            self.delegates.push_back((scope, spender.at, part));
+            self.delegates.push_back((scope, whose.at, part));
         }
         self.settle_delegates(MAX_WAITING_DELEGATES);
 
-        let is_selected = self.selection.selects(spender, &self.family);
+        let is_selected = self.selection.selects(whose, &self.family);
         let is_sdk = call.scope.source != Some(Source::Rollout);
         let lacks_subagents = is_sdk && call.delegated.is_none() && call.tally.has_subagents();
         self.totals.calls_without_subagents += u64::from(is_selected && lacks_subagents);
@@ -177,7 +180,7 @@ impl Bill {
                 let detail = if parts.is_some() { Detail::Categories } else { Detail::Sums };
                 self.totals.detail = self.totals.detail.min(detail);
             }
-            self.enter_whole(spender, &figures, parts);
+            self.enter_whole(whose, &figures, parts);
         }
         is_selected
     }
@@ -187,10 +190,10 @@ impl Bill {
         while self.delegates.len() > kept
             && let Some((scope, at, part)) = self.delegates.pop_front()
         {
-            let spender = Spender { scope: &scope, at };
-            if !self.family.has_read(&scope) && self.selection.selects(spender, &self.family) {
+            let whose = ScopeAndTime { scope: &scope, at };
+            if !self.family.has_read(&scope) && self.selection.selects(whose, &self.family) {
                 let figures = self.count(&scope, part.usage.as_ref(), part.cost, part.requests);
-                self.enter_whole(spender, &figures, None);
+                self.enter_whole(whose, &figures, None);
             }
         }
     }
@@ -218,25 +221,25 @@ impl Bill {
     /// Enters in all tables what has no requests and charges of its own.
     fn enter_whole(
         &mut self,
-        spender: Spender,
+        whose: ScopeAndTime,
         figures: &Figures,
         parts: Option<Vec<(ItemKeys, Figures)>>,
     ) {
-        self.enter(spender, None, figures);
+        self.enter(whose, None, figures);
         match parts {
             Some(parts) => {
-                parts.iter().for_each(|(keys, part)| self.enter(spender, Some(keys), part))
+                parts.iter().for_each(|(keys, part)| self.enter(whose, Some(keys), part))
             }
             None => {
                 let figures = Figures { cached: None, requests: None, ..*figures };
-                self.enter(spender, Some(&ItemKeys::default()), &figures);
+                self.enter(whose, Some(&ItemKeys::default()), &figures);
             }
         }
     }
 
     /// Enters in the tables that have an item key, or else in those that have none.
-    fn enter(&mut self, spender: Spender, item: Option<&ItemKeys>, figures: &Figures) {
-        for label in spender.scope.labels.keys() {
+    fn enter(&mut self, whose: ScopeAndTime, item: Option<&ItemKeys>, figures: &Figures) {
+        for label in whose.scope.labels.keys() {
             let key = [Key::Label(label.clone())];
             if self.spare_label_tables > 0 && !self.tables.iter().any(|table| table.keys == key) {
                 self.spare_label_tables -= 1;
@@ -247,13 +250,13 @@ impl Bill {
             Key::Category => Some(redact::given(item?.category?.name())),
             Key::Origin => item?.origin.clone(),
             Key::Path => item?.path.clone(),
-            key => self.selection.value(key, spender, &self.family),
+            key => self.selection.value(key, whose, &self.family),
         };
         let tables = self.tables.iter_mut().filter(|table| table.is_of_items == item.is_some());
         tables.for_each(|table| table.add(value_of, figures));
     }
 }
 
-fn spender(period: &Period) -> Spender<'_> {
-    Spender { scope: &period.scope, at: period.at }
+fn scope_and_time(period: &Period) -> ScopeAndTime<'_> {
+    ScopeAndTime { scope: &period.scope, at: period.at }
 }

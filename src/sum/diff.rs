@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::bill::{Detail, Totals};
-use super::groups::Table;
+use super::groups::GroupTable;
 use crate::model::{Difference, Figures, Key};
 
 /// What moved most comes first. Each side is a run's totals, and its table of `keys` if it has one.
-pub fn compare(keys: &[Key], sides: [(&Totals, Option<&Table>); 2]) -> Vec<Difference> {
+pub fn compare(keys: &[Key], sides: [(&Totals, Option<&GroupTable>); 2]) -> Vec<Difference> {
     let needed = |key: &Key| match key {
         Key::Origin | Key::Path => Detail::Items,
         Key::Category => Detail::Categories,
@@ -17,7 +17,7 @@ pub fn compare(keys: &[Key], sides: [(&Totals, Option<&Table>); 2]) -> Vec<Diffe
     let is_of_items = keys.iter().any(Key::is_of_items);
     let is_comparable = sides.iter().all(|(totals, table)| {
         totals.figures.input.is_some()
-            && !totals.is_damaged
+            && !totals.may_be_short
             && totals.calls_without_subagents == 0
             && !table.is_some_and(|table| table.has_overflowed)
             && keys.iter().all(|key| totals.detail >= needed(key))

@@ -26,14 +26,14 @@ impl Hash for Values {
 
 /// The groups of some keys, the costliest first.
 #[derive(Default)]
-pub struct Table {
+pub struct GroupTable {
     pub keys: Vec<Key>,
     pub groups: Vec<Group>,
     /// Some groups are summed as "(other)", and one that came back after that is too low.
     pub has_overflowed: bool,
 }
 
-impl Table {
+impl GroupTable {
     /// The same tokens, by one of the keys.
     pub fn by(&self, key: Key) -> Vec<Group> {
         let column = self.keys.iter().position(|own| *own == key);
@@ -82,7 +82,7 @@ impl Groups {
     }
 
     /// Gives every task its final name, now that all parents are known.
-    pub fn finish(mut self, top: impl Fn(&Printable) -> Printable) -> Table {
+    pub fn finish(mut self, top: impl Fn(&Printable) -> Printable) -> GroupTable {
         if let Some(column) = self.keys.iter().position(|key| *key == Key::Task) {
             for (mut values, figures) in mem::take(&mut self.sums) {
                 values.0[column] = values.0[column].as_ref().map(&top);
@@ -93,7 +93,7 @@ impl Groups {
             self.ranked().map(|(Values(values), figures)| Group { values, figures }).collect();
         let values = vec![Some(redact::given(OTHER)); self.keys.len()];
         groups.extend(self.other.map(|sum| Group { values, figures: Box::new(sum) }));
-        Table { keys: self.keys, groups, has_overflowed: self.other.is_some() }
+        GroupTable { keys: self.keys, groups, has_overflowed: self.other.is_some() }
     }
 
     #[cold]

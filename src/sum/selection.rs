@@ -16,24 +16,24 @@ pub struct Selection {
 
 /// Whose tokens they are, and when they were spent.
 #[derive(Clone, Copy)]
-pub struct Spender<'a> {
+pub struct ScopeAndTime<'a> {
     pub scope: &'a Scope,
     pub at: Option<Timestamp>,
 }
 
 impl Selection {
-    pub fn selects(&self, spender: Spender, family: &Family) -> bool {
+    pub fn selects(&self, whose: ScopeAndTime, family: &Family) -> bool {
         let is_met = |(key, _): &(Key, _)| {
-            let value = self.value(key, spender, family);
+            let value = self.value(key, whose, family);
             self.conditions.iter().any(|other| other.0 == *key && other.1 == value)
         };
-        self.calendar.selects(spender.at) && self.conditions.iter().all(is_met)
+        self.calendar.selects(whose.at) && self.conditions.iter().all(is_met)
     }
 
     pub fn value(
         &self,
         key: &Key,
-        Spender { scope, at }: Spender,
+        ScopeAndTime { scope, at }: ScopeAndTime,
         family: &Family,
     ) -> Option<Printable> {
         let date = |len: usize| {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::bill::{Bill, Totals};
-use super::groups::Table;
+use super::groups::GroupTable;
 use super::highlights::Highlights;
 use super::savings::Savings;
 use super::selection::Selection;
@@ -13,7 +13,7 @@ use crate::model::{Figures, Group, Key, Remedy, Saving, Summary};
 use crate::prices::Prices;
 use crate::redact::Printable;
 
-pub struct Surveyor {
+pub struct SurveyBuilder {
     bill: Bill,
     savings: Savings,
     highlights: Highlights,
@@ -24,25 +24,25 @@ pub struct Survey {
     pub savings: Vec<Saving>,
     pub highlights: Highlights,
     /// By category, origin and path.
-    pub items: Table,
+    pub items: GroupTable,
     /// By project, model and day.
-    pub requests: Table,
+    pub requests: GroupTable,
     /// By task, role and project.
-    pub tasks: Table,
-    pub labels: Vec<Table>,
+    pub tasks: GroupTable,
+    pub labels: Vec<GroupTable>,
 }
 
-impl Surveyor {
+impl SurveyBuilder {
     pub fn new(
         top: usize,
         what_if: &[(Remedy, u64)],
         selection: Selection,
         prices: Arc<Prices>,
-    ) -> Surveyor {
+    ) -> SurveyBuilder {
         use Key::*;
         let tables = [[Category, Origin, Path], [Project, Model, Day], [Task, Role, Project]];
         let bill = Bill::new(tables.map(Vec::from).into(), selection, prices).with_label_tables();
-        Surveyor { bill, savings: Savings::new(what_if), highlights: Highlights::new(top) }
+        SurveyBuilder { bill, savings: Savings::new(what_if), highlights: Highlights::new(top) }
     }
 
     pub fn add(&mut self, summary: Summary) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 
-use crate::json::Word;
+use crate::json::ShortText;
 use crate::model::{Miss, MissCause, Period, Scope, Tokens, time};
 
 /// The cache trails the context by up to this much even when it works.
@@ -18,7 +18,7 @@ pub struct Lookup<'a> {
     pub reusable: Tokens,
     pub cached: Option<Tokens>,
     pub period: &'a Arc<Period>,
-    pub at: Option<Word>,
+    pub at: Option<ShortText>,
     pub after_compaction: bool,
     pub dropped_reasoning: bool,
 }
@@ -28,7 +28,7 @@ pub struct Lookup<'a> {
 pub struct Cache {
     reusable: Tokens,
     period: Option<Arc<Period>>,
-    at: Option<Word>,
+    at: Option<ShortText>,
     /// The effort has been changed since, in the way that keeps the cache.
     pub has_effort_update: bool,
 }
@@ -46,7 +46,7 @@ impl Cache {
     }
 
     fn cause(&self, request: &Lookup) -> MissCause {
-        let instant = |at: Option<Word>| time::parse(&at?);
+        let instant = |at: Option<ShortText>| time::parse(&at?);
         let pause =
             instant(request.at).zip(instant(self.at)).map(|(now, then)| now.duration_since(then));
         let now = &request.period.scope;

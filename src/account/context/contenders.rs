@@ -6,7 +6,7 @@
 
 use std::cmp::Reverse;
 
-use super::span::{Sent, Span};
+use super::builder::{ContextBuilder, Sent};
 use crate::account::items::{ItemId, Part};
 use crate::model::{Tokens, Top};
 
@@ -39,11 +39,11 @@ impl Contenders {
         }
     }
 
-    /// Ranks them in the span of a call that ends now, after the thread's first `requests`.
-    pub fn end_call(&mut self, span: &mut Span, requests: u64) {
-        self.largest_earlier.iter().for_each(|sent| span.rank(sent, requests));
+    /// Ranks them in the context of a call that ends now, after the thread's first `requests`.
+    pub fn end_call(&mut self, call: &mut ContextBuilder, requests: u64) {
+        self.largest_earlier.iter().for_each(|sent| call.rank(sent, requests));
         for sent in &self.all[self.count_within(self.earlier_requests)..] {
-            span.rank(sent, requests);
+            call.rank(sent, requests);
             offer(&mut self.largest_earlier, *sent);
         }
         self.earlier_requests = requests;

@@ -18,7 +18,7 @@ pub fn estimate(volume: Volume) -> Tokens {
 
 /// What a request was billed for.
 #[derive(Clone, Copy, Default)]
-pub struct Bill {
+pub struct BilledTokens {
     pub input: Tokens,
     pub output: Tokens,
     /// Part of the output.
@@ -38,7 +38,7 @@ pub struct Addition<T> {
 #[derive(Clone, Copy)]
 pub struct Ledger {
     held: ByCategory,
-    previous: Bill,
+    previous: BilledTokens,
     /// The context has a part that no item shows, and whose size the next request will tell.
     unmeasured: Option<Category>,
 }
@@ -47,7 +47,7 @@ impl Ledger {
     pub fn new() -> Ledger {
         Ledger {
             held: ByCategory::default(),
-            previous: Bill::default(),
+            previous: BilledTokens::default(),
             unmeasured: Some(Baseline),
         }
     }
@@ -76,7 +76,7 @@ impl Ledger {
     }
 
     /// Enters a request. True if the model dropped its earlier reasoning.
-    pub fn request<T>(&mut self, bill: Bill, additions: &mut [Addition<T>]) -> bool {
+    pub fn request<T>(&mut self, bill: BilledTokens, additions: &mut [Addition<T>]) -> bool {
         let previous = mem::replace(&mut self.previous, bill);
         self.held[WebSearch] = 0;
         self.held[Reasoning] += previous.reasoning;
@@ -132,7 +132,7 @@ mod tests {
     use super::*;
 
     /// Enters a request, and gives the additions' tokens.
-    fn request(ledger: &mut Ledger, bill: Bill, new: &[(Category, Tokens)]) -> Vec<Tokens> {
+    fn request(ledger: &mut Ledger, bill: BilledTokens, new: &[(Category, Tokens)]) -> Vec<Tokens> {
         let addition = |&(category, tokens)| Addition { category, tokens, item: () };
         let mut additions: Vec<_> = new.iter().map(addition).collect();
         ledger.request(bill, &mut additions);
@@ -140,14 +140,14 @@ mod tests {
         additions.iter().map(|new| new.tokens).collect()
     }
 
-    fn input(input: Tokens) -> Bill {
-        Bill { input, ..Bill::default() }
+    fn input(input: Tokens) -> BilledTokens {
+        BilledTokens { input, ..BilledTokens::default() }
     }
 
     /// A ledger after a first request of 9,000 unseen tokens and a prompt of 100.
     fn started(output: Tokens, reasoning: Tokens) -> Ledger {
         let mut ledger = Ledger::new();
-        request(&mut ledger, Bill { output, reasoning, ..input(9_100) }, &[(User, 100)]);
+        request(&mut ledger, BilledTokens { output, reasoning, ..input(9_100) }, &[(User, 100)]);
         ledger
     }
 
@@ -197,7 +197,7 @@ mod tests {
     #[test]
     fn search_results_last_one_request() {
         let mut ledger = started(0, 0);
-        request(&mut ledger, Bill { hosted_search: true, ..input(15_120) }, &[(User, 20)]);
+        request(&mut ledger, BilledTokens { hosted_search: true, ..input(15_120) }, &[(User, 20)]);
         assert_eq!(held(&ledger), [(Baseline, 9_000), (User, 120), (WebSearch, 6_000)]);
         request(&mut ledger, input(9_120), &[]);
         assert_eq!(held(&ledger), [(Baseline, 9_000), (User, 120)]);

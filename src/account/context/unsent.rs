@@ -15,10 +15,10 @@ use crate::model::Tokens;
 const MAX_UNSENT: usize = 1024;
 
 /// Nameless once it has been pooled with the rest of its category.
-pub type Unsent = Addition<Option<Text>>;
+pub type Unsent = Addition<Option<UnsentPart>>;
 
 #[derive(Clone, Copy)]
-pub struct Text {
+pub struct UnsentPart {
     pub part: Part,
     /// Of the whole item, if a setting of Codex can cut it.
     pub trimmable_bytes: Option<u64>,
@@ -33,11 +33,11 @@ pub struct UnsentItems {
     next: Vec<Unsent>,
     /// For the request after that.
     later: Vec<Unsent>,
-    response: Response,
+    response: ResponseState,
 }
 
 #[derive(Default, PartialEq)]
-enum Response {
+enum ResponseState {
     #[default]
     NotBegun,
     /// Its items have begun, and its usage is still to come.
@@ -48,9 +48,9 @@ enum Response {
 
 impl UnsentItems {
     pub fn push(&mut self, new: Unsent) {
-        let is_unbilled = matches!(self.response, Response::Unbilled { .. });
+        let is_unbilled = matches!(self.response, ResponseState::Unbilled { .. });
         let queue = if is_unbilled { &mut self.later } else { &mut self.next };
-        if let Some(Text { part, is_further: true, .. }) = new.item
+        if let Some(UnsentPart { part, is_further: true, .. }) = new.item
             && let Some(earlier) =
                 queue.iter_mut().rfind(|it| it.item.is_some_and(|it| it.part == part))
         {
@@ -66,11 +66,11 @@ impl UnsentItems {
     /// The model has written an item. True if the usage of its response has come already.
     pub fn model_output(&mut self, is_hosted_search: bool) -> bool {
         match &mut self.response {
-            Response::NotBegun => {
-                self.response = Response::Unbilled { hosted_search: is_hosted_search }
+            ResponseState::NotBegun => {
+                self.response = ResponseState::Unbilled { hosted_search: is_hosted_search }
             }
-            Response::Unbilled { hosted_search } => *hosted_search |= is_hosted_search,
-            Response::Billed => return true,
+            ResponseState::Unbilled { hosted_search } => *hosted_search |= is_hosted_search,
+            ResponseState::Billed => return true,
         }
         false
     }
@@ -78,17 +78,17 @@ impl UnsentItems {
     /// A request is about to be made. If the one before never reported usage, it never will.
     pub fn begin_request(&mut self) {
         self.next.append(&mut self.later);
-        self.response = Response::NotBegun;
+        self.response = ResponseState::NotBegun;
     }
 
     /// Lends `enter` what is new in the request whose usage has come, and whether it searched.
     pub fn bill<T>(&mut self, enter: impl FnOnce(&mut [Unsent], bool) -> T) -> T {
         let result =
-            enter(&mut self.next, self.response == Response::Unbilled { hosted_search: true });
+            enter(&mut self.next, self.response == ResponseState::Unbilled { hosted_search: true });
         self.next.clear();
         mem::swap(&mut self.next, &mut self.later);
-        let had_items = matches!(self.response, Response::Unbilled { .. });
-        self.response = if had_items { Response::NotBegun } else { Response::Billed };
+        let had_items = matches!(self.response, ResponseState::Unbilled { .. });
+        self.response = if had_items { ResponseState::NotBegun } else { ResponseState::Billed };
         result
     }
 

@@ -5,7 +5,7 @@ mod open;
 mod paths;
 mod table;
 
-pub use describe::{Deed, Describer};
+pub use describe::{Describer, Description};
 pub use open::OpenItem;
 pub use paths::project;
 pub use table::{ItemId, Items, Part};

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::mem;
 use std::sync::Arc;
 
-use super::describe::{Deed, Describer};
+use super::describe::{Describer, Description};
 use crate::model::event::{Action, Item, ToolOutput};
 use crate::model::{Category, ItemCost, ItemLine, ItemSummary, ItemType, Name, Scope};
 use crate::redact::Printable;
@@ -31,7 +31,7 @@ pub struct OpenItem {
     /// Its output has been divided among its steps.
     pub is_split: bool,
     largest_record: u64,
-    /// Takes the place of the item's subject, once that has been read.
+    /// They take the place of the item's actions, once those have been read.
     steps: Vec<Step>,
 }
 
@@ -40,21 +40,22 @@ pub struct OpenItem {
 struct Step {
     action: Option<Action>,
     preview: Option<Option<Printable>>,
-    deed: Option<Deed>,
+    description: Option<Description>,
 }
 
 impl Step {
     fn new(action: Action) -> Step {
-        Step { action: Some(action), preview: None, deed: None }
+        Step { action: Some(action), preview: None, description: None }
     }
 
     fn preview(&mut self, describer: &Describer) -> &Option<Printable> {
         self.preview.get_or_insert_with(|| describer.preview(self.action.as_ref()?))
     }
 
-    fn deed(&mut self, describer: &Describer) -> &mut Deed {
-        let describe = || self.action.as_ref().map(|it| describer.deed(it)).unwrap_or_default();
-        self.deed.get_or_insert_with(describe)
+    fn description(&mut self, describer: &Describer) -> &mut Description {
+        let describe =
+            || self.action.as_ref().map(|it| describer.description(it)).unwrap_or_default();
+        self.description.get_or_insert_with(describe)
     }
 
     fn is_command(&self) -> bool {
@@ -97,7 +98,7 @@ impl OpenItem {
         steps.truncate(MAX_STEPS);
     }
 
-    pub fn has_subject(&mut self) -> bool {
+    pub fn has_actions(&mut self) -> bool {
         !self.steps().is_empty()
     }
 
@@ -127,32 +128,39 @@ impl OpenItem {
             return Vec::new();
         }
         let all = 0..self.steps.len() as u8;
-        let is_patch = |&step: &u8| self.steps[usize::from(step)].deed(describer).is_patch;
+        let is_patch = |&step: &u8| self.steps[usize::from(step)].description(describer).is_patch;
         let patches: Vec<u8> = all.clone().filter(is_patch).collect();
         if patches.is_empty() && self.is_split { all.collect() } else { patches }
     }
 
     /// What one step did, or else all of them.
-    pub fn deed(&mut self, step: Option<u8>, describer: &Describer) -> Cow<'_, Deed> {
+    pub fn description(&mut self, step: Option<u8>, describer: &Describer) -> Cow<'_, Description> {
         let count = self.steps().len();
         let only = step.map(usize::from).filter(|&step| step < count).or((count == 1).then_some(0));
         if let Some(step) = only {
-            return Cow::Borrowed(self.steps[step].deed(describer));
+            return Cow::Borrowed(self.steps[step].description(describer));
         }
         if count > 0 {
             return Cow::Owned(match &mut self.naming_steps(step, describer)[..] {
-                [only] => only.deed(describer).clone(),
-                named => Deed::joined(named.iter().filter_map(|step| step.deed.as_ref())),
+                [only] => only.description(describer).clone(),
+                named => {
+                    Description::joined(named.iter().filter_map(|step| step.description.as_ref()))
+                }
             });
         }
         Cow::Owned(match (&self.item.kind, self.category) {
-            (ItemType::UserMessage, _) => Deed::named("prompts"),
-            (ItemType::AgentMessage, _) => Deed::named("replies"),
-            (ItemType::Reasoning, _) => Deed::named("reasoning"),
-            (ItemType::WebSearch, _) => Deed::named("web search"),
-            (ItemType::FileChange, _) => Deed::named("apply_patch"),
-            (ItemType::Other, Some(Category::Assistant)) => Deed::named("compaction summary"),
-            _ => Deed { origin: self.item.name.as_ref().map(Name::redacted), ..Deed::default() },
+            (ItemType::UserMessage, _) => Description::named("prompts"),
+            (ItemType::AgentMessage, _) => Description::named("replies"),
+            (ItemType::Reasoning, _) => Description::named("reasoning"),
+            (ItemType::WebSearch, _) => Description::named("web search"),
+            (ItemType::FileChange, _) => Description::named("apply_patch"),
+            (ItemType::Other, Some(Category::Assistant)) => {
+                Description::named("compaction summary")
+            }
+            _ => Description {
+                origin: self.item.name.as_ref().map(Name::redacted),
+                ..Description::default()
+            },
         })
     }
 
@@ -162,8 +170,11 @@ impl OpenItem {
         step: Option<u8>,
         describer: &Describer,
     ) -> (Option<Printable>, Option<Printable>) {
-        let deed = self.deed(step, describer);
-        (deed.origin.clone(), deed.path.as_ref().filter(|_| describer.shows_paths).cloned())
+        let description = self.description(step, describer);
+        (
+            description.origin.clone(),
+            description.path.as_ref().filter(|_| describer.shows_paths).cloned(),
+        )
     }
 
     pub fn summary(&mut self, step: Option<u8>, describer: &Describer) -> ItemSummary {
@@ -196,13 +207,13 @@ impl OpenItem {
     /// About how much memory its text from the trace holds.
     pub fn weight(&self) -> usize {
         let actions = self.steps.iter().filter_map(|step| step.action.as_ref());
-        self.item.subject.weight() + actions.map(Action::weight).sum::<usize>()
+        self.item.actions.weight() + actions.map(Action::weight).sum::<usize>()
     }
 
     /// Frees its text.
     pub fn clear(&mut self) {
-        if !self.item.subject.is_empty() || self.steps.capacity() > 0 {
-            (self.item.subject, self.steps) = Default::default();
+        if !self.item.actions.is_empty() || self.steps.capacity() > 0 {
+            (self.item.actions, self.steps) = Default::default();
         }
     }
 
@@ -210,21 +221,21 @@ impl OpenItem {
     pub fn shrink(&mut self, describer: &Describer) {
         for step in self.steps() {
             step.preview(describer);
-            step.deed(describer);
+            step.description(describer);
             step.action = None;
         }
     }
 
     #[inline]
     fn steps(&mut self) -> &mut Vec<Step> {
-        if !self.item.subject.is_empty() {
-            self.read_subject();
+        if !self.item.actions.is_empty() {
+            self.read_actions();
         }
         &mut self.steps
     }
 
-    fn read_subject(&mut self) {
-        let actions = mem::take(&mut self.item.subject).into_actions();
+    fn read_actions(&mut self) {
+        let actions = mem::take(&mut self.item.actions).into_actions();
         self.steps.reserve_exact(actions.len());
         self.steps.extend(actions.into_iter().map(Step::new));
     }
@@ -235,8 +246,10 @@ impl OpenItem {
         if let Some(step) = step.map(usize::from).filter(|&step| step < steps.len()) {
             return vec![&mut steps[step]];
         }
-        let loud = steps.iter_mut().map(|it| it.deed(describer)).filter(|it| !it.is_quiet).count();
-        let names = |it: &&mut Step| loud == 0 || it.deed.as_ref().is_some_and(|it| !it.is_quiet);
+        let loud =
+            steps.iter_mut().map(|it| it.description(describer)).filter(|it| !it.is_quiet).count();
+        let names =
+            |it: &&mut Step| loud == 0 || it.description.as_ref().is_some_and(|it| !it.is_quiet);
         steps.iter_mut().filter(names).collect()
     }
 }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::mem;
 use std::ops::{Index, IndexMut};
 
-use super::describe::{Deed, Describer};
+use super::describe::{Describer, Description};
 use super::open::{OpenItem, Owner};
 use crate::model::event::Item;
 use crate::model::{Carried, Category, ItemLine, ItemSummary, Tokens};
@@ -59,7 +59,7 @@ impl Items {
         let slot = self.free.pop().unwrap_or_else(|| self.grow());
         let id = ItemId { order: self.seen, slot };
         (self.seen, self.new_items) = (self.seen + 1, self.new_items + 1);
-        self.new_bytes += item.subject.weight();
+        self.new_bytes += item.actions.weight();
         self.ids[slot as usize] = Some(id);
         self.slots[slot as usize].open(item, category, self.owner.clone());
         id
@@ -89,8 +89,8 @@ impl Items {
         self.slots[id.slot as usize].summary(None, &self.describer)
     }
 
-    pub fn deed(&mut self, part: Part) -> Cow<'_, Deed> {
-        self.slots[part.item.slot as usize].deed(part.step, &self.describer)
+    pub fn description(&mut self, part: Part) -> Cow<'_, Description> {
+        self.slots[part.item.slot as usize].description(part.step, &self.describer)
     }
 
     pub fn origin_and_path(&mut self, part: Part) -> (Option<Printable>, Option<Printable>) {

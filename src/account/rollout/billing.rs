@@ -1,7 +1,7 @@
 //! A rollout's requests: which count, under what settings, and at what price.
 
 use super::Rollout;
-use crate::account::context::Billed;
+use crate::account::context::BilledRequest;
 use crate::account::outbox::Outbox;
 use crate::model::event::{Stamp, TokenCount, TurnContext, UsageRecord};
 use crate::model::{
@@ -33,14 +33,14 @@ impl Rollout<'_> {
         out: &mut Outbox,
     ) {
         let attribution = &mut self.current.attribution;
-        let verdict = self.requests.token_count(count.as_ref(), attribution.has_seen_the_model);
+        let meaning = self.requests.token_count(count.as_ref(), attribution.has_seen_the_model);
         let Some(count) = count else { return };
         attribution.note_window(count.window_tokens);
         self.current.call.last_total = Some(count.total);
-        if verdict.follows_gap && !self.lineage.is_inherited() {
+        if meaning.follows_gap && !self.lineage.is_inherited() {
             out.warn(stamp.line, Warning::MissingRequests);
         }
-        if let Some(usage) = verdict.request {
+        if let Some(usage) = meaning.request {
             if self.current.call.is_review
                 && self.current.call.requests.is_none()
                 && !self.lineage.is_inherited()
@@ -80,7 +80,7 @@ impl Rollout<'_> {
         if !self.lineage.claims_request(stamp) {
             return;
         }
-        if self.current.progress.is_inherited {
+        if self.current.state.is_inherited {
             self.relabel(out);
         }
         self.accept_waiting();
@@ -90,7 +90,7 @@ impl Rollout<'_> {
         let cost = period.tariff.as_ref().and_then(|tariff| tariff.request_cost(usage));
         current.call.add_request(usage, cost);
         take_settings(&mut current.call.scope, &period.scope);
-        let billed = Billed { usage, total_input, period, at: stamp.at };
+        let billed = BilledRequest { usage, total_input, period, at: stamp.at };
         let change = current.attribution.request(&billed, &mut current.items);
         if self.settings.wants.requests {
             out.send(Summary::Request(Box::new(Request {

@@ -5,10 +5,10 @@ use std::mem;
 
 use super::tools::{Answered, Tools, Unanswered};
 use crate::account::Wants;
-use crate::account::context::{Attribution, Output};
+use crate::account::context::{Attribution, SizedOutput};
 use crate::account::items::{ItemId, Items, Part};
 use crate::account::tally::TallyBuilder;
-use crate::json::Word;
+use crate::json::ShortText;
 use crate::model::event::{Input, Item, ToolCall, ToolOutput};
 use crate::model::{Call, Category, Counter, ItemLine, ItemType, Pending, Status};
 use crate::redact::{self, Printable};
@@ -34,7 +34,7 @@ enum Stage {
 
 /// What the response that is under way has done.
 #[derive(Clone, Copy, Default)]
-enum Response {
+enum ResponseWork {
     #[default]
     Nothing,
     OnlyWaited(ItemId),
@@ -43,17 +43,17 @@ enum Response {
 
 /// What starts anew with each call.
 #[derive(Default)]
-pub struct Progress {
+pub struct CallState {
     pub opener: Option<Opener>,
     pub is_inherited: bool,
-    pub started_at: Option<Word>,
-    pub ended_at: Option<Word>,
+    pub started_at: Option<ShortText>,
+    pub ended_at: Option<ShortText>,
     /// The size of the prompt by its display copy, for a call whose prompt is not an item.
     pub shown_prompt_bytes: Option<u64>,
     /// A display copy has come ahead of its reply.
     pub next_reply_is_shown: bool,
     stage: Stage,
-    response: Response,
+    response: ResponseWork,
     /// The latest item, if it is a reply with no display copy: it may be a compaction's summary.
     unshown_reply: Option<ItemId>,
 }
@@ -61,7 +61,7 @@ pub struct Progress {
 /// Between calls, it collects what the next one will take over.
 pub struct CallBuilder {
     pub call: Box<Call>,
-    pub progress: Progress,
+    pub state: CallState,
     pub items: Items,
     pub tools: Tools,
     pub attribution: Attribution,
@@ -71,28 +71,28 @@ pub struct CallBuilder {
 
 impl CallBuilder {
     pub fn new(items: Items, attribution: Attribution, top: usize) -> CallBuilder {
-        let (call, progress, tools) = Default::default();
+        let (call, state, tools) = Default::default();
         let tally = TallyBuilder::new(top);
-        CallBuilder { call, progress, items, tools, attribution, outputs_have_slack: false, tally }
+        CallBuilder { call, state, items, tools, attribution, outputs_have_slack: false, tally }
     }
 
     /// False while this holds only what trails the previous call or precedes the next.
     pub fn is_call(&self) -> bool {
-        self.progress.opener.is_some() || self.progress.stage != Stage::Nothing
+        self.state.opener.is_some() || self.state.stage != Stage::Nothing
     }
 
     pub fn has_start_marker(&self) -> bool {
-        matches!(self.progress.opener, Some(Opener::Marker | Opener::LateMarker))
+        matches!(self.state.opener, Some(Opener::Marker | Opener::LateMarker))
     }
 
     /// Whether the model has done nothing yet.
     pub fn is_silent(&self) -> bool {
-        matches!(self.progress.stage, Stage::Nothing | Stage::Prompted)
+        matches!(self.state.stage, Stage::Nothing | Stage::Prompted)
     }
 
     /// Whether no call is under way, as far as can be told without an end marker.
     pub fn is_done(&self) -> bool {
-        !self.is_call() || (self.progress.stage == Stage::Replied && !self.has_start_marker())
+        !self.is_call() || (self.state.stage == Stage::Replied && !self.has_start_marker())
     }
 
     pub fn status_without_marker(&self, unended: Status) -> Status {
@@ -101,7 +101,7 @@ impl CallBuilder {
 
     pub fn input(&mut self, input: Input) {
         if input.category == Category::User {
-            self.progress.stage = Stage::Prompted;
+            self.state.stage = Stage::Prompted;
         }
         let item = self.add_to_context(input);
         self.settle(item);
@@ -110,24 +110,24 @@ impl CallBuilder {
     /// A request has been billed. Gives the item that it waited on, if it did nothing else.
     pub fn request(&mut self) -> Option<ItemId> {
         self.note_work();
-        match mem::take(&mut self.progress.response) {
-            Response::OnlyWaited(item) => Some(item),
-            Response::Nothing | Response::Worked => None,
+        match mem::take(&mut self.state.response) {
+            ResponseWork::OnlyWaited(item) => Some(item),
+            ResponseWork::Nothing | ResponseWork::Worked => None,
         }
     }
 
     pub fn origin(&mut self, item: ItemId) -> Option<Printable> {
-        self.items.deed(Part { item, step: None }).origin.clone()
+        self.items.description(Part { item, step: None }).origin.clone()
     }
 
     pub fn reply(&mut self, item: Item, is_commentary: bool) {
         let bytes = item.text_bytes;
         let item = self.add(item, Some(Category::Assistant));
         self.attribution.model_output(Some((item, bytes)), false);
-        let progress = &mut self.progress;
-        progress.stage = if is_commentary { Stage::Working } else { Stage::Replied };
-        progress.unshown_reply = Some(item);
-        if mem::take(&mut progress.next_reply_is_shown) {
+        let state = &mut self.state;
+        state.stage = if is_commentary { Stage::Working } else { Stage::Replied };
+        state.unshown_reply = Some(item);
+        if mem::take(&mut state.next_reply_is_shown) {
             self.settle_reply();
         }
     }
@@ -144,7 +144,7 @@ impl CallBuilder {
             is_search,
         );
         if !is_reasoning {
-            self.progress.response = Response::Worked;
+            self.state.response = ResponseWork::Worked;
         }
         self.settle(item);
     }
@@ -154,16 +154,16 @@ impl CallBuilder {
         self.settle(item);
     }
 
-    pub fn tool_call(&mut self, call: ToolCall, since: Option<Word>) {
+    pub fn tool_call(&mut self, call: ToolCall, since: Option<ShortText>) {
         let item = self.add_tool(call.item);
         self.items[item].is_script = call.is_script;
         self.attribution.model_output(Some((item, call.argument_bytes)), false);
-        self.progress.stage = Stage::Working;
-        self.progress.response = match self.progress.response {
-            Response::Nothing | Response::OnlyWaited(_) if call.is_wait => {
-                Response::OnlyWaited(item)
+        self.state.stage = Stage::Working;
+        self.state.response = match self.state.response {
+            ResponseWork::Nothing | ResponseWork::OnlyWaited(_) if call.is_wait => {
+                ResponseWork::OnlyWaited(item)
             }
-            _ => Response::Worked,
+            _ => ResponseWork::Worked,
         };
         if let Some(evicted) =
             self.tools.call(Unanswered { item, since }, call.polls, &mut self.items)
@@ -195,7 +195,7 @@ impl CallBuilder {
             }
         }
         let (item, volume, step_sizes) = (tool.item, output.volume, &step_sizes[..]);
-        self.attribution.add_output(Output {
+        self.attribution.add_output(SizedOutput {
             item,
             category,
             volume,
@@ -210,15 +210,15 @@ impl CallBuilder {
 
     /// What it keeps has been counted as items already, and gets no lines again.
     pub fn compaction(&mut self, has_summary: bool, kept: Vec<Input>) {
-        let progress = &mut self.progress;
+        let state = &mut self.state;
         if let Some(summary) =
-            progress.unshown_reply.filter(|_| has_summary && !progress.next_reply_is_shown)
+            state.unshown_reply.filter(|_| has_summary && !state.next_reply_is_shown)
         {
             self.items[summary].item.kind = ItemType::Other;
-            progress.stage = Stage::Working;
+            state.stage = Stage::Working;
         }
         self.settle_reply();
-        self.attribution.compact(!self.progress.is_inherited, &mut self.items);
+        self.attribution.compact(!self.state.is_inherited, &mut self.items);
         for input in kept {
             let item = self.add_to_context(input);
             self.items[item].owner = None;
@@ -231,17 +231,16 @@ impl CallBuilder {
         while let Some(tool) = self.tools.close_oldest() {
             self.settle_tool(tool);
         }
-        let written = |at: Option<Word>| at.map(|at| redact::name(&at));
+        let written = |at: Option<ShortText>| at.map(|at| redact::name(&at));
         while let Some(Unanswered { item, since }) = self.tools.give_up(&self.items) {
             self.settle(item);
             self.call
                 .pending
                 .push(Pending { item: self.items.summary(item), since: written(since) });
         }
-        let (mut call, progress) = (mem::take(&mut self.call), mem::take(&mut self.progress));
-        (call.started_at, call.ended_at) =
-            (written(progress.started_at), written(progress.ended_at));
-        call.input_text_bytes = self.tally.user_text_bytes.or(progress.shown_prompt_bytes);
+        let (mut call, state) = (mem::take(&mut self.call), mem::take(&mut self.state));
+        (call.started_at, call.ended_at) = (written(state.started_at), written(state.ended_at));
+        call.input_text_bytes = self.tally.user_text_bytes.or(state.shown_prompt_bytes);
         if wants.only_thread_lists && call.usage.is_some() {
             self.tally.largest.drain().for_each(drop);
         }
@@ -255,15 +254,15 @@ impl CallBuilder {
 
     /// Ends the items that nothing refers to any more.
     pub fn sweep(&mut self, take: impl FnMut(Box<ItemLine>)) {
-        let Progress { unshown_reply, response, .. } = self.progress;
-        let waited = if let Response::OnlyWaited(item) = response { Some(item) } else { None };
+        let CallState { unshown_reply, response, .. } = self.state;
+        let waited = if let ResponseWork::OnlyWaited(item) = response { Some(item) } else { None };
         let own = self.tally.largest.iter().copied().chain(unshown_reply).chain(waited);
         self.items.sweep(own.chain(self.tools.ids()).chain(self.attribution.ids()), take);
     }
 
     fn note_work(&mut self) {
         if self.is_silent() {
-            self.progress.stage = Stage::Working;
+            self.state.stage = Stage::Working;
         }
     }
 
@@ -292,7 +291,7 @@ impl CallBuilder {
     }
 
     fn settle_reply(&mut self) {
-        if let Some(reply) = self.progress.unshown_reply.take() {
+        if let Some(reply) = self.state.unshown_reply.take() {
             self.settle(reply);
         }
     }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use jiff::SignedDuration;
 
-use crate::json::Word;
+use crate::json::ShortText;
 use crate::model::event::{Event, Header, Stamp, TurnKind, TurnStart};
 use crate::model::{Name, Role, Warning, time};
 
@@ -15,7 +15,7 @@ const COPYING_TIME: SignedDuration = SignedDuration::from_secs(5);
 
 pub struct Lineage {
     pub header: Header,
-    header_written_at: Option<Word>,
+    header_written_at: Option<ShortText>,
     ancestors: Vec<Option<Name>>,
     /// There has been nothing but headers so far.
     in_headers: bool,
@@ -35,7 +35,7 @@ pub struct Boundary {
 }
 
 impl Lineage {
-    pub fn new(header: Header, written_at: Option<Word>) -> Lineage {
+    pub fn new(header: Header, written_at: Option<ShortText>) -> Lineage {
         Lineage {
             is_copied: header.forked_from.is_some() && !header.history_is_elsewhere,
             header,
@@ -55,7 +55,7 @@ impl Lineage {
 
     /// Whether a further header is part of this file: an ancestor's, copied in directly after the
     /// file's own, or a known one that Codex wrote again later. Any other starts another file.
-    pub fn includes(&self, other: &Header, written_at: Option<Word>) -> bool {
+    pub fn includes(&self, other: &Header, written_at: Option<ShortText>) -> bool {
         // Timestamps of one format sort as text.
         let is_no_newer = other.created_at.as_deref() <= self.header.created_at.as_deref();
         let is_known = other.id == self.header.id || self.ancestors.contains(&other.id);
@@ -91,7 +91,7 @@ impl Lineage {
         self.is_imported = false;
         let has_ordinal = stamp.ordinal.and(self.header.own_history_ordinal).is_some();
         if self.is_copied && !self.is_proven && !has_ordinal {
-            let instant = |at: Option<Word>| time::parse(&at?);
+            let instant = |at: Option<ShortText>| time::parse(&at?);
             let age = instant(stamp.at).zip(instant(self.header_written_at));
             let is_late = age.is_some_and(|(now, made)| now.duration_since(made) > COPYING_TIME);
             self.doubt.get_or_insert((stamp.line, false)).1 |= is_late;

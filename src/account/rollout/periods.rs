@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::account::Settings;
-use crate::json::Word;
+use crate::json::ShortText;
 use crate::model::{Labels, Name, Period, Scope, Usage, time};
 use crate::redact::Printable;
 
@@ -56,7 +56,7 @@ impl Periods {
     pub fn of(
         &mut self,
         usage: &Usage,
-        at: Option<Word>,
+        at: Option<ShortText>,
         call: u64,
         settings: &Settings,
     ) -> &Arc<Period> {

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::mem;
 
 use crate::account::items::{ItemId, Items};
-use crate::json::Word;
+use crate::json::ShortText;
 use crate::model::event::{Action, Item, ToolOutput};
 use crate::model::{ItemType, MAX_PENDING, Name};
 
@@ -36,7 +36,7 @@ pub struct Tools {
 #[derive(Clone, Copy)]
 pub struct Unanswered {
     pub item: ItemId,
-    pub since: Option<Word>,
+    pub since: Option<ShortText>,
 }
 
 #[derive(Clone, Copy)]

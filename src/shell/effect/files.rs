@@ -155,9 +155,9 @@ impl Files {
 
 /// The folders that `cd` led to, each with its count of subshells. None is one that cannot be told.
 #[derive(Default)]
-pub struct Folder(Vec<(usize, Option<Vec<u8>>)>);
+pub struct WorkingFolder(Vec<(usize, Option<Vec<u8>>)>);
 
-impl Folder {
+impl WorkingFolder {
     pub fn follow(&mut self, program: &ShellWord, arguments: &[ShellWord], subshells: usize) {
         if ENTER_FOLDER.has(&program.text) {
             let target = arguments.last().filter(|word| !word.text.starts_with(b"-"));

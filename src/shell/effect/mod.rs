@@ -15,9 +15,9 @@ use super::bodies::bodies;
 use super::pieces::{Piece, Pieces, inside};
 use super::scripts::{inner_script, is_shell, without_wrapper};
 use super::word::{ShellWord, without_last_word};
-use files::{Files, Folder};
+use files::{Files, WorkingFolder};
 use lines::Lines;
-use programs::Output;
+use programs::Loudness;
 use set_up::after_set_up;
 use statements::Statement;
 
@@ -47,36 +47,39 @@ pub struct Effect {
 /// `cut` says that `script` is only the head of something longer. The result is not redacted.
 pub fn effect(script: &[u8], cut: bool) -> Effect {
     let script = without_wrapper(Cow::Borrowed(script));
-    let mut tally = Tally::default();
+    let mut builder = EffectBuilder::default();
     let script = if cut { without_last_word(&script) } else { &script };
-    tally.read_script(script, 0);
+    builder.read_script(script, 0);
     // What `OUT=$(make); echo "$OUT"` prints is its substitution's.
-    if tally.loudest != Output::Any {
+    if builder.loudest != Loudness::Any {
         let substitutions =
             Pieces::new(script, 0).filter(|(piece, _)| *piece == Piece::Substitution);
-        substitutions.for_each(|(_, span)| tally.read_script(&script[inside(script, &span)], 1));
+        substitutions.for_each(|(_, span)| builder.read_script(&script[inside(script, &span)], 1));
     }
-    tally.end_pipeline();
+    builder.end_pipeline();
 
     // What other programs print is not the file's. What is written to it stays its own.
-    let is_alone = !cut && !tally.has_other_output;
-    let path = tally.files.only().filter(|_| tally.writes || is_alone);
+    let is_alone = !cut && !builder.has_other_output;
+    let path = builder.files.only().filter(|_| builder.writes || is_alone);
     Effect {
-        is_quiet: !tally.programs.is_empty() && tally.loudest != Output::Any,
-        programs: tally.programs,
-        lines_read: tally.lines.filter(|_| path.is_some() && !tally.writes).and_then(Lines::range),
-        writes: tally.writes && path.is_some(),
+        is_quiet: !builder.programs.is_empty() && builder.loudest != Loudness::Any,
+        programs: builder.programs,
+        lines_read: builder
+            .lines
+            .filter(|_| path.is_some() && !builder.writes)
+            .and_then(Lines::range),
+        writes: builder.writes && path.is_some(),
         path,
     }
 }
 
 /// What the statements so far have done.
 #[derive(Default)]
-struct Tally {
+struct EffectBuilder {
     /// Only those that print as much as `loudest`.
     programs: Vec<Vec<u8>>,
-    loudest: Output,
-    folder: Folder,
+    loudest: Loudness,
+    folder: WorkingFolder,
     files: Files,
     writes: bool,
     /// Whether a pipeline started with something that prints and reads no file.
@@ -87,7 +90,7 @@ struct Tally {
     piped_lines: Option<Lines>,
 }
 
-impl Tally {
+impl EffectBuilder {
     fn read_script(&mut self, script: &[u8], depth: usize) {
         statements::each(&without_bodies(script), |statement| self.add(statement, depth));
     }
@@ -109,8 +112,8 @@ impl Tally {
         {
             return self.read_script(script, depth + 1);
         }
-        let output = programs::output_of(program);
-        if output != Output::Any {
+        let output = programs::loudness_of(program);
+        if output != Loudness::Any {
             self.folder.follow(program, arguments, statement.subshells);
             return self.name(program, arguments, output);
         }
@@ -139,7 +142,7 @@ impl Tally {
         }
     }
 
-    fn name(&mut self, program: &ShellWord, arguments: &[ShellWord], output: Output) {
+    fn name(&mut self, program: &ShellWord, arguments: &[ShellWord], output: Loudness) {
         if output > self.loudest {
             self.programs.clear();
             self.loudest = output;

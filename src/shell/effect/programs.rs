@@ -12,7 +12,7 @@ static SUBCOMMAND_NAME: ByteSet = ByteSet::alphanumeric_and(b"_-.:");
 
 /// How much a program prints. A command is named after its loudest programs.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-pub enum Output {
+pub enum Loudness {
     /// It prepares the shell for what follows.
     #[default]
     None,
@@ -51,11 +51,11 @@ static OPTIONS_WITH_VALUE: Lexicon = Lexicon::of(
      --python --extra --group --from --namespace --context --repo --workspace",
 );
 
-pub fn output_of(program: &ShellWord) -> Output {
+pub fn loudness_of(program: &ShellWord) -> Loudness {
     match &*program.text {
-        name if SILENT.has(name) => Output::None,
-        name if QUIET.has(name) => Output::Little,
-        _ => Output::Any,
+        name if SILENT.has(name) => Loudness::None,
+        name if QUIET.has(name) => Loudness::Little,
+        _ => Loudness::Any,
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the decoders of payloads have in common.
 
-use crate::json::{Members, Result, Scanner, Word, by_word};
+use crate::json::{Members, Result, Scanner, ShortText, match_bytes};
 use crate::model::event::{Event, Item, Volume};
 use crate::model::{ItemType, Name, Refusal};
 
@@ -54,7 +54,7 @@ impl Place {
 #[derive(Default)]
 pub struct Common {
     /// A `type` that is not the first key.
-    pub kind: Option<Word>,
+    pub kind: Option<ShortText>,
     pub id: Option<Name>,
     pub call_id: Option<Name>,
     pub name: Option<Name>,
@@ -69,8 +69,8 @@ pub struct Common {
 impl Common {
     #[inline(always)]
     pub fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<bool> {
-        by_word! { match key {
-            b"type" => self.kind = json.word()?,
+        match_bytes! { match key {
+            b"type" => self.kind = json.short_text()?,
             b"id" => Name::read_into(&mut self.id, json)?,
             b"call_id" => Name::read_into(&mut self.call_id, json)?,
             b"name" => Name::read_into(&mut self.name, json)?,
@@ -109,7 +109,7 @@ macro_rules! decoder {
                 _: &super::decoder::Common,
             ) -> crate::json::Result<bool> {
                 let $it = self;
-                crate::json::by_word! { match key {
+                crate::json::match_bytes! { match key {
                     $($key => $read,)*
                     _ => return Ok(false),
                 }}

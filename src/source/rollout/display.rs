@@ -26,7 +26,7 @@ pub struct CommandShown {
 decoder! {
     CommandShown usually [b"call_id"]: |shown, json| {
         b"process_id" => {
-            shown.session = json.word()?.and_then(|id| str::from_utf8(&id).ok()?.parse().ok())
+            shown.session = json.short_text()?.and_then(|id| str::from_utf8(&id).ok()?.parse().ok())
         },
     }
     |_, common, _| match (common.call_id.take(), shown.session) {
@@ -51,8 +51,8 @@ fn read_item(json: &mut Scanner) -> Result<Option<Event>> {
     let mut members = json.object();
     while let Some(key) = members.next_of(&[b"type", b"id"], json)? {
         match key {
-            b"type" => json.word_into(&mut kind)?,
-            b"id" => is_step = json.word()?.map(|id| id.starts_with(b"exec-")),
+            b"type" => json.short_text_into(&mut kind)?,
+            b"id" => is_step = json.short_text()?.map(|id| id.starts_with(b"exec-")),
             b"command" if is_step != Some(false) => command = Excerpt::read_command(json)?,
             b"aggregated_output" => printed = json.text_bytes()?.unwrap_or(0),
             _ => json.skip()?,

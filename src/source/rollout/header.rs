@@ -17,7 +17,7 @@ pub struct SessionMeta(Header);
 
 decoder! {
     SessionMeta: |meta, json| {
-        b"timestamp" => meta.0.created_at = json.word()?,
+        b"timestamp" => meta.0.created_at = json.short_text()?,
         b"cli_version" => meta.0.cli_version = Name::read(json)?,
         b"originator" => meta.0.originator = Name::read(json)?,
         b"cwd" => meta.0.folder = excerpt::read_path(json)?,
@@ -52,12 +52,12 @@ impl SessionMeta {
         let mut kind = None;
         match json.peek()? {
             b'n' => return json.skip(),
-            b'"' => kind = json.word()?,
+            b'"' => kind = json.short_text()?,
             _ => {
                 let mut members = json.object();
                 while let Some(key) = members.next(json)? {
                     match key {
-                        b"other" => kind = json.word()?,
+                        b"other" => kind = json.short_text()?,
                         _ => self.note_spawner(json.member(b"parent_thread_id", Name::read)?),
                     }
                 }

@@ -2,8 +2,8 @@
 
 use super::decoder::{Common, Decoded, Decoder, Place};
 use super::injected::{self, Marker};
-use crate::json::{Result, Scanner, Text, Word, by_word};
-use crate::model::event::{Action, Event, Input, Item, Subject, Volume};
+use crate::json::{Result, Scanner, ShortText, Text, match_bytes};
+use crate::model::event::{Action, Actions, Event, Input, Item, Volume};
 use crate::model::{Category, ItemType};
 use crate::source::content;
 
@@ -20,7 +20,7 @@ pub struct Message {
     volume: Volume,
     pieces: Vec<Piece>,
     /// Recent releases name each part.
-    kinds: Vec<Option<Word>>,
+    kinds: Vec<Option<ShortText>>,
 }
 
 #[derive(Default, PartialEq)]
@@ -63,18 +63,18 @@ impl Decoder for Message {
 
     #[inline(always)]
     fn read_member(&mut self, key: &[u8], json: &mut Scanner, _: &Common) -> Result<bool> {
-        by_word! { match key {
+        match_bytes! { match key {
             b"role" => {
-                self.role = match json.word()?.as_deref() {
+                self.role = match json.short_text()?.as_deref() {
                     Some(b"user") => Role::User,
                     Some(b"assistant") => Role::Assistant,
                     _ => Role::Other,
                 }
             },
-            b"phase" => self.is_commentary = json.word()?.as_deref() == Some(b"commentary"),
+            b"phase" => self.is_commentary = json.short_text()?.as_deref() == Some(b"commentary"),
             b"content" => self.read_content(json)?,
             b"internal_chat_message_metadata_passthrough" if self.role != Role::Assistant => {
-                let read = |json: &mut Scanner| json.list(MAX_PARTS, Scanner::word).map(Some);
+                let read = |json: &mut Scanner| json.list(MAX_PARTS, Scanner::short_text).map(Some);
                 self.kinds = json.member(b"content_item_kinds", read)?.unwrap_or_default();
             },
             _ => return Ok(false),
@@ -99,9 +99,9 @@ impl Decoder for Message {
 }
 
 pub fn injected(kind: &[u8], item: Item, volume: Volume) -> Input {
-    let subject = Subject::Unread(kind.into(), |kind| vec![injected::action_of(kind)]);
+    let actions = Actions::Unread(kind.into(), |kind| vec![injected::action_of(kind)]);
     Input {
-        item: Item { kind: ItemType::InjectedContext, subject, ..item },
+        item: Item { kind: ItemType::InjectedContext, actions, ..item },
         category: injected::category_of(kind),
         volume,
         is_base_instructions: kind == injected::BASE_INSTRUCTIONS.as_bytes(),
@@ -153,7 +153,7 @@ impl Message {
             if injected::category_of(kind) != category {
                 let mut input = injected(kind, item, volume);
                 if let Some(skill) = &opening.skill {
-                    input.item.subject = Some(Action::clone(skill)).into();
+                    input.item.actions = Some(Action::clone(skill)).into();
                 }
                 inputs.push(input);
             } else if let Some(own) = inputs.iter_mut().find(|input| input.category == category) {

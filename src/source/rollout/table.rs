@@ -2,7 +2,7 @@
 
 use super::decoder::{Common, Decoded, Decoder, Place};
 use super::{compacted, display, header, message, tool_call, tool_output, turn, usage};
-use crate::json::{Members, Result, Scanner, Word};
+use crate::json::{Members, Result, Scanner, ShortText};
 use crate::model::event::Event;
 
 macro_rules! decoders {
@@ -98,14 +98,14 @@ fn has_inner_type(outer: &[u8]) -> bool {
 #[inline]
 pub fn decode(
     outer: &[u8],
-    inner: &mut Option<Word>,
+    inner: &mut Option<ShortText>,
     line: u64,
     json: &mut Scanner,
     slot: &mut Option<Decoded>,
 ) -> Result<()> {
     let mut opened = Opened { members: json.object(), line, start: json.compact_offset() };
     if opened.members.starts_with(b"type", json) {
-        json.word_into(inner)?;
+        json.short_text_into(inner)?;
     } else if has_inner_type(outer) || !knows(outer) {
         let undecided = Undecided::read(json)?;
         *inner = undecided.kind();
@@ -158,7 +158,7 @@ impl Undecided {
         Ok(payload)
     }
 
-    pub fn kind(&self) -> Option<Word> {
+    pub fn kind(&self) -> Option<ShortText> {
         self.common.kind
     }
 

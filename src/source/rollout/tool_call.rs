@@ -7,8 +7,8 @@ use memchr::memmem;
 use super::arguments::Arguments;
 use super::decoder::{Common, Decoded, Decoder, Place, decoder};
 use super::tools::{self, MAX_ARGUMENT_BYTES, Tool};
-use crate::json::{Result, Scanner, by_word};
-use crate::model::event::{Action, Event, Subject, ToolCall};
+use crate::json::{Result, Scanner, match_bytes};
+use crate::model::event::{Action, Actions, Event, ToolCall};
 use crate::model::{ItemType, Name};
 use crate::source::excerpt::{self, Excerpt};
 
@@ -28,7 +28,7 @@ impl Decoder for Call {
 
     #[inline(always)]
     fn read_member(&mut self, key: &[u8], json: &mut Scanner, common: &Common) -> Result<bool> {
-        by_word! { match key {
+        match_bytes! { match key {
             b"namespace" => Name::read_into(&mut self.namespace, json)?,
             b"arguments" | b"input" => {
                 let tool = common.name.as_ref().map(|name| Tool::named(None, name));
@@ -58,7 +58,7 @@ impl Decoder for Call {
         let polls = first.polls(its_arguments);
         let is_wait = first.only_waits(its_arguments)
             && (!is_script || tools::steps(arguments.script).all(|(tool, it)| tool.only_waits(it)));
-        item.subject = match tool {
+        item.actions = match tool {
             Tool::Script if first_step.is_none() && hides_patch(arguments.script) => {
                 item.kind = ItemType::FileChange;
                 Some(Tool::Patch.action(arguments)).into()
@@ -78,11 +78,11 @@ fn hides_patch(script: &[u8]) -> bool {
     script.len() == MAX_ARGUMENT_BYTES && memmem::find(script, b"*** Begin Patch").is_some()
 }
 
-fn unread(written: Vec<u8>, read: fn(&[u8]) -> Vec<Action>) -> Subject {
+fn unread(written: Vec<u8>, read: fn(&[u8]) -> Vec<Action>) -> Actions {
     if written.len() > MAX_UNREAD_BYTES {
-        return Subject::Actions(read(&written));
+        return Actions::Read(read(&written));
     }
-    Subject::Unread(written.into(), read)
+    Actions::Unread(written.into(), read)
 }
 
 fn read_command(written: &[u8]) -> Vec<Action> {
@@ -109,7 +109,7 @@ decoder! {
     |kind, common, place| if kind == b"web_search_call" {
         let (query, bytes) = call.query.take().or(call.queries.take()).unzip();
         let mut item = place.item(ItemType::WebSearch, common.id.take());
-        (item.subject, item.text_bytes) = (query.into(), bytes.unwrap_or(0));
+        (item.actions, item.text_bytes) = (query.into(), bytes.unwrap_or(0));
         Event::ModelOutput(item)
     } else {
         let (kind, action) = match call.command.take() {
@@ -119,7 +119,7 @@ decoder! {
             command => (ItemType::CommandExecution, command.map(|it| it.into_command(None))),
         };
         let mut item = place.item(kind, common.call_id.take().or(common.id.take()));
-        item.subject = action.into();
+        item.actions = action.into();
         let argument_bytes = place.bytes;
         Event::ToolCall(ToolCall { item, argument_bytes, is_script: false, is_wait: false, polls: None })
     }

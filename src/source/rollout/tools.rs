@@ -6,7 +6,7 @@ use memchr::memmem::{self, Finder};
 
 use super::arguments::{self, Arguments};
 use super::patch;
-use crate::json::by_word;
+use crate::json::match_bytes;
 use crate::model::ItemType;
 use crate::model::event::Action;
 use crate::redact::Unredacted;
@@ -48,7 +48,7 @@ impl<'a> Tool<'a> {
             return Tool::in_namespace(namespace, name);
         }
         let other = |kind| Tool::Other { kind, namespace: None, name };
-        by_word! { match name {
+        match_bytes! { match name {
             b"exec_command" | b"shell" | b"shell_command" | b"container.exec" | b"local_shell" => {
                 Tool::Shell
             },

@@ -34,7 +34,7 @@ const REASONED: usize = 2;
 const MAX_WRITTEN: usize = 1024;
 
 /// A named part of the context.
-struct Held {
+struct HeldPart {
     part: Part,
     category: Category,
     tokens: Tokens,
@@ -43,7 +43,7 @@ struct Held {
     /// The thread's requests before the one that first sent it.
     requests_before: u64,
     /// The meter's reading when it was last charged.
-    charged: Reading,
+    charged: MeterReading,
     /// What it still owes beyond the price of old tokens.
     output: Tokens,
     surcharge: Money,
@@ -53,7 +53,7 @@ struct Held {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Reading {
+struct MeterReading {
     requests: u64,
     /// What one token has cost that was old in all of them.
     old_token: Money,
@@ -61,7 +61,7 @@ struct Reading {
 
 /// A response: its items with their lengths, and once it is billed, its tokens.
 #[derive(Default)]
-struct Response {
+struct ResponseOutput {
     items: Vec<(ItemId, u64)>,
     words: Tokens,
     reasoning: Tokens,
@@ -72,15 +72,15 @@ pub struct Meter {
     /// Ready to be sent on. `None` if only the items' own costs are wanted.
     pub charges: Option<Vec<Charge>>,
     /// Each in the order of its parts' requests.
-    held: [Vec<Held>; 3],
+    held: [Vec<HeldPart>; 3],
     named_tokens: ByCategory,
     pools: Pools,
     rereads: Rereads,
     period: Option<Arc<Period>>,
-    now: Reading,
+    now: MeterReading,
     /// Its items may still follow its usage, so its output is shared out only at the next request.
-    billed: Response,
-    unbilled: Response,
+    billed: ResponseOutput,
+    unbilled: ResponseOutput,
 }
 
 impl Meter {
@@ -92,9 +92,9 @@ impl Meter {
             pools: Pools::new(header),
             rereads: Rereads::default(),
             period: None,
-            now: Reading::default(),
-            billed: Response::default(),
-            unbilled: Response::default(),
+            now: MeterReading::default(),
+            billed: ResponseOutput::default(),
+            unbilled: ResponseOutput::default(),
         }
     }
 
@@ -185,7 +185,8 @@ impl Meter {
             new.surcharge += (rates.new - rates.old).times(new.tokens);
         }
         self.pools.bill(&rates);
-        self.now = Reading { requests: requests + 1, old_token: self.now.old_token + rates.old };
+        self.now =
+            MeterReading { requests: requests + 1, old_token: self.now.old_token + rates.old };
 
         mem::swap(&mut self.billed, &mut self.unbilled);
         self.billed.reasoning = usage[Counter::Reasoning].min(usage[Counter::Output]);
@@ -218,7 +219,7 @@ impl Meter {
         let sent =
             self.held[..REASONED].iter().flatten().filter(|it| it.requests_before < requests);
         let largest = Top::of(top, sent, |held| (Reverse(held.tokens), held.part));
-        let describe = |it: &Held| {
+        let describe = |it: &HeldPart| {
             items.carried(it.part, it.category, it.tokens, requests - it.requests_before)
         };
         largest.into_iter().map(describe).collect()
@@ -241,11 +242,13 @@ impl Meter {
                 has_slack: text.has_slack,
             });
             let continues = text.is_further || items[text.part.item].is_poll;
-            let deed = self.charges.is_some().then(|| items.deed(text.part));
-            let counts_item = !text.is_further && !deed.as_ref().is_some_and(|it| it.is_patch);
-            let is_reread = deed.is_some_and(|deed| self.rereads.note(&deed, continues));
+            let description = self.charges.is_some().then(|| items.description(text.part));
+            let counts_item =
+                !text.is_further && !description.as_ref().is_some_and(|it| it.is_patch);
+            let is_reread =
+                description.is_some_and(|description| self.rereads.note(&description, continues));
             let held = self.new_part(text.part, category, tokens, self.now.requests + 1);
-            self.hold(GIVEN, Held { counts_item, trimmable, is_reread, ..held });
+            self.hold(GIVEN, HeldPart { counts_item, trimmable, is_reread, ..held });
         }
     }
 
@@ -274,18 +277,18 @@ impl Meter {
             for (part, tokens) in shares {
                 // A tool call is counted with its output, but a patch with its own text.
                 let counts_item = items[part.item].category == Some(category)
-                    || (self.charges.is_some() && items.deed(part).is_patch);
+                    || (self.charges.is_some() && items.description(part).is_patch);
                 let held = self.new_part(part, category, tokens, self.now.requests);
                 let surcharge = response.rate.times(tokens);
-                self.hold(list, Held { output: tokens, surcharge, counts_item, ..held });
+                self.hold(list, HeldPart { output: tokens, surcharge, counts_item, ..held });
             }
         }
         response.items.clear();
         self.billed.items = response.items;
     }
 
-    fn new_part(&self, part: Part, category: Category, tokens: Tokens, request: u64) -> Held {
-        Held {
+    fn new_part(&self, part: Part, category: Category, tokens: Tokens, request: u64) -> HeldPart {
+        HeldPart {
             part,
             category,
             tokens,
@@ -300,7 +303,7 @@ impl Meter {
         }
     }
 
-    fn hold(&mut self, list: usize, held: Held) {
+    fn hold(&mut self, list: usize, held: HeldPart) {
         self.named_tokens[held.category] += held.tokens;
         self.held[list].push(held);
     }
@@ -322,7 +325,7 @@ impl Meter {
         if self.held[list].len() <= MAX_PARTS[list] {
             return;
         }
-        let rank = |held: &Held| (Reverse(held.tokens), held.part);
+        let rank = |held: &HeldPart| (Reverse(held.tokens), held.part);
         let mut ranks: Vec<_> = self.held[list].iter().map(rank).collect();
         let first_out = *ranks.select_nth_unstable(MAX_PARTS[list] / 8 * 7).1;
         let evicted: Vec<_> =
@@ -334,12 +337,12 @@ impl Meter {
         }
     }
 
-    fn release(&mut self, held: &mut Held, items: &mut Items) {
+    fn release(&mut self, held: &mut HeldPart, items: &mut Items) {
         self.charge(held, items);
         self.named_tokens[held.category] -= held.tokens;
     }
 
-    fn charge(&mut self, held: &mut Held, items: &mut Items) {
+    fn charge(&mut self, held: &mut HeldPart, items: &mut Items) {
         let Some(period) = &self.period else { return };
         let then = mem::replace(&mut held.charged, self.now);
         let input = held.tokens.saturating_mul((self.now.requests - then.requests).into());

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use crate::account::items::Deed;
+use crate::account::items::Description;
 use crate::redact::Printable;
 
 /// Files remembered, and reads of each. A read beyond them is not held against a later one.
@@ -14,10 +14,11 @@ const MAX_READS: usize = 32;
 pub struct Rereads(HashMap<Printable, Vec<RangeInclusive<u64>>>);
 
 impl Rereads {
-    /// True if `deed` is a reread. Output that `continues` an earlier one is not.
-    pub fn note(&mut self, deed: &Deed, continues: bool) -> bool {
-        deed.changed.iter().for_each(|path| _ = self.0.remove(path));
-        let (Some(path), Some(lines), false) = (&deed.path, deed.lines_read.clone(), continues)
+    /// True if `description` is a reread. Output that `continues` an earlier one is not.
+    pub fn note(&mut self, description: &Description, continues: bool) -> bool {
+        description.changed.iter().for_each(|path| _ = self.0.remove(path));
+        let (Some(path), Some(lines), false) =
+            (&description.path, description.lines_read.clone(), continues)
         else {
             return false;
         };

@@ -17,7 +17,7 @@ pub struct Sent {
     pub requests_before: u64,
 }
 
-pub struct Span {
+pub struct ContextBuilder {
     pub requests: u64,
     pub misses: Misses,
     pub context: Context,
@@ -25,10 +25,10 @@ pub struct Span {
     costliest: Top<(Reverse<Tokens>, Part), (Sent, u64)>,
 }
 
-impl Span {
-    pub fn new(top: usize) -> Span {
+impl ContextBuilder {
+    pub fn new(top: usize) -> ContextBuilder {
         let (misses, context) = Default::default();
-        Span { requests: 0, misses, context, costliest: Top::new(top) }
+        ContextBuilder { requests: 0, misses, context, costliest: Top::new(top) }
     }
 
     pub fn add_request(&mut self, input: Tokens, held: &ByCategory, miss: Option<Miss>) {

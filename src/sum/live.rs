@@ -6,7 +6,7 @@ use crate::model::{Call, Cost, Counter, Money, Request, RolloutEnd, Summary, Tok
 const COMPACTION_POINT: (u64, u64) = (90, 95);
 
 #[derive(Default)]
-pub struct Latest {
+pub struct LiveThread {
     pub request: Option<Box<Request>>,
     pub call: Option<Box<Call>>,
     pub rollout: Option<Box<RolloutEnd>>,
@@ -14,10 +14,10 @@ pub struct Latest {
     pub cost: Cost,
 }
 
-impl Latest {
+impl LiveThread {
     pub fn add(&mut self, summary: Summary) {
         match summary {
-            Summary::Entered { continues: false, .. } => *self = Latest::default(),
+            Summary::Entered { continues: false, .. } => *self = LiveThread::default(),
             Summary::Request(request) => {
                 self.cost.add(request.cost);
                 self.request = Some(request);

@@ -8,7 +8,7 @@ use crate::model::{Figures, Money};
 use crate::sum::Survey;
 
 /// How and when a page was asked for.
-pub struct Occasion {
+pub struct PageOptions {
     /// What was read.
     pub title: String,
     pub top: usize,
@@ -21,14 +21,14 @@ pub struct Occasion {
     pub now: Timestamp,
 }
 
-pub struct View<'a> {
+pub struct Material<'a> {
     pub survey: &'a Survey,
-    pub occasion: &'a Occasion,
+    pub page: &'a PageOptions,
     /// Of each ranked table but the advice.
     pub rows: usize,
 }
 
-impl View<'_> {
+impl Material<'_> {
     pub fn total(&self) -> &Figures {
         &self.survey.totals.figures
     }

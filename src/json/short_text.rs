@@ -1,0 +1,66 @@
+//! Short strings, held without an allocation.
+
+use std::ops::Deref;
+
+/// A key, a tag or a timestamp: the first [`ShortText::MAX_BYTES`] of a string.
+#[derive(Clone, Copy)]
+pub struct ShortText {
+    bytes: [u8; ShortText::MAX_BYTES],
+    len: usize,
+}
+
+impl ShortText {
+    /// Longer than any text that is looked for, so one that was cut matches none of them.
+    pub const MAX_BYTES: usize = 48;
+    pub const EMPTY: ShortText = ShortText { bytes: [0; ShortText::MAX_BYTES], len: 0 };
+
+    pub fn new(text: &[u8]) -> ShortText {
+        let mut short = ShortText { len: text.len().min(ShortText::MAX_BYTES), ..ShortText::EMPTY };
+        short.bytes[..short.len].copy_from_slice(&text[..short.len]);
+        short
+    }
+
+    /// The text, or its head, and whatever fills the rest.
+    #[inline(always)]
+    pub fn padded<const N: usize>(&self) -> [u8; N] {
+        const { assert!(N <= ShortText::MAX_BYTES) };
+        self.bytes.as_chunks().0[0]
+    }
+
+    /// The first `len` bytes of `block`. Copying a fixed number of them is quicker than `len`.
+    #[inline(always)]
+    pub(super) fn from_block(block: &[u8], len: usize) -> ShortText {
+        ShortText { bytes: *block.first_chunk().expect("a block is longer"), len }
+    }
+}
+
+impl PartialEq for ShortText {
+    #[inline]
+    fn eq(&self, other: &ShortText) -> bool {
+        self.len == other.len && **self == **other
+    }
+}
+
+impl Deref for ShortText {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+}
+
+/// A `match` on byte strings that compares eight bytes at a time or more. Rust's own compares one.
+macro_rules! match_bytes {
+    (match $short:ident {
+        $($($text:literal)|+ $(if $guard:expr)? => $arm:expr,)*
+        _ => $otherwise:expr,
+    }) => {
+        match () {
+            $(() if ($($short == $text)||+) $(&& $guard)? => $arm,)*
+            () => $otherwise,
+        }
+    };
+}
+
+pub(crate) use match_bytes;
