@@ -62,6 +62,22 @@ fn work_whose_rollout_is_missing_is_unknown() {
 }
 
 #[test]
+fn one_subagent_does_not_stand_for_another_whose_rollout_is_missing() {
+    let found = (CHILD, work(subagent(10), "a", Some("one"), 300));
+    for (second, expected) in [
+        (r#"{"agent_id":"b"}"#, json!([null])),
+        (r#"{"task_name":"/root/b"}"#, json!([null])),
+        ("The limit on agents has been reached", json!([300])),
+    ] {
+        let parent = Rollout::new().start("one").prompt("go");
+        let parent = parent.call("a", "spawn_agent", json!({})).output("a", r#"{"agent_id":"a"}"#);
+        let parent = parent.call("b", "spawn_agent", json!({})).output("b", second);
+        let rollouts = [(THREAD, parent.wait(60).request(10, 0, 1).end()), found.clone()];
+        assert_eq!(delegated_input(&rollouts, &[usage(10, 0, 1)]), expected, "{second}");
+    }
+}
+
+#[test]
 fn the_parents_notes_serve_for_an_approval_reviewer_with_no_rollout() {
     assert_billed("0.177.3-approval", &without_children("0.177.3-approval").path(""));
 }

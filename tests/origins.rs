@@ -285,3 +285,16 @@ fn an_address_is_no_path() {
         assert_eq!(column(&items, "/path"), json!([null, null, null]));
     }
 }
+
+#[test]
+fn a_file_is_found_from_the_folder_of_its_own_turn() {
+    let mut rollout = Rollout::default().header(json!({"id": THREAD, "cwd": "/srv/shop"}));
+    for (id, folder) in [("a", "/srv/shop"), ("b", "/srv/shop/web"), ("c", "/srv/blog")] {
+        let turn = rollout.start(id).record("turn_context", json!({"cwd": folder})).prompt("go");
+        rollout = turn.command(id, "cat notes.md").output(id, "text").request(900, 0, 9).end();
+    }
+    let mut items = lines(&["--by", "item"], rollout.text());
+    items.retain(|item| item["origin"] == "cat");
+    items.sort_by_key(|item| item["call"].as_u64());
+    assert_eq!(column(&items, "/path"), json!(["notes.md", "web/notes.md", "/srv/blog/notes.md"]));
+}

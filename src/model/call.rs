@@ -56,6 +56,8 @@ pub struct Call {
     pub root_turn_id: Option<Printable>,
     /// It had a reviewer of its own do the work.
     pub is_review: bool,
+    /// The subagents that its rollout shows it starting.
+    pub agents_started: u64,
     /// What its own rollout says of the approval reviews that it caused.
     pub approval_reviews: Option<Box<Delegate>>,
 }

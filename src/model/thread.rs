@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::call::{Pending, Status, Tally};
 use super::context::{Carried, Context, Misses};
-use super::money::Cost;
+use super::money::{Cost, Tariff};
 use super::scope::Scope;
 use super::usage::{Counter, Tokens, Usage};
 use crate::json::Extent;
@@ -50,6 +50,8 @@ pub struct RolloutEnd {
     pub unsent_tokens: Tokens,
     /// The context has been compacted or rolled back since the last request.
     pub has_shrunk: bool,
+    /// The model or the tier may have been changed since the last request.
+    pub next_tariff: Option<Tariff>,
 }
 
 /// Why a thread's file is as large as it is.

@@ -14,7 +14,7 @@ const REVIEWER_LEAD: SignedDuration = SignedDuration::from_secs(1);
 /// `call` is as its own rollout records it. `None` if it shows work whose rollouts are missing.
 pub fn caused_by(
     call: &Call,
-    is_review: bool,
+    &RecordedCall { is_review, agents_started, .. }: &RecordedCall,
     index: &mut Index,
     recorded: &mut Recorded,
 ) -> Option<Delegated> {
@@ -55,8 +55,11 @@ pub fn caused_by(
         parts.extend(call.delegated.iter().flat_map(|notes| &notes.parts).cloned());
     }
     let finds_subagent = children.iter().any(|child| index.is_subagent(child));
-    let is_missing =
-        (call.tally.has_subagents() && !finds_subagent) || (is_review && parts.is_empty());
+    let threads = parts.chunk_by(|a, b| a.thread_id == b.thread_id);
+    let subagents = threads.filter(|parts| parts[0].role == Some(Role::Subagent)).count();
+    let is_missing = (call.tally.has_subagents() && !finds_subagent)
+        || (subagents as u64) < agents_started
+        || (is_review && parts.is_empty());
     // The oldest releases count a review's requests in the call itself.
     let is_in_usage = is_review && call.usage.is_some();
     (!is_missing && !is_in_usage).then(|| Delegated::of(parts))

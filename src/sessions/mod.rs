@@ -88,12 +88,8 @@ impl Sessions {
         let recorded = self.recorded.load(&found)?;
 
         if call.delegated.is_none() && call.scope.source != Some(Source::Rollout) {
-            let delegated = delegated::caused_by(
-                &recorded,
-                found.is_review,
-                &mut self.index,
-                &mut self.recorded,
-            );
+            let delegated =
+                delegated::caused_by(&recorded, &found, &mut self.index, &mut self.recorded);
             call.delegated = delegated.map(Box::new);
         }
         let number = recorded.number;

@@ -43,6 +43,7 @@ pub struct RecordedCall {
     /// The turn that caused it, if that is another.
     pub root_turn: Option<Fingerprint>,
     pub is_review: bool,
+    pub agents_started: u64,
     /// The input that has claimed it, from 1.
     pub claimed_by: u64,
     pub file: usize,
@@ -166,6 +167,7 @@ impl Recorded {
             began,
             root_turn,
             is_review,
+            agents_started: call.agents_started,
             claimed_by: 0,
             file,
             line: start..self.length,

@@ -48,7 +48,7 @@ impl LiveThread {
     /// What that input will cost if the cache holds the last request, and if it holds nothing.
     pub fn next_cost(&self) -> Option<[Money; 2]> {
         let (request, input) = (self.request.as_ref()?, self.next_input()?);
-        let rates = request.period.tariff.as_ref()?.rates_at(input);
+        let rates = self.rollout.as_ref()?.next_tariff.as_ref()?.rates_at(input);
         let new =
             if request.usage[Counter::CacheWrite] > 0 { rates.cache_write } else { rates.uncached };
         let cached = request.usage[Counter::Input];

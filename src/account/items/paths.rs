@@ -7,13 +7,13 @@ pub fn project(folder: &[u8]) -> Printable {
     if is_address(folder) { redact::path(folder) } else { redact::path(&resolve([folder])) }
 }
 
-/// `path`, as seen from `folder`, relative to `project` where it lies inside. `None` if it is an
-/// address, which is no file, and whose secrets the redactor knows only as they were written.
-pub fn in_project(project: &[u8], folder: &[u8], path: &[u8]) -> Option<Printable> {
-    if [project, folder, path].into_iter().any(is_address) {
+/// Where `paths` lead, relative to `project` if that lies inside. `None` if one is an address,
+/// which is no file, and whose secrets the redactor knows only as they were written.
+pub fn in_project<const N: usize>(project: &[u8], paths: [&[u8]; N]) -> Option<Printable> {
+    if paths.into_iter().any(is_address) {
         return None;
     }
-    let (project, full) = (resolve([project]), resolve([project, folder, path]));
+    let (project, full) = (resolve([project]), resolve(paths));
     // The shell would have expanded `~`, and the trace does not say to what.
     let project = match (full.first(), str::from_utf8(&project)) {
         (Some(b'~'), Ok(project)) => redact::tilde(project).as_bytes().to_vec(),
@@ -81,7 +81,7 @@ mod tests {
             ("", "", "../a.py", "../a.py"),
             ("", "", "/etc/hosts", "/etc/hosts"),
         ] {
-            let name = in_project(project.as_bytes(), folder.as_bytes(), path.as_bytes());
+            let name = in_project(project.as_bytes(), [project, folder, path].map(str::as_bytes));
             assert_eq!(name.unwrap().as_str(), expected);
         }
     }

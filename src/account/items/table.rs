@@ -71,6 +71,14 @@ impl Items {
         self.slots.len() as u32 - 1
     }
 
+    /// The items to come work in `folder`. Those so far are described while it is still theirs.
+    pub fn move_to(&mut self, folder: Vec<u8>) {
+        if self.describer.folder != folder && !self.describer.project.is_empty() {
+            self.slots.iter_mut().for_each(|item| item.shrink(&self.describer));
+            self.describer.folder = folder;
+        }
+    }
+
     /// Names `poll` after the command that it polls.
     pub fn name_after(&mut self, poll: ItemId, command: ItemId) {
         let slots = self.slots.get_disjoint_mut([poll.slot as usize, command.slot as usize]);

@@ -22,6 +22,7 @@ impl Rollout<'_> {
             call.turn_id = context.turn_id.map(|id| id.redacted());
         }
         call.output_schema_bytes = call.output_schema_bytes.or(context.schema_bytes);
+        context.folder.into_iter().for_each(|folder| self.current.items.move_to(folder));
         self.current.outputs_have_slack = context.outputs_have_slack;
         self.current.attribution.begin_request();
     }

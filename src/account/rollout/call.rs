@@ -184,6 +184,8 @@ impl CallBuilder {
         let open = &mut self.items[tool.item];
         let is_further = open.item.output_bytes.is_some();
         open.add_output(&output);
+        self.call.agents_started +=
+            u64::from(output.names_new_agent && open.item.name.as_deref() == Some(b"spawn_agent"));
         let (category, has_slack) =
             (open.category.unwrap_or_default(), open.is_script || self.outputs_have_slack);
         let mut step_sizes = Vec::new();

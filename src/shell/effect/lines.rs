@@ -37,13 +37,11 @@ impl Lines {
         }
     }
 
-    /// These lines and `other` of the same file.
+    /// These lines, `other` of the same file, and any between them.
     pub fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Other, _) | (_, Self::Other) => Self::Other,
-            (Self::Between(a, b), Self::Between(c, d)) if a.max(c) - 1 <= b.min(d) => {
-                Self::Between(a.min(c), b.max(d))
-            }
+            (Self::Between(a, b), Self::Between(c, d)) => Self::Between(a.min(c), b.max(d)),
             _ => Self::UnknownPart,
         }
     }

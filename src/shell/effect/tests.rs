@@ -65,7 +65,7 @@ const READS: &[(&str, &str, u64, u64)] = &[
     ("sed -n '20,40p' src/a.rs", "src/a.rs", 20, 40),
     ("sed -n -e 7p -e '8,+2p' a", "a", 7, 10),
     ("sed -n '5,$p' a", "a", 5, END),
-    ("sed -n '1,5p;9,12p' a", "a", 1, END),
+    ("sed -n '1,5p;9,12p' a", "a", 1, 12),
     ("sed -n '/^fn a/,/^}/p' a", "a", 1, END),
     ("sed 30q a", "a", 1, 30),
     ("sed -n 1,5p a; echo ---; sed -n 6,9p a", "a", 1, 9),

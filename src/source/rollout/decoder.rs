@@ -3,6 +3,7 @@
 use crate::json::{Members, Result, Scanner, ShortText, match_bytes};
 use crate::model::event::{Event, Item, Volume};
 use crate::model::{ItemType, Name, Refusal};
+use crate::source::excerpt;
 
 pub type Decoded = std::result::Result<Event, Refusal>;
 
@@ -62,6 +63,7 @@ pub struct Common {
     pub turn_id: Option<Name>,
     pub root_turn_id: Option<Name>,
     pub model: Option<Name>,
+    pub folder: Option<Vec<u8>>,
     pub message_bytes: Option<u64>,
     pub tools_bytes: Option<u64>,
 }
@@ -78,6 +80,7 @@ impl Common {
             b"turn_id" => Name::read_into(&mut self.turn_id, json)?,
             b"root_turn_id" => Name::read_into(&mut self.root_turn_id, json)?,
             b"model" => Name::read_into(&mut self.model, json)?,
+            b"cwd" => self.folder = excerpt::read_path(json)?,
             b"message" => self.message_bytes = json.text_bytes()?,
             b"tools" => self.tools_bytes = json.size_unless_null()?,
             _ => return Ok(false),

@@ -6,7 +6,6 @@ use super::decoder::decoder;
 use crate::json::{Result, Scanner};
 use crate::model::event::{Event, Header};
 use crate::model::{Name, Role};
-use crate::source::excerpt;
 
 /// The first release whose turns have ids, and so the first whose forks have a boundary. Shape
 /// cannot tell that in one pass: a recent fork of an old thread starts just as an old fork does.
@@ -20,7 +19,6 @@ decoder! {
         b"timestamp" => meta.0.created_at = json.short_text()?,
         b"cli_version" => meta.0.cli_version = Name::read(json)?,
         b"originator" => meta.0.originator = Name::read(json)?,
-        b"cwd" => meta.0.folder = excerpt::read_path(json)?,
         b"session_id" => meta.0.root = Name::read(json)?,
         b"forked_from_id" => meta.0.forked_from = Name::read(json)?,
         b"parent_thread_id" => meta.note_spawner(Name::read(json)?),
@@ -38,6 +36,7 @@ decoder! {
         let release = header.cli_version.as_deref().and_then(release);
         header.marks_own_turns = release.is_some_and(|release| release >= FIRST_WITH_TURN_IDS);
         (header.id, header.role) = (common.id.take(), header.role.or(Some(by_link)));
+        header.folder = common.folder.take();
         Event::Header(Box::new(header))
     }
 }

@@ -19,6 +19,7 @@ pub struct Output {
     printed: Vec<u64>,
     exit_code: Option<i64>,
     session: Option<u64>,
+    names_new_agent: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -27,6 +28,8 @@ enum Status {
     Running(i64),
     /// The old `shell` tool's `{"output": ..., "metadata": {"exit_code": ...}}`.
     CodeAtEnd,
+    /// What `spawn_agent` gives when it succeeds.
+    NewAgent,
 }
 
 /// What comes ahead of a header's number, in a line of text or in a field of JSON, and its meaning.
@@ -73,6 +76,7 @@ impl Decoder for Output {
             printed,
             exit_code,
             session,
+            names_new_agent: self.names_new_agent,
         }))
     }
 }
@@ -105,6 +109,7 @@ impl Output {
                 self.exit_code = memmem::rfind(tail, label)
                     .and_then(|at| leading_integer(&tail[at + label.len()..]));
             }
+            Some(Status::NewAgent) => self.names_new_agent = true,
             None => {}
         }
         Ok(())
@@ -122,6 +127,9 @@ fn status_of(Text { head, .. }: Text) -> Option<Status> {
     }
     if head.starts_with(br#"{"output":"#) {
         return Some(Status::CodeAtEnd);
+    }
+    if head.starts_with(br#"{"agent_id":"#) || head.starts_with(br#"{"task_name":"#) {
+        return Some(Status::NewAgent);
     }
     // What is left is the result of `exec_command` as a script prints it, perhaps cut by Codex.
     let is_cut = head.starts_with(b"Warning: truncated output");

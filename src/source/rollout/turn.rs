@@ -78,6 +78,7 @@ decoder! {
         turn_id: common.turn_id.take(),
         model: common.model.take(),
         effort: context.effort.take(),
+        folder: common.folder.take(),
         schema_bytes: context.schema_bytes,
         // The releases that write the policy are those that apply it loosely to every tool.
         outputs_have_slack: context.has_truncation_policy,
