@@ -143,3 +143,21 @@ fn a_review_has_one_reviewer_where_reviewers_name_no_parent() {
     let rollouts = [(THREAD, parent), reviewer(CHILD, 2, 300), reviewer(OTHER_CHILD, 20, 500)];
     assert_eq!(delegated_input(&rollouts, &[usage(0, 0, 0)]), json!([300]));
 }
+
+#[test]
+fn with_sessions_a_call_sums_as_its_rollouts_and_its_childrens_do() {
+    for recording in
+        ["0.145.0-subagents", "0.177.3-subagents", "0.177.3-approval", "0.177.3-review"]
+    {
+        let (folder, exec) =
+            (ledger::folder(recording), ledger::folder(recording).join("exec.jsonl"));
+        let (folder, exec) = (folder.to_str().unwrap(), exec.to_str().unwrap());
+        let stored = run(&["--sessions", folder, exec], "").stdout;
+        for view in [["--group", "role,task,effort,day,origin"], ["--by", "saving"]] {
+            let sums = |inputs: &[&str]| sums::summed(&[&view, inputs].concat(), &stored);
+            for input in [exec, "-"] {
+                assert_eq!(sums(&["--sessions", folder, input]), sums(&[folder]), "{recording}");
+            }
+        }
+    }
+}

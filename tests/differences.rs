@@ -132,3 +132,69 @@ fn a_run_whose_subagents_are_unknown_has_no_change() {
     );
     assert_eq!((ran.status, &ran.lines()[0]["change"]["input_tokens"]), (1, &Value::Null));
 }
+
+#[test]
+fn a_trace_whose_last_line_is_torn_fails_the_gate() {
+    let whole = run(&[], jsonl(&[step("a", 1_000), step("a", 1_000)])).stdout;
+    let gate = ["--json", "--max", "change.input_tokens=0"];
+    let ran = diff_of_text(&gate, &whole, &whole[..whole.len() - 20]);
+    assert_eq!((ran.status, &ran.lines()[0]["change"]["input_tokens"]), (1, &Value::Null));
+    assert!(ran.stderr.contains(":2: skipped: the record breaks off"), "{}", ran.stderr);
+}
+
+#[test]
+fn a_stored_review_lacks_no_usage() {
+    let folder = ledger::folder("0.177.3-review");
+    let exec = folder.join("exec.jsonl");
+    let stored = run(&["--sessions", folder.to_str().unwrap(), exec.to_str().unwrap()], "").stdout;
+    assert!(stored.contains(r#""usage":null"#));
+    let ran = diff_of_text(&["--json", "--max", "change.input_tokens=0"], &stored, &stored);
+    assert_eq!(ran.status, 0, "{}", ran.stderr);
+}
+
+#[test]
+fn calls_that_have_no_time_are_said_to_be_left_out_by_a_bound() {
+    let mut timed = step("a", 1_000);
+    timed["started_at"] = json!("2026-01-02T00:00:00Z");
+    let (old, new) = ([timed.clone(), step("a", 500)], [timed]);
+    let ran = diff(&["--json", "--since", "2026-01-01"], &old, &new);
+    assert_eq!(ran.lines()[0]["change"]["input_tokens"], Value::Null);
+    assert!(ran.stderr.contains("no time"), "{}", ran.stderr);
+    let page = diff(&["--since", "2026-01-01"], &old, &new).stdout;
+    assert!(page.contains("OLD leaves out 1 call with no time"), "{page}");
+}
+
+#[test]
+fn running_totals_that_were_stored_apart_are_said_to_overlap() {
+    let events = [100, 250].map(|total| jsonl(&exec_run(THREAD, &[], usage(total, 0, 1))));
+    let apart: String = events.iter().map(|call| run(&[], call).stdout).collect();
+    let together = run(&[], events.concat()).stdout;
+    for (stored, overlaps) in [(&apart, true), (&together, false)] {
+        for ran in [
+            diff_of_text(&[], stored, stored),
+            diff_of_text(&["--json"], stored, stored),
+            run(&["--group", "role"], stored),
+            run(&["report", "--group", "role"], stored),
+        ] {
+            assert_eq!((ran.stdout + &ran.stderr).contains("running total"), overlaps);
+        }
+    }
+}
+
+#[test]
+fn subagents_that_only_one_side_can_divide_do_not_seem_to_move() {
+    let folder = ledger::folder("0.177.3-subagents");
+    let (exec, folder) = (folder.join("exec.jsonl"), folder.to_str().unwrap());
+    let stored = run(&["--sessions", folder, exec.to_str().unwrap()], "").stdout;
+    let changes = |args: &[&str]| {
+        let lines = summed(
+            &[&["diff", "--json", "--group", "category", folder, "-"], args].concat(),
+            &stored,
+        );
+        let mut changes = column(&lines, "/change/input_tokens").as_array().unwrap().clone();
+        changes.dedup();
+        json!(changes)
+    };
+    assert_eq!(changes(&[]), json!([null]));
+    assert_eq!(changes(&["--sessions", folder]), json!([0]));
+}

@@ -129,6 +129,23 @@ fn a_preview_fails_closed_and_does_not_say_who_the_user_is() {
 }
 
 #[test]
+fn what_a_preview_hides_is_no_origin_and_no_path() {
+    for command in [
+        "sudo --password purple ls",
+        "env -u A -token purple ls",
+        "$password = purple",
+        "head -c 10 --password purple.txt",
+        "Get-Content -Password purple.txt",
+        "tee token=purple.txt",
+        "cd password=purple && cat a.txt",
+        "make password:purple",
+    ] {
+        let rollout = Rollout::new().start("a").command("c", command).request(100, 0, 9);
+        assert_hidden(&rollout.output("c", "text").request(200, 0, 9).text(), "purple");
+    }
+}
+
+#[test]
 fn ids_and_names_are_bounded_redacted_and_free_of_controls() {
     let token = ["ghp", "Zq8vK2mXw7LpRt5yNc3bHj6dFs9gAe4uWo1i"].join("_");
     let item = json!({"type": "a\u{1b}[2Jb", "id": "i".repeat(10_000), "tool": token});

@@ -155,9 +155,10 @@ fn call_lines_add_up_to_the_rollouts_report() {
     let flags = ["--top", "100", "--preview", "50"];
     let direct = report(&flags, &sample);
     let restored = report(&flags, &call_lines(&flags, &sample));
-    for title in ["<stdin>", "Costliest calls"] {
-        assert_eq!(section(&restored, title), section(&direct, title));
-    }
+    let [own, stored] = [&direct, &restored].map(|page| section(page, "<stdin>"));
+    let (cost, _) = own[1].split_once(" at ").unwrap();
+    assert_eq!(stored, [own[0], &format!("{cost} as stored with the calls"), own[2], own[3]]);
+    assert_eq!(section(&restored, "Costliest calls"), section(&direct, "Costliest calls"));
     let restored = restored.replace('≥', "");
     for row in section(&direct, "Costliest items") {
         assert_says(&restored, &[&row.split_whitespace().collect::<Vec<_>>().join(" ")]);

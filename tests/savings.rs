@@ -167,3 +167,23 @@ fn a_thread_that_starts_large_goes_on_from_a_usual_start_after_a_compaction() {
     let saved = saving("model_auto_compact_token_limit", &[], &trace.text());
     assert_eq!(saved["input_tokens"], 480_000 - 150_000 - 150_000);
 }
+
+#[test]
+fn a_read_that_failed_is_not_held_against_the_next() {
+    let failed = "Wall time: 0 seconds\nProcess exited with code 1\nOutput:\nNo such file";
+    let rollout = priced().command("a", "cat a.py").request(1_000, 0, 0).output("a", failed);
+    let rollout = rollout.command("b", "cat a.py").request(1_020, 1_000, 0);
+    let rollout = rollout.output("b", &"x".repeat(4_000)).reply("So.").request(2_020, 1_020, 0);
+    assert_eq!(saving("rereading", &[], &rollout.text()), Value::Null);
+}
+
+#[test]
+fn a_result_that_was_cut_to_the_limit_is_not_cut_again() {
+    let cut = |tokens: u64| {
+        let rollout = priced().command("a", "make").request(1_000, 0, 0);
+        let rollout = rollout.output("a", &"x".repeat(4 * tokens as usize)).reply("So.");
+        saving("tool_output_token_limit", &[], &rollout.request(1_000 + tokens, 0, 0).text())
+    };
+    assert_eq!(cut(2_200), Value::Null);
+    assert_near(&cut(3_000)["input_tokens"], 1_000.0, 50.0);
+}

@@ -108,3 +108,15 @@ fn a_rollout_is_opened_once() {
     let remove = |n| _ = (n == 2).then(|| fs::remove_file(&path).unwrap());
     assert_eq!(turn_ids_while(&scratch, remove), json!(["turn 1", "turn 2", "turn 3"]));
 }
+
+#[test]
+fn a_call_that_keeps_its_own_usage_is_priced_at_the_recorded_model() {
+    let scratch = Scratch::new();
+    let rollout = Rollout::new().model("gpt-6.3-astra").exchange("a", 100).exchange("b", 200);
+    scratch.write(&rollout_name(THREAD), rollout.text());
+    // The first total matches nothing, so the second call keeps its step of 250.
+    let events = [50, 300].map(|total| jsonl(&exec_run(THREAD, &[], usage(total, 0, 0))));
+    let calls = lines(&["--sessions", &scratch.path("")], events.concat());
+    assert_eq!(calls[1]["usage"]["input_tokens"], 250);
+    sums::assert_dollars(&calls[1]["cost_usd"], 250.0 * 8.0 / 1e6);
+}

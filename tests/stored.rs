@@ -115,3 +115,19 @@ fn the_report_hides_what_an_older_release_let_through() {
     let page = run(&["report"], line.to_string()).stdout;
     assert!(page.contains("vault login [redacted]") && !page.contains("Autumn24"), "{page}");
 }
+
+#[test]
+fn the_report_says_that_a_cost_is_as_stored_and_why_a_rollout_does_not_serve() {
+    let scratch = Scratch::new();
+    let rollout = Rollout::new().model("gpt-6.3-astra").exchange("a", 100_000).text();
+    scratch.write(&file_name(THREAD), &rollout);
+    let report = |cost: Value| {
+        let mut line = lines(&[], &rollout).remove(0);
+        line["cost_usd"] = cost;
+        run(&["report", "--sessions", &scratch.path("")], line.to_string()).stdout
+    };
+    let page = report(json!(5));
+    assert!(page.contains("$5.00 as stored") && page.contains("same usage and cost"), "{page}");
+    let page = report(Value::Null);
+    assert!(page.contains("$0.80 at the list prices") && page.contains("by origin"), "{page}");
+}

@@ -45,7 +45,7 @@ complete -c ctxtrace -n '__ctxtrace_in filter report snapshot run' -l label -x -
 complete -c ctxtrace -n '__ctxtrace_in filter snapshot run' -l workspace -xa '(__fish_complete_directories)' -d 'Measure DIR/input/ and DIR/prompt/'
 complete -c ctxtrace -n '__ctxtrace_in filter snapshot run' -l prompt -rF -d 'Measure the calls input text'
 complete -c ctxtrace -n '__ctxtrace_in filter snapshot run' -l schema -rF -d 'Measure the calls output schema'
-complete -c ctxtrace -n '__ctxtrace_in filter report diff now run' -l sessions -xa '(__fish_complete_directories)' -d 'The folder of rollouts, from which SDK calls are completed'
+complete -c ctxtrace -n '__ctxtrace_in filter report diff now run' -l sessions -xa '(__fish_complete_directories)' -d 'The folder of rollouts, in which threads are looked up and SDK calls completed'
 complete -c ctxtrace -n '__ctxtrace_in filter diff' -l max -x -d 'Fail if a lines FIELD is over N or is no number'
 complete -c ctxtrace -n '__ctxtrace_in filter report diff' -l strict -d 'Fail if a line of the input is skipped'
 complete -c ctxtrace -n '__ctxtrace_in filter report diff' -l jobs -x -d 'Threads that read'

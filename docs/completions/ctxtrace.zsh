@@ -16,7 +16,7 @@ local -A specs=(
   --workspace '--workspace=[Measure DIR/input/ and DIR/prompt/]:DIR:_files -/'
   --prompt '--prompt=[Measure the calls input text]:FILE:_files'
   --schema '--schema=[Measure the calls output schema]:FILE:_files'
-  --sessions '--sessions=[The folder of rollouts, from which SDK calls are completed]:DIR:_files -/'
+  --sessions '--sessions=[The folder of rollouts, in which threads are looked up and SDK calls completed]:DIR:_files -/'
   --max '*--max=[Fail if a lines FIELD is over N or is no number]:FIELD=N: '
   --strict '--strict[Fail if a line of the input is skipped]'
   --jobs '--jobs=[Threads that read]:N: '

@@ -194,7 +194,8 @@ impl ServedCalls {
         let scope = thread.scope(thread_id, Role::Subagent, &self.settings);
         let cost = self.settings.prices.tariff(&scope).and_then(|it| it.request_cost(&usage));
         let Scope { thread_id, role, model, .. } = scope;
-        let new = Delegate { thread_id, role, model, usage: Some(usage), requests: Some(1), cost };
+        let spent = Delegate::of_request(usage, cost);
+        let new = Delegate { thread_id, role, model, ..spent };
         let subagents = &mut self.cause_of(thread)?.subagents;
         let parts = subagents.as_mut()?;
         match parts.iter_mut().find(|part| part.thread_id == new.thread_id) {

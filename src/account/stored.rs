@@ -5,7 +5,7 @@ use crate::model::{Call, Snapshot};
 use crate::redact::{self, Printable, Unredacted};
 
 pub fn adapt(call: &mut Call, has_cost_key: bool, settings: &Settings) {
-    call.is_stored = true;
+    (call.is_stored, call.has_stored_cost) = (true, call.cost.is_some());
     // A line keeps its cost. One that has none may get it from prices that its writer lacked.
     if call.cost.is_none() && (!has_cost_key || settings.prices.has_file()) {
         call.cost = settings.prices.cost_from_sums(call);

@@ -60,4 +60,7 @@ pub fn run(mut job: Job, settings: Settings) {
         .for_each(|it| printer.print(&Keyed(&options.keys, it), None, job.console));
     printer.finish(job.console);
     sums::name_unpriced([old, new], &settings.prices, job.console);
+    if options.json {
+        sums::name_gaps([old, new], job.console);
+    }
 }

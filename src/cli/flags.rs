@@ -133,7 +133,7 @@ pub const FLAGS: &[Flag] = flags! { |options, value|
         options.prompt = Some(value.into());
     "schema" "FILE" [Filter, Snapshot, Run] "Measure the call's output schema"
         options.schema = Some(value.into());
-    "sessions" "DIR" [Filter, Report, Diff, Now, Run] "The folder of rollouts, from which SDK calls are completed"
+    "sessions" "DIR" [Filter, Report, Diff, Now, Run] "The folder of rollouts, in which threads are looked up and SDK calls completed"
         options.sessions = Some(value.into());
     "max" "FIELD=N" [Filter, Diff] "Fail if a line's FIELD is over N or is no number; repeatable"
         options.budgets.push(values::budget(value)?);

@@ -72,21 +72,25 @@ fn latest(listing: Listing) -> Vec<PathBuf> {
         Reverse((path.metadata().and_then(|it| it.modified()).ok(), path.clone()))
     });
     let here = values::current_project().unwrap_or_default();
-    // A session in the home folder or the root would otherwise claim every folder below.
-    let is_here = |folder: &[u8]| {
+    let levels_above = |folder: &[u8]| {
         let project = account::project(folder);
-        project == here
-            || (project.as_bytes().len() > 1
-                && Path::new(here.as_str()).starts_with(project.as_str()))
+        let mut above = Path::new(here.as_str()).ancestors();
+        let levels = above.position(|it| it == Path::new(project.as_str()))?;
+        // A session in the home folder or the root would otherwise claim every folder below.
+        (levels == 0 || project.as_bytes().len() > 1).then_some(levels)
     };
     let headers = files.iter().filter_map(|path| Some((path, trace::header(path)?)));
-    let mut main =
-        headers.filter(|(_, header)| header.role == Some(Role::Main)).take(MAX_HEADERS).peekable();
-    let any = main.peek().map(|&(path, _)| path);
-    let own = main
-        .find(|(_, header)| header.folder.as_deref().is_some_and(is_here))
-        .map(|(path, _)| path);
-    match own.or(any).map(|path| (path, input::thread_of(path))) {
+    let main = headers.filter(|(_, header)| header.role == Some(Role::Main));
+    let mut candidates = Vec::new();
+    for (path, header) in main.take(MAX_HEADERS) {
+        let distance = header.folder.as_deref().and_then(levels_above).unwrap_or(usize::MAX);
+        candidates.push((distance, path));
+        if distance == 0 {
+            break;
+        }
+    }
+    let nearest = candidates.into_iter().min_by_key(|&(distance, _)| distance);
+    match nearest.map(|(_, path)| (path, input::thread_of(path))) {
         Some((_, Some(thread))) => of_thread(listing, thread.as_ref()),
         chosen => chosen.into_iter().map(|(path, _)| path.clone()).collect(),
     }

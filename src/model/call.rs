@@ -48,6 +48,8 @@ pub struct Call {
     // The rest is on no line.
     /// It was read from one of ctxtrace's own lines.
     pub is_stored: bool,
+    /// That line gave its cost, at the prices of the run that wrote it.
+    pub has_stored_cost: bool,
     /// Its requests come as summaries of their own, so a sum must not count it too.
     pub has_request_summaries: bool,
     /// In a rollout, the thread's running total at the end: what the SDK reports for this call.
@@ -81,6 +83,12 @@ impl Call {
             .map(|(key, value)| key.as_bytes().len() + value.as_bytes().len());
         let context = self.context.as_deref().map_or(0, Context::weight);
         size_of::<Self>() + context + listed.map(ItemSummary::weight).chain(labels).sum::<usize>()
+    }
+
+    /// It only had a reviewer do the work, and so lacks no usage.
+    pub fn is_spent_elsewhere(&self) -> bool {
+        let mut parts = self.delegated.iter().flat_map(|delegated| &delegated.parts);
+        self.usage.is_none() && (self.is_review || parts.any(|it| it.role == Some(Role::Review)))
     }
 
     /// The SDK gives no times, but a snapshot does.
@@ -191,9 +199,15 @@ pub struct Delegate {
     pub usage: Option<Usage>,
     pub requests: Option<Tokens>,
     pub cost: Option<Money>,
+    /// As on a call, and on no line.
+    pub has_request_summaries: bool,
 }
 
 impl Delegate {
+    pub fn of_request(usage: Usage, cost: Option<Money>) -> Delegate {
+        Delegate { usage: Some(usage), requests: Some(1), cost, ..Delegate::default() }
+    }
+
     pub fn add(&mut self, other: &Delegate) {
         if other.usage.is_some() {
             let sum = if self.usage.is_some() { self.cost } else { Some(Money::ZERO) };

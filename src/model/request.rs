@@ -24,7 +24,7 @@ pub struct Period {
 /// One model response.
 pub struct Request {
     pub period: Arc<Period>,
-    /// Both from 1, within the thread.
+    /// Both from 1, within the rollout.
     pub call: u64,
     pub number: u64,
     pub line: u64,

@@ -241,7 +241,7 @@ fn writes_a_home_folder_as_a_tilde() {
 fn cleans_a_path() {
     let shown = path(b"https://al:pw@host.test/a\x1bb");
     assert_eq!(shown.as_str(), "https://al:[redacted]@host.test/a b");
-    assert_eq!(path(b"Drive-al@example.com/token=1").as_str(), "[redacted]/token=1");
+    assert_eq!(path(b"Drive-al@example.com/token=1").as_str(), "[redacted]/token=[redacted]");
     assert_eq!(path("é".repeat(257).as_bytes()).as_str(), "é".repeat(255) + "…");
 }
 

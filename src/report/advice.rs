@@ -5,7 +5,6 @@ use super::figures::{percent, ratio, short};
 use super::material::Material;
 use super::names;
 use crate::model::{MissCause, Named, Remedy, Saving};
-use crate::sum::Detail;
 
 /// A smaller share is not worth a change.
 const NOTABLE_SHARE: f64 = 0.005;
@@ -32,11 +31,11 @@ pub fn changes(material: &Material) -> Option<Block> {
     let savings = material.survey.savings.iter().enumerate();
     let shown = savings
         .filter(|(rank, it)| it.is_asked_for || (*rank < material.page.top && is_notable(it)));
-    let caveat = match material.survey.totals.detail {
-        Detail::Items => {
+    let caveat = match material.survey.totals.has_all_requests() {
+        true => {
             "Each is an upper bound: it assumes that the agent would do the same work. They do not add up."
         }
-        _ => {
+        false => {
             "Each is an upper bound, for the calls whose requests are recorded. They do not add up."
         }
     };

@@ -114,8 +114,18 @@ fn facts(runs: [&Totals; 2], total: &Difference, page: &PageOptions) -> Vec<Fact
                 "{name} has {} with no usage, so its sums are too low.",
                 count(figures.calls_without_usage, "call")
             ));
-        } else if figures.input.is_none() {
-            note(format!("{name} has no calls."));
+        } else if figures.input.is_none() && run.calls_without_time == 0 {
+            let selected = if page.is_selective { " that are selected" } else { "" };
+            note(format!("{name} has no calls{selected}."));
+        }
+        if let calls @ 1.. = run.calls_without_time {
+            note(format!("{name} leaves out {} with no time.", count(calls, "call")));
+        }
+        if let calls @ 1.. = run.calls_with_running_total {
+            note(format!(
+                "{name} has a running total for {}, so its sums may be too high.",
+                count(calls, "call")
+            ));
         }
         if let calls @ 1.. = run.calls_without_subagents {
             note(format!(
@@ -133,15 +143,15 @@ fn facts(runs: [&Totals; 2], total: &Difference, page: &PageOptions) -> Vec<Fact
             ));
         }
     }
-    let missing = match runs[0].detail.min(runs[1].detail) {
+    let missing = match Totals::shared_detail(runs) {
         Detail::Sums => "categories, origins and files",
         Detail::Categories => "origins and files",
         Detail::Items => return facts,
     };
     note(match page.has_sessions {
-        true => {
-            format!("Some calls match no rollout under --sessions, so {missing} are not compared.")
-        }
+        true => format!(
+            "Some calls have no rollout of the same usage and cost, so {missing} are not compared."
+        ),
         false => format!("Add --sessions ~/.codex/sessions to compare {missing} too."),
     });
     facts

@@ -1,7 +1,7 @@
 //! `report --group`: the groups as a table, with shares and a total.
 
 use super::document::{Block, Document, Row, Table};
-use super::figures::{dollars, exact, percent};
+use super::figures::{count, dollars, exact, percent};
 use super::material::{PageOptions, share};
 use super::{names, overview};
 use crate::model::{Figures, Group};
@@ -9,7 +9,7 @@ use crate::sum::{self, Totals};
 
 pub fn groups(table: &sum::GroupTable, totals: &Totals, page: &PageOptions) -> Document {
     if table.groups.is_empty() {
-        return super::nothing(page);
+        return super::nothing(totals, page);
     }
     let total = &totals.figures;
     let row = |names: Vec<String>, it: &Figures| {
@@ -36,6 +36,16 @@ pub fn groups(table: &sum::GroupTable, totals: &Totals, page: &PageOptions) -> D
     let is_estimate = table.keys.iter().any(|key| key.is_of_items());
     let table = Table { name_columns: keys.len(), ..Table::new(headings, rows) }
         .noting(is_estimate.then(|| "The total is exact, and the split is an estimate.".into()));
-    let blocks = [Block::facts(overview::sums(totals, None, page)), table.into_block()];
+    let mut facts = overview::sums(totals, None, page);
+    if let calls @ 1.. = totals.calls_with_running_total {
+        let calls = count(calls, "call");
+        facts.push((
+            "Note",
+            format!(
+                "The usage of {calls} may be a running total, which counts earlier calls again."
+            ),
+        ));
+    }
+    let blocks = [Block::facts(facts), table.into_block()];
     Document { title: page.title.clone(), blocks: blocks.into_iter().flatten().collect() }
 }

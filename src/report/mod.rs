@@ -25,7 +25,7 @@ pub use groups::groups;
 pub use material::PageOptions;
 pub use now::{MAY_BE_LATE, now};
 
-use crate::sum::Survey;
+use crate::sum::{Survey, Totals};
 use document::Block;
 use material::Material;
 
@@ -50,7 +50,7 @@ const SECTIONS: [fn(&Material) -> Option<Block>; 12] = [
 /// If it `must_fit`, its lists lose rows until the text has at most [`MAX_LINES`].
 pub fn report(survey: &Survey, page: &PageOptions, must_fit: bool) -> Document {
     if survey.highlights.calls == 0 {
-        return nothing(page);
+        return nothing(&survey.totals, page);
     }
     let mut material = Material { survey, page, rows: page.top };
     loop {
@@ -63,8 +63,11 @@ pub fn report(survey: &Survey, page: &PageOptions, must_fit: bool) -> Document {
     }
 }
 
-fn nothing(page: &PageOptions) -> Document {
+fn nothing(totals: &Totals, page: &PageOptions) -> Document {
     let text = match page.is_selective {
+        _ if totals.calls_without_time > 0 => {
+            "No request is selected: --since and --until leave out the calls that have no time."
+        }
         true => "No request is selected by --since, --until and --where.",
         false => "No calls so far.",
     };

@@ -51,6 +51,7 @@ pub fn carried(it: &Carried) -> String {
         _ if it.category == Category::CommandOutput && it.item.preview.is_some() => item(&it.item),
         (Some(origin), Some(path)) if origin != path => format!("{origin} {path}"),
         (Some(origin), _) => origin.to_string(),
+        (None, _) if it.category == Category::AgentsMd => category(it.category).into(),
         (None, _) => item(&it.item),
     }
 }

@@ -3,7 +3,7 @@
 use super::document::{Block, Fact};
 use super::figures::{count, dollars, exact, minute, percent, ratio, short};
 use super::material::{Material, PageOptions};
-use crate::model::{Named, Status, UsageBasis};
+use crate::model::{Money, Named, Status, UsageBasis};
 use crate::sum::{Detail, Totals};
 
 const INFERRED: [(UsageBasis, &str); 3] = [
@@ -25,9 +25,11 @@ pub fn totals(material: &Material) -> Option<Block> {
 pub fn sums(totals: &Totals, extent: Option<String>, page: &PageOptions) -> Vec<Fact> {
     let (missing, undelegated) =
         (totals.figures.calls_without_usage, totals.calls_without_subagents);
+    let untimed = totals.calls_without_time;
     let left_out = [
         (page.is_selective, "the requests that are not selected".into()),
         (missing > 0, format!("{} with no recorded usage", count(missing, "call"))),
+        (untimed > 0, format!("{} with no time", count(untimed, "call"))),
         (undelegated > 0, format!("the subagents of {}", count(undelegated, "call"))),
         (totals.may_be_short, "what could not be read".into()),
     ];
@@ -41,14 +43,19 @@ pub fn sums(totals: &Totals, extent: Option<String>, page: &PageOptions) -> Vec<
     facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
 
-fn cost(Totals { figures, .. }: &Totals, page: &PageOptions) -> Option<String> {
+fn cost(Totals { figures, stored_cost, .. }: &Totals, page: &PageOptions) -> Option<String> {
     let Some(cost) = figures.cost else {
         let unknown = "unknown: nothing here has a price. --prices gives your own.";
         return figures.input.map(|_| unknown.into());
     };
     let left_out = (figures.unpriced_tokens > 0)
         .then(|| format!(", without {} unpriced tokens", short(figures.unpriced_tokens)));
-    Some(format!("{} at {}{}", dollars(cost, cost), page.prices, left_out.unwrap_or_default()))
+    let prices = match *stored_cost {
+        Money::ZERO => format!("at {}", page.prices),
+        stored if stored == cost => "as stored with the calls".into(),
+        stored => format!("at {}, but for {} as stored", page.prices, dollars(stored, cost)),
+    };
+    Some(format!("{} {prices}{}", dollars(cost, cost), left_out.unwrap_or_default()))
 }
 
 fn tokens(totals: &Totals) -> Option<String> {
@@ -104,13 +111,19 @@ pub fn caveats(material: &Material) -> Option<Block> {
         ))
     });
     let unmatched = highlights.calls_without_rollout;
+    let lacks_items = material.survey.totals.detail == Detail::Categories;
     let hint = if material.page.has_sessions {
-        (unmatched > 0).then(|| {
-            let calls = count(unmatched, "SDK call");
-            format!("No rollout under --sessions matches {calls}. A Turn needs its thread_id.")
-        })
+        let calls = count(unmatched, "SDK call");
+        match unmatched {
+            0 => lacks_items.then(|| {
+                "Some work has no rollout of the same usage and cost under --sessions.".into()
+            }),
+            _ => Some(format!(
+                "No rollout under --sessions matches {calls}. A Turn needs its thread_id."
+            )),
+        }
     } else {
-        (unmatched > 0 || material.survey.totals.detail == Detail::Categories).then(|| {
+        (unmatched > 0 || lacks_items).then(|| {
             "Add --sessions ~/.codex/sessions to see what a change would save, and every origin and file.".into()
         })
     };

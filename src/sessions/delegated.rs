@@ -6,18 +6,20 @@ use jiff::SignedDuration;
 use super::index::Index;
 use super::recent;
 use super::recorded::{Fingerprint, Recorded, RecordedCall};
+use super::retrace::Place;
 use crate::model::{Call, Delegate, Delegated, Role, Status, time};
 
 /// A reviewer's turn begins a moment before its parent's rollout says that the review has.
 const REVIEWER_LEAD: SignedDuration = SignedDuration::from_secs(1);
 
-/// `call` is as its own rollout records it. `None` if it shows work whose rollouts are missing.
+/// The work, and where it is recorded. `call` is as its own rollout records it. `None` if it shows
+/// work whose rollouts are missing.
 pub fn caused_by(
     call: &Call,
     &RecordedCall { is_review, agents_started, .. }: &RecordedCall,
     index: &mut Index,
     recorded: &mut Recorded,
-) -> Option<Delegated> {
+) -> Option<(Delegated, Vec<Place>)> {
     let since = recorded.since.and_then(recent::file_time);
     let mut children = index.descendants(call.scope.thread_id.as_ref()?, since);
     if is_review {
@@ -46,9 +48,11 @@ pub fn caused_by(
         let distance = |child: &RecordedCall| Some(child.began?.duration_since(began?).abs());
         caused = caused.into_iter().min_by_key(distance).into_iter().collect();
     }
-    let mut parts = Vec::new();
+    let (mut parts, mut places) = (Vec::new(), Vec::new());
     for child in &caused {
-        add(&mut parts, recorded.load(child)?);
+        let (call, place) = recorded.load(child)?;
+        add(&mut parts, call);
+        places.push(place);
     }
     // The call's own rollout notes its approval reviews too, which serves if the reviewer left none.
     if !parts.iter().any(|part| part.role == Some(Role::ApprovalReview)) {
@@ -62,14 +66,14 @@ pub fn caused_by(
         || (is_review && parts.is_empty());
     // The oldest releases count a review's requests in the call itself.
     let is_in_usage = is_review && call.usage.is_some();
-    (!is_missing && !is_in_usage).then(|| Delegated::of(parts))
+    (!is_missing && !is_in_usage).then(|| (Delegated::of(parts), places))
 }
 
 fn add(parts: &mut Vec<Delegate>, call: Call) {
     let Call { scope, usage, cost, .. } = call;
     let (thread_id, role, model) = (scope.thread_id, scope.role, scope.model);
-    let new =
-        Delegate { thread_id, role, model, usage, requests: call.requests.map(Into::into), cost };
+    let requests = call.requests.map(Into::into);
+    let new = Delegate { thread_id, role, model, usage, requests, cost, ..Delegate::default() };
     match parts.iter_mut().rfind(|it| it.thread_id == new.thread_id && it.model == new.model) {
         Some(part) => part.add(&new),
         None => parts.push(new),

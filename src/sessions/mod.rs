@@ -9,13 +9,16 @@ mod recent;
 mod recorded;
 mod retrace;
 
+use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 
 use jiff::Timestamp;
 
 use crate::account::{Settings, Wants};
-use crate::model::{Call, Counter, Scope, Snapshot, Source, Status, Summary, Usage, UsageBasis};
+use crate::model::{
+    Call, Counter, Money, Role, Scope, Snapshot, Source, Status, Summary, Usage, UsageBasis,
+};
 use crate::redact::Printable;
 use index::Index;
 use recorded::{Fingerprint, Recorded, RecordedCall, RecordedThread};
@@ -25,9 +28,17 @@ pub struct Sessions {
     index: Index,
     recorded: Recorded,
     /// Only for the commands that sum.
-    retrace: Option<Retrace>,
+    owed: Option<Owed>,
     /// Each input may claim a recorded call once.
     input: u64,
+}
+
+/// The requests that are still to be given.
+struct Owed {
+    matched: Retrace,
+    /// These wait for the last input, since a child that is among the inputs is counted there.
+    delegated: Retrace,
+    children_read: HashSet<Printable>,
 }
 
 impl Sessions {
@@ -42,29 +53,48 @@ impl Sessions {
                 calendar: None,
                 ..settings.clone()
             }),
-            retrace: settings.calendar.is_some().then(|| Retrace::new(settings)),
+            owed: settings.calendar.is_some().then(|| Owed {
+                matched: Retrace::new(settings),
+                delegated: Retrace::new(settings),
+                children_read: HashSet::new(),
+            }),
             input: 1,
         }
     }
 
     /// Completes a call, and hands on every summary.
     pub fn pass(&mut self, mut summary: Summary, take: &mut dyn FnMut(Summary)) {
-        if let Summary::Call(call) = &mut summary
-            && !call.has_request_summaries
-        {
-            self.index.list_if_due();
-            self.complete(call);
+        match (&mut summary, &mut self.owed) {
+            (Summary::Call(call), _) if !call.has_request_summaries => {
+                self.index.list_if_due();
+                self.complete(call);
+            }
+            (Summary::Entered { scope, .. }, Some(owed)) if scope.role != Some(Role::Main) => {
+                self.index.list_if_due();
+                let child = scope.thread_id.clone().filter(|id| !self.index.files(id).is_empty());
+                owed.children_read.extend(child);
+            }
+            _ => {}
         }
         take(summary);
-        if let Some(retrace) = self.retrace.as_mut().filter(|retrace| retrace.is_full()) {
-            self.recorded.error = retrace.run(take).err().or(self.recorded.error.take());
+        if self.owed.as_ref().is_some_and(|it| it.matched.is_full() || it.delegated.is_full()) {
+            self.recorded.error = self.finish(take).err();
         }
     }
 
     /// Hands on what is still owed for this input.
     pub fn end_input(&mut self, take: &mut dyn FnMut(Summary)) -> io::Result<()> {
         self.input += 1;
-        self.retrace.as_mut().map_or(Ok(()), |retrace| retrace.run(take))?;
+        self.owed.as_mut().map_or(Ok(()), |owed| owed.matched.run(take))?;
+        self.recorded.error.take().map_or(Ok(()), Err)
+    }
+
+    /// Hands on all that is still owed.
+    pub fn finish(&mut self, take: &mut dyn FnMut(Summary)) -> io::Result<()> {
+        if let Some(Owed { matched, delegated, children_read }) = &mut self.owed {
+            delegated.leave_out(children_read);
+            matched.run(take).and(delegated.run(take))?;
+        }
         self.recorded.error.take().map_or(Ok(()), Err)
     }
 
@@ -84,24 +114,48 @@ impl Sessions {
         let follows_miss = thread.missed_by == self.input;
         thread.missed_by = if found.is_some() { 0 } else { self.input };
         let found = found?;
-        let file = thread.files[found.file].0.clone();
-        let recorded = self.recorded.load(&found)?;
+        let (recorded, place) = self.recorded.load(&found)?;
 
-        if call.delegated.is_none() && call.scope.source != Some(Source::Rollout) {
-            let delegated =
-                delegated::caused_by(&recorded, &found, &mut self.index, &mut self.recorded);
-            call.delegated = delegated.map(Box::new);
+        if call.scope.source != Some(Source::Rollout) {
+            self.complete_delegated(call, &recorded, &found);
         }
-        let number = recorded.number;
         let is_as_recorded = match call.context.is_some() {
-            // A stored line keeps its figures.
-            true => has_same_bill(call, &recorded),
+            true => confirm(call, &recorded),
             false => take_over(call, recorded, follows_miss),
         };
-        if let Some(retrace) = self.retrace.as_mut().filter(|_| is_as_recorded) {
-            retrace.add(&file, &id, number, call.scope.labels.clone());
+        if !is_as_recorded && !call.is_stored {
+            // Its model may be known now.
+            call.cost = call.cost.or_else(|| self.recorded.settings.prices.cost_from_sums(call));
+        }
+        if let Some(owed) = self.owed.as_mut().filter(|_| is_as_recorded) {
+            owed.matched.add(place, &call.scope);
             call.has_request_summaries = true;
         }
+        Some(())
+    }
+
+    /// A stored line keeps its figures, so its children's requests serve only if they agree.
+    fn complete_delegated(
+        &mut self,
+        call: &mut Call,
+        recorded: &Call,
+        found: &RecordedCall,
+    ) -> Option<()> {
+        (call.delegated.is_none() || self.owed.is_some()).then_some(())?;
+        let (mut caused, places) =
+            delegated::caused_by(recorded, found, &mut self.index, &mut self.recorded)?;
+        let stored = call.delegated.as_ref();
+        stored
+            .is_none_or(|it| agrees((it.usage, it.cost), (caused.usage, caused.cost)))
+            .then_some(())?;
+        if let Some(owed) = &mut self.owed {
+            let made_for = Scope { labels: call.scope.labels.clone(), ..recorded.scope.clone() };
+            places.into_iter().for_each(|place| owed.delegated.add(place, &made_for));
+            for part in &mut caused.parts {
+                part.has_request_summaries = part.thread_id.is_some() && part.usage.is_some();
+            }
+        }
+        call.delegated = Some(Box::new(caused));
         Some(())
     }
 
@@ -126,9 +180,21 @@ impl Sessions {
     }
 }
 
-fn has_same_bill(call: &Call, recorded: &Call) -> bool {
-    call.cost == recorded.cost
-        && call.usage.zip(recorded.usage).is_some_and(|(a, b)| a.same_counts(&b))
+/// Whether a recorded usage and cost are those that a line states, as far as it does.
+fn agrees(
+    stated: (Option<Usage>, Option<Money>),
+    recorded: (Option<Usage>, Option<Money>),
+) -> bool {
+    (stated.1.is_none() || stated.1 == recorded.1)
+        && stated.0.zip(recorded.0).is_some_and(|(a, b)| a.same_counts(&b))
+}
+
+/// A stored line keeps its figures. True if they are as recorded.
+fn confirm(call: &mut Call, recorded: &Call) -> bool {
+    let stated = (call.usage, call.cost.filter(|_| call.has_stored_cost));
+    let is_as_recorded = agrees(stated, (recorded.usage, recorded.cost));
+    call.cost = if is_as_recorded { recorded.cost } else { call.cost };
+    is_as_recorded
 }
 
 /// Gives `call` what the SDK does not report. True if that includes its usage.

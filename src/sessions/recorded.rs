@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use tempfile::SpooledTempFile;
 
 use super::index::Index;
+use super::retrace::Place;
 use crate::account::Settings;
 use crate::lines::{self, Line};
 use crate::model::{Call, Counter, Delegated, Summary, Usage, time};
@@ -46,14 +47,14 @@ pub struct RecordedCall {
     pub agents_started: u64,
     /// The input that has claimed it, from 1.
     pub claimed_by: u64,
-    pub file: usize,
+    file: usize,
     line: Range<u64>,
 }
 
 #[derive(Default)]
 pub struct RecordedThread {
     /// With their sizes when they were read.
-    pub files: Vec<(PathBuf, u64)>,
+    files: Vec<(PathBuf, u64)>,
     pub calls: Vec<RecordedCall>,
     /// Each call's place under its last total and under its turn id, sorted.
     places: Vec<(Fingerprint, usize)>,
@@ -72,7 +73,7 @@ impl RecordedThread {
 }
 
 pub struct Recorded {
-    settings: Settings,
+    pub settings: Settings,
     threads: HashMap<Printable, RecordedThread>,
     lines: SpooledTempFile,
     length: u64,
@@ -108,12 +109,16 @@ impl Recorded {
         Some(thread)
     }
 
-    pub fn load(&mut self, call: &RecordedCall) -> Option<Call> {
+    pub fn load(&mut self, call: &RecordedCall) -> Option<(Call, Place)> {
         let mut line = vec![0; (call.line.end - call.line.start) as usize];
         let read = self.lines.seek(SeekFrom::Start(call.line.start));
         let read = read.and_then(|_| self.lines.read_exact(&mut line));
         self.note(read)?;
-        lines::read_call(&line)
+        let loaded = lines::read_call(&line)?;
+        let thread = loaded.scope.thread_id.clone()?;
+        let file = self.threads.get(&thread)?.files.get(call.file)?.0.clone();
+        let place = Place { file, thread, call: loaded.number };
+        Some((loaded, place))
     }
 
     fn read(&mut self, id: &Printable, files: Vec<(PathBuf, u64)>) {

@@ -3,10 +3,10 @@
 //! They are too many to keep until a call is asked for. So the matches are gathered, and their
 //! rollouts are then read once more.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::mem;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::account::{Settings, Wants};
@@ -17,10 +17,20 @@ use crate::trace;
 /// Matches that wait. Past it their rollouts are read, and later ones may read them again.
 const MAX_WAITING: usize = 16_384;
 
+/// Where a call is recorded.
+pub struct Place {
+    pub file: PathBuf,
+    pub thread: Printable,
+    pub call: u64,
+}
+
+/// The labels and the task of the call that some requests were made for.
+type Purpose = (Labels, Option<Printable>);
+
 pub struct Retrace {
     settings: Settings,
-    /// By rollout and thread, the labels of each call that is wanted.
-    waiting: BTreeMap<(PathBuf, Printable), HashMap<u64, Labels>>,
+    /// By rollout and thread, the calls that are wanted.
+    waiting: BTreeMap<(PathBuf, Printable), HashMap<u64, Purpose>>,
     calls: usize,
 }
 
@@ -37,9 +47,15 @@ impl Retrace {
         Retrace { settings, waiting: BTreeMap::new(), calls: 0 }
     }
 
-    pub fn add(&mut self, file: &Path, thread: &Printable, call: u64, labels: Labels) {
-        self.waiting.entry((file.into(), thread.clone())).or_default().insert(call, labels);
+    /// `made_for` is the scope of the call that was matched.
+    pub fn add(&mut self, Place { file, thread, call }: Place, made_for: &Scope) {
+        let purpose = (made_for.labels.clone(), made_for.task_id.clone());
+        self.waiting.entry((file, thread)).or_default().insert(call, purpose);
         self.calls += 1;
+    }
+
+    pub fn leave_out(&mut self, threads: &HashSet<Printable>) {
+        self.waiting.retain(|(_, thread), _| !threads.contains(thread));
     }
 
     pub fn is_full(&self) -> bool {
@@ -59,10 +75,12 @@ impl Retrace {
                     _ => return,
                 };
                 let is_own = period.scope.thread_id.as_ref() == Some(&thread);
-                let Some(labels) = calls.get(&period.call).filter(|_| is_own) else { return };
+                let Some(purpose) = calls.get(&period.call).filter(|_| is_own) else { return };
                 latest.take_if(|(read, _)| !Arc::ptr_eq(read, period));
                 let relabel = || {
-                    let scope = Scope { labels: labels.clone(), ..period.scope.clone() };
+                    let (labels, task_id) = purpose.clone();
+                    let task_id = task_id.or_else(|| period.scope.task_id.clone());
+                    let scope = Scope { labels, task_id, ..period.scope.clone() };
                     (period.clone(), Arc::new(Period { scope, ..**period }))
                 };
                 *period = latest.get_or_insert_with(relabel).1.clone();

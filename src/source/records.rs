@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use super::envelope::{Recognised, RecordReader};
-use crate::json::Stream;
+use crate::json::{Fault, Stream};
 use crate::model::Warning;
 use crate::model::event::Record;
 use crate::redact::{self, Printable};
@@ -75,6 +75,11 @@ impl<'a> Records<'a> {
             Ok(Some(Ok(Recognised::Typed))) => (Contents::Records, None),
             Ok(Some(Ok(Recognised::Untyped(name)))) => (Contents::Records, Some(name)),
             Ok(Some(Ok(Recognised::Inconclusive))) => (Contents::Nothing, None),
+            // Codex may still be writing its line, but ctxtrace writes each of its own at once.
+            Ok(None) if self.stream.first_key() == Some(b"v") => {
+                take(Record::Skipped { line, cause: Warning::Damaged(Fault::Unfinished) });
+                (Contents::NothingRecognised, Some("skipped"))
+            }
             Ok(None) => (self.contents_of_unfinished(), Some("unfinished")),
             Ok(Some(Err(refusal))) => {
                 take(Record::Skipped { line, cause: Warning::Refused(refusal) });

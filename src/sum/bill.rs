@@ -3,7 +3,7 @@
 //! The law: every token is in exactly one group of each table. A table of request keys is given
 //! requests, one with an item key is given charges, and a call that has neither is given whole.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -12,42 +12,26 @@ use super::family::Family;
 use super::groups::{GroupTable, Groups};
 use super::itemise::{ItemKeys, itemise};
 use super::selection::{ScopeAndTime, Selection};
+use super::totals::{Detail, Totals};
 use crate::model::{
-    Call, Charge, Counter, Delegate, Figures, Key, Money, Named, Period, Scope, Source, Summary,
-    Tokens, Usage,
+    Call, Charge, Counter, Delegate, Figures, Key, Named, Period, Scope, Source, Summary, Tokens,
+    UsageBasis,
 };
 use crate::prices::Prices;
 use crate::redact::{self, Printable};
 
 /// Delegated work that waits to learn if its own thread is read too. Past it the oldest is settled.
 const MAX_WAITING_DELEGATES: usize = 8192;
-const MAX_UNPRICED_MODELS: usize = 16;
+/// Threads whose last running total is remembered. Past it they are all forgotten.
+const MAX_RUNNING_TOTALS: usize = 4096;
 /// Labels that get a table of their own, where each is to have one.
 const MAX_LABEL_TABLES: usize = 8;
 
-/// How finely the tokens of a call are known. Each tells more than the one before.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Detail {
-    Sums,
-    Categories,
-    #[default]
-    Items,
-}
-
-/// What all tables of a bill share.
-#[derive(Default)]
-pub struct Totals {
-    pub figures: Figures,
-    /// The input of which it is unknown how much was cached.
-    pub input_without_cached: Tokens,
-    /// `None` among them if some usage names no model.
-    pub unpriced_models: BTreeSet<Option<Printable>>,
-    /// That of the call of which least is known.
-    pub detail: Detail,
-    /// A line that may have held usage could not be read.
-    pub may_be_short: bool,
-    /// SDK calls that show subagents at work, whose usage is nowhere among the inputs.
-    pub calls_without_subagents: u64,
+struct WaitingDelegate {
+    scope: Scope,
+    at: Option<Timestamp>,
+    part: Delegate,
+    is_stored: bool,
 }
 
 pub struct Bill {
@@ -62,13 +46,14 @@ pub struct Bill {
     latest: Option<(Arc<Period>, bool)>,
     /// The requests of one period, which go to the tables together.
     run: Option<(Arc<Period>, Figures)>,
-    delegates: VecDeque<(Scope, Option<Timestamp>, Delegate)>,
+    delegates: VecDeque<WaitingDelegate>,
+    running_totals: HashMap<Printable, Tokens>,
 }
 
 impl Bill {
     pub fn new(tables: Vec<Vec<Key>>, selection: Selection, prices: Arc<Prices>) -> Bill {
         let tables = tables.into_iter().map(Groups::new).collect();
-        let (family, totals, latest, run, delegates) = Default::default();
+        let (family, totals, latest, run, delegates, running_totals) = Default::default();
         Bill {
             selection,
             prices,
@@ -79,6 +64,7 @@ impl Bill {
             latest,
             run,
             delegates,
+            running_totals,
         }
     }
 
@@ -92,8 +78,12 @@ impl Bill {
         match summary {
             Summary::Entered { scope, .. } => self.family.note(scope),
             Summary::Request(request) if self.selects(&request.period) => {
-                let figures =
-                    self.count(&request.period.scope, Some(&request.usage), request.cost, Some(1));
+                let figures = self.totals.count(
+                    &request.period.scope,
+                    Some(&request.usage),
+                    request.cost,
+                    Some(1),
+                );
                 if !self.run.as_ref().is_some_and(|run| Arc::ptr_eq(&run.0, &request.period)) {
                     self.end_run();
                 }
@@ -148,13 +138,19 @@ impl Bill {
     fn add_call(&mut self, call: &Call) -> bool {
         let whose = ScopeAndTime { scope: &call.scope, at: call.began() };
         let delegated = call.delegated.iter().flat_map(|it| it.in_parts());
+        let delegated = delegated.filter(|part| !part.has_request_summaries);
         for part in delegated.chain(call.approval_reviews.as_deref().cloned()) {
             let (thread_id, role, model) = (part.thread_id.clone(), part.role, part.model.clone());
             let task_id = self.family.task_of(&call.scope).cloned();
             let (labels, project) = (call.scope.labels.clone(), call.scope.project.clone());
             let scope =
                 Scope { labels, project, thread_id, role, task_id, model, ..Scope::default() };
-            self.delegates.push_back((scope, whose.at, part));
+            self.delegates.push_back(WaitingDelegate {
+                scope,
+                at: whose.at,
+                part,
+                is_stored: call.has_stored_cost,
+            });
         }
         self.settle_delegates(MAX_WAITING_DELEGATES);
 
@@ -162,60 +158,60 @@ impl Bill {
         let is_sdk = call.scope.source != Some(Source::Rollout);
         let lacks_subagents = is_sdk && call.delegated.is_none() && call.tally.has_subagents();
         self.totals.calls_without_subagents += u64::from(is_selected && lacks_subagents);
-        // A call that only had others do the work lacks no usage.
-        let is_spent_elsewhere = call.usage.is_none() && call.is_review;
+        let lacks_time = !is_selected && whose.at.is_none() && call.usage.is_some();
+        self.totals.calls_without_time +=
+            u64::from(lacks_time && self.selection.meets_conditions(whose, &self.family));
         if is_selected
-            && !is_spent_elsewhere
+            && !call.is_spent_elsewhere()
             && (call.usage.is_none() || !call.has_request_summaries)
         {
-            let figures = self.count(
-                &call.scope,
-                call.usage.as_ref(),
-                call.cost,
-                call.requests.map(Into::into),
-            );
-            let tariff = call.context.as_ref().and_then(|_| self.prices.tariff(&call.scope));
-            let parts = itemise(call, tariff.as_ref().map(|tariff| &tariff.rates));
-            if call.usage.is_some() {
-                let detail = if parts.is_some() { Detail::Categories } else { Detail::Sums };
-                self.totals.detail = self.totals.detail.min(detail);
-            }
-            self.enter_whole(whose, &figures, parts);
+            self.add_whole_call(whose, call);
         }
         is_selected
+    }
+
+    fn add_whole_call(&mut self, whose: ScopeAndTime, call: &Call) {
+        let requests = call.requests.map(Into::into);
+        let figures = self.totals.count(&call.scope, call.usage.as_ref(), call.cost, requests);
+        let tariff = call.context.as_ref().and_then(|_| self.prices.tariff(&call.scope));
+        let parts = itemise(call, tariff.as_ref().map(|tariff| &tariff.rates));
+        if call.usage.is_some() {
+            let detail = if parts.is_some() { Detail::Categories } else { Detail::Sums };
+            self.totals.detail = self.totals.detail.min(detail);
+            self.totals.stored_cost +=
+                call.cost.filter(|_| call.has_stored_cost).unwrap_or_default();
+        }
+        self.note_running_total(call);
+        self.enter_whole(whose, &figures, parts);
+    }
+
+    /// Within one input, a thread's totals become steps. Calls that were read apart keep theirs.
+    fn note_running_total(&mut self, call: &Call) {
+        let (Some(thread), Some(total)) = (&call.scope.thread_id, call.sdk_usage) else { return };
+        if self.running_totals.len() == MAX_RUNNING_TOTALS {
+            self.running_totals.clear();
+        }
+        let input = total[Counter::Input];
+        let before = self.running_totals.insert(thread.clone(), input);
+        let has_risen = before.is_some_and(|before| (1..input).contains(&before));
+        self.totals.calls_with_running_total +=
+            u64::from(has_risen && call.usage_basis == Some(UsageBasis::Reported));
     }
 
     /// Work whose own thread is among the inputs is counted there.
     fn settle_delegates(&mut self, kept: usize) {
         while self.delegates.len() > kept
-            && let Some((scope, at, part)) = self.delegates.pop_front()
+            && let Some(WaitingDelegate { scope, at, part, is_stored }) = self.delegates.pop_front()
         {
             let whose = ScopeAndTime { scope: &scope, at };
             if !self.family.has_read(&scope) && self.selection.selects(whose, &self.family) {
-                let figures = self.count(&scope, part.usage.as_ref(), part.cost, part.requests);
+                let figures =
+                    self.totals.count(&scope, part.usage.as_ref(), part.cost, part.requests);
+                self.totals.delegated_input_as_sums += figures.input.unwrap_or(0);
+                self.totals.stored_cost += part.cost.filter(|_| is_stored).unwrap_or_default();
                 self.enter_whole(whose, &figures, None);
             }
         }
-    }
-
-    /// Adds to the totals, and gives the figures for the tables.
-    fn count(
-        &mut self,
-        scope: &Scope,
-        usage: Option<&Usage>,
-        cost: Option<Money>,
-        requests: Option<Tokens>,
-    ) -> Figures {
-        let figures = Figures::of_usage(usage, cost, requests);
-        let totals = &mut self.totals;
-        totals.figures.add(&figures);
-        if let Some(usage) = usage.filter(|usage| usage.get(Counter::Cached).is_none()) {
-            totals.input_without_cached += usage[Counter::Input];
-        }
-        if figures.unpriced_tokens > 0 && totals.unpriced_models.len() < MAX_UNPRICED_MODELS {
-            totals.unpriced_models.insert(scope.model.clone());
-        }
-        figures
     }
 
     /// Enters in all tables what has no requests and charges of its own.

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::bill::{Detail, Totals};
 use super::groups::GroupTable;
+use super::totals::{Detail, Totals};
 use crate::model::{Difference, Figures, Key};
 
 /// What moved most comes first. Each side is a run's totals, and its table of `keys` if it has one.
@@ -15,12 +15,14 @@ pub fn compare(keys: &[Key], sides: [(&Totals, Option<&GroupTable>); 2]) -> Vec<
         _ => Detail::Sums,
     };
     let is_of_items = keys.iter().any(Key::is_of_items);
+    let detail = Totals::shared_detail(sides.map(|side| side.0));
     let is_comparable = sides.iter().all(|(totals, table)| {
         totals.figures.input.is_some()
             && !totals.may_be_short
             && totals.calls_without_subagents == 0
+            && totals.calls_without_time == 0
             && !table.is_some_and(|table| table.has_overflowed)
-            && keys.iter().all(|key| totals.detail >= needed(key))
+            && keys.iter().all(|key| detail >= needed(key))
             // A call with no usage could have been in any group of items.
             && !(is_of_items && totals.figures.calls_without_usage > 0)
     });

@@ -12,8 +12,9 @@ mod selection;
 mod survey;
 mod threads;
 mod timeline;
+mod totals;
 
-pub use bill::{Bill, Detail, Totals};
+pub use bill::Bill;
 pub use diff::compare;
 pub use groups::GroupTable;
 pub use highlights::{CallEntry, Listed, ToolEntry};
@@ -23,3 +24,4 @@ pub use selection::Selection;
 pub use survey::{Survey, SurveyBuilder, split, total};
 pub use threads::Threads;
 pub use timeline::Point;
+pub use totals::{Detail, Totals};

@@ -23,11 +23,15 @@ pub struct ScopeAndTime<'a> {
 
 impl Selection {
     pub fn selects(&self, whose: ScopeAndTime, family: &Family) -> bool {
+        self.calendar.selects(whose.at) && self.meets_conditions(whose, family)
+    }
+
+    pub fn meets_conditions(&self, whose: ScopeAndTime, family: &Family) -> bool {
         let is_met = |(key, _): &(Key, _)| {
             let value = self.value(key, whose, family);
             self.conditions.iter().any(|other| other.0 == *key && other.1 == value)
         };
-        self.calendar.selects(whose.at) && self.conditions.iter().all(is_met)
+        self.conditions.iter().all(is_met)
     }
 
     pub fn value(

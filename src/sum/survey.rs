@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::bill::{Bill, Totals};
+use super::bill::Bill;
 use super::groups::GroupTable;
 use super::highlights::Highlights;
 use super::savings::Savings;
 use super::selection::Selection;
+use super::totals::Totals;
 use crate::model::{Figures, Group, Key, Remedy, Saving, Summary};
 use crate::prices::Prices;
 use crate::redact::Printable;

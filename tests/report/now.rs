@@ -40,6 +40,20 @@ fn it_takes_the_main_thread_last_written_to_in_this_project_or_else_in_any() {
 }
 
 #[test]
+fn a_session_in_this_folder_comes_before_a_later_one_above_it() {
+    let home = home();
+    write(&home, 5, "app/web", json!("cli"), 60);
+    let page = checked(outcome(command(&home, &["now"]).current_dir(home.0.join("app/web"))));
+    assert_says(&page, &[&format!("Thread {}", thread_id(5))]);
+}
+
+#[test]
+fn the_next_request_is_priced_at_the_model_that_will_get_it() {
+    let page = priced(&["now", "-"], &two_calls().start("c").model("unlisted").text());
+    assert_says(&page, &["$1.75 so far", "at an unknown price"]);
+}
+
+#[test]
 fn a_thread_id_names_any_thread() {
     let home = home();
     for id in [3, 4].map(thread_id) {

@@ -67,7 +67,7 @@ impl Rollout<'_> {
         let scope = Scope { model: model.map(|name| name.redacted()), ..Scope::default() };
         let cost = self.settings.prices.tariff(&scope).and_then(|it| it.request_cost(&usage));
         let sum = self.current.call.approval_reviews.get_or_insert_default();
-        sum.add(&Delegate { usage: Some(usage), requests: Some(1), cost, ..Delegate::default() });
+        sum.add(&Delegate::of_request(usage, cost));
         (sum.role, sum.model) = (Some(Role::ApprovalReview), scope.model);
     }
 

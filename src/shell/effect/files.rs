@@ -1,6 +1,7 @@
 //! Which of a program's arguments are files, and where they lie.
 
 use super::lines::{self, Lines};
+use super::options::may_take_value;
 use crate::shell::bytes::{ByteSet, Lexicon, is_listed, listed};
 use crate::shell::word::ShellWord;
 
@@ -60,7 +61,8 @@ static PROGRAMS: [(Lexicon, &str, Operands, LinesPrinted); 14] = [
 
 /// What one program does with the files among its arguments.
 pub struct Access<'a> {
-    pub files: Vec<&'a ShellWord<'a>>,
+    /// `None` for a word that is as likely an option's value.
+    pub files: Vec<Option<&'a ShellWord<'a>>>,
     /// They may be folders, or the values of options that are not known here.
     pub is_doubtful: bool,
     pub writes: bool,
@@ -77,10 +79,10 @@ pub fn access<'a>(program: &ShellWord, arguments: &'a [ShellWord<'a>]) -> Access
     let mut writes = matches!(operands, Operands::Written | Operands::Content);
     let mut is_doubtful = operands == Operands::Pattern;
     let (mut files, mut named_file) = (Vec::new(), None);
-    let mut words = arguments.iter().filter(|word| !word.text.is_empty());
+    let mut words = arguments.iter().filter(|word| !word.text.is_empty()).peekable();
     while let Some(word) = words.next() {
         match &*word.text {
-            b"--" => files.extend(words.by_ref()),
+            b"--" => files.extend(words.by_ref().map(Some)),
             option @ [b'-', ..] if PATH_OPTIONS.has(option) => named_file = words.next(),
             option @ [b'-', ..] => {
                 writes |= operands == Operands::Script && is_in_place(option);
@@ -94,9 +96,11 @@ pub fn access<'a>(program: &ShellWord, arguments: &'a [ShellWord<'a>]) -> Access
                 is_doubtful |= !has_value && (option.starts_with(b"--") || !files.is_empty());
                 if has_value {
                     words.next();
+                } else if may_take_value(option) {
+                    files.extend(words.next_if(|next| !next.text.starts_with(b"-")).map(|_| None));
                 }
             }
-            _ => files.push(word),
+            _ => files.push(Some(word)),
         }
     }
     files.drain(..files.len().min(usize::from(script_is_due)));
@@ -105,8 +109,8 @@ pub fn access<'a>(program: &ShellWord, arguments: &'a [ShellWord<'a>]) -> Access
         Operands::Content => files.truncate(usize::from(named_file.is_none())),
         _ => {}
     }
-    files.extend(named_file);
-    files.retain(|file| !is_device(&file.text));
+    files.extend(named_file.map(Some));
+    files.retain(|file| !file.is_some_and(|file| is_device(&file.text)));
     Access { files, is_doubtful, writes, lines: lines(arguments) }
 }
 

@@ -2,6 +2,7 @@
 
 mod files;
 mod lines;
+mod options;
 mod programs;
 mod set_up;
 mod statements;
@@ -120,8 +121,8 @@ impl EffectBuilder {
 
         let access = files::access(program, arguments);
         let mut reads_file = false;
-        for file in access.files.iter().copied().chain(statement.inputs) {
-            let path = self.folder.resolve(file);
+        for file in access.files.iter().copied().chain(statement.inputs.iter().map(Some)) {
+            let path = file.and_then(|file| self.folder.resolve(file));
             self.files.add(path.filter(|path| !access.is_doubtful || files::is_file(path)));
             reads_file = true;
         }

@@ -97,8 +97,10 @@ fn program_name<'a>(word: &'a ShellWord) -> Option<&'a [u8]> {
 }
 
 /// As in `Get-ChildItem`.
-fn is_cmdlet(name: &[u8]) -> bool {
-    name.contains(&b'-') && name.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'-')
+pub fn is_cmdlet(name: &[u8]) -> bool {
+    byte_at(name, 0).is_ascii_uppercase()
+        && name.contains(&b'-')
+        && name.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b'-')
 }
 
 fn is_python(name: &[u8]) -> bool {

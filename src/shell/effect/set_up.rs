@@ -1,5 +1,7 @@
 //! What stands before a program: assignments, and programs such as `sudo` that run another.
 
+use super::options::may_take_value;
+use super::programs::is_cmdlet;
 use crate::shell::bytes::{IDENTIFIER, Lexicon, is_listed};
 use crate::shell::word::ShellWord;
 
@@ -17,7 +19,11 @@ pub fn after_set_up<'a>(mut words: &'a [ShellWord<'a>]) -> &'a [ShellWord<'a>] {
             [word, rest @ ..] if is_assignment(&word.text) => rest,
             [name, sign, rest @ ..] if name.text.starts_with(b"$") && *sign.text == *b"=" => {
                 // PowerShell assigns a program's output, or a mere string.
-                if rest.first().is_some_and(|word| word.is_quoted) { &[] } else { rest }
+                match rest {
+                    [word, ..] if word.is_quoted => &[],
+                    [word] if !is_cmdlet(&word.text) => &[],
+                    _ => rest,
+                }
             }
             // PowerShell prints a variable or a string that stands alone.
             [word] if word.text.starts_with(b"$") || word.is_quoted && !has_folder(word) => &[],
@@ -44,6 +50,9 @@ fn launched<'a>(program: &[u8], mut words: &'a [ShellWord<'a>]) -> Option<&'a [S
             && !matches!((program, &*option.text), (b"sudo", b"-n" | b"-i") | (b"env", b"-i"));
         // `command -v git` runs nothing, and `sudo -p` is followed by free text.
         if matches!(&*option.text, b"-v" | b"-V" | b"-p") && program != b"time" {
+            return None;
+        }
+        if !has_value && may_take_value(&option.text) {
             return None;
         }
         words = rest.get(usize::from(has_value)..)?;

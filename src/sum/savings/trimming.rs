@@ -8,6 +8,8 @@ const BYTES_PER_TOKEN: f64 = 4.0;
 const SLACK: f64 = 1.2;
 /// The header of a result, and the note that it has been cut.
 const FRAMING_TOKENS: f64 = 40.0;
+/// A result that has been cut to the limit already can seem a tenth too long.
+const MOST_KEPT: f64 = 0.9;
 
 /// `tool_output_token_limit`.
 pub fn output(charge: &Charge, limit: u64) -> Option<Saved> {
@@ -15,7 +17,8 @@ pub fn output(charge: &Charge, limit: u64) -> Option<Saved> {
     let limit = limit as f64 * if text.has_slack { SLACK } else { 1.0 } + FRAMING_TOKENS;
     // A rollout may hold more bytes than were sent, so the limit in tokens is a floor.
     let by_bytes = limit * BYTES_PER_TOKEN / f64::from(text.bytes);
-    keeping(charge, by_bytes.max(limit / f64::from(text.tokens)))
+    let kept = by_bytes.max(limit / f64::from(text.tokens));
+    keeping(charge, kept).filter(|_| kept < MOST_KEPT)
 }
 
 /// `project_doc_max_bytes`.

@@ -241,12 +241,14 @@ impl Meter {
                 bytes: narrow(bytes.into()),
                 has_slack: text.has_slack,
             });
-            let continues = text.is_further || items[text.part.item].is_poll;
+            let owner = &items[text.part.item];
+            let has_failed = owner.item.exit_code.is_some_and(|code| code != 0);
+            let is_fresh_read = !(text.is_further || owner.is_poll || has_failed);
             let description = self.charges.is_some().then(|| items.description(text.part));
             let counts_item =
                 !text.is_further && !description.as_ref().is_some_and(|it| it.is_patch);
-            let is_reread =
-                description.is_some_and(|description| self.rereads.note(&description, continues));
+            let is_reread = description
+                .is_some_and(|description| self.rereads.note(&description, is_fresh_read));
             let held = self.new_part(text.part, category, tokens, self.now.requests + 1);
             self.hold(GIVEN, HeldPart { counts_item, trimmable, is_reread, ..held });
         }

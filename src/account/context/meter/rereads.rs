@@ -14,11 +14,12 @@ const MAX_READS: usize = 32;
 pub struct Rereads(HashMap<Printable, Vec<RangeInclusive<u64>>>);
 
 impl Rereads {
-    /// True if `description` is a reread. Output that `continues` an earlier one is not.
-    pub fn note(&mut self, description: &Description, continues: bool) -> bool {
+    /// True if `description` is a reread. Output that continues an earlier one, or that of a
+    /// command that failed, is no fresh read.
+    pub fn note(&mut self, description: &Description, is_fresh_read: bool) -> bool {
         description.changed.iter().for_each(|path| _ = self.0.remove(path));
-        let (Some(path), Some(lines), false) =
-            (&description.path, description.lines_read.clone(), continues)
+        let (Some(path), Some(lines), true) =
+            (&description.path, description.lines_read.clone(), is_fresh_read)
         else {
             return false;
         };
