@@ -10,6 +10,7 @@ from typing import Any
 
 import genai_prices
 from genai_prices import Usage, calc_price, data
+from genai_prices.types import ModelInfo, PriceCalculation
 
 ROOT = Path(__file__).resolve().parents[2]
 NOW = datetime.now(timezone.utc)
@@ -27,7 +28,7 @@ RATES = {
 REQUESTS = [(272_000, 200_003, 50_021, 1_009), (272_001, 100_003, 70_001, 2_003)]
 
 
-def calculate(model: str, tier: str | None, usage: Usage) -> Any:
+def calculate(model: str, tier: str | None, usage: Usage) -> PriceCalculation:
     context = {"service_tier": tier} if tier else None
     return calc_price(
         usage, model, provider_id="openai", genai_request_timestamp=NOW, price_context=context
@@ -50,13 +51,13 @@ def tariff(model: str, tier: str | None) -> dict[str, Any]:
     return written
 
 
-def aliases(model: Any) -> list[str]:
+def aliases(model: ModelInfo) -> list[str]:
     clauses = getattr(model.match, "or_", [model.match])
     names = [getattr(clause, "equals", model.id) for clause in clauses]
     return [name for name in names if name != model.id]
 
 
-def entry(model: Any) -> dict[str, Any]:
+def entry(model: ModelInfo) -> dict[str, Any]:
     name = next(names_of(model))
     standard = tariff(name, None)
     tiers = {tier: own for tier in TIERS if (own := tariff(name, tier)) != standard}
@@ -66,11 +67,11 @@ def entry(model: Any) -> dict[str, Any]:
     return {**standard, **{key: value for key, value in extras.items() if value}}
 
 
-def names_of(model: Any) -> Iterator[str]:
+def names_of(model: ModelInfo) -> Iterator[str]:
     return (name for name in [model.id, *aliases(model)] if model.is_match(name))
 
 
-def expected_costs(model: Any) -> Iterator[str]:
+def expected_costs(model: ModelInfo) -> Iterator[str]:
     first, *others = names_of(model)
     cases = [(first, tier) for tier in (None, "fast", *TIERS)] + [(name, None) for name in others]
     for name, tier in cases:
