@@ -27,7 +27,7 @@ lint:
 
 # The parts of the man page and the completions that come from the table of flags.
 docs:
-	WRITE_DOCS=1 $(CARGO) test --locked --test all flags::
+	WRITE_DOCS=1 $(CARGO) test --locked --test all manual::
 
 # The built-in prices and the costs that test them, from the latest genai-prices. Needs pip.
 prices:

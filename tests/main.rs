@@ -1,31 +1,15 @@
-//! The tests that run ctxtrace whole, as one binary with a module for each subject.
+//! The tests that run ctxtrace whole. They are one binary, whose modules mirror those of `src/`.
 
-mod app_server;
-mod attribution;
-mod calls;
-mod cases;
-mod command_line;
-mod damage;
-mod delegated;
-mod differences;
-mod flags;
-mod folders;
-mod groups;
-mod home;
-mod law;
+mod account;
+mod cli;
+mod codex;
+mod join;
 mod limits;
-mod origins;
+mod lines;
 mod prices;
-mod privacy;
-mod recordings;
+mod read;
+mod redact;
 mod report;
-mod saved;
-mod savings;
-mod schema;
-mod sessions;
-mod snapshots;
-mod stored;
+mod sum;
 mod support;
-mod usage;
 mod wrapper;
-mod writers;

@@ -14,7 +14,7 @@ use crate::input::{self, Listing};
 use crate::model::Role;
 use crate::report::{self, MAY_BE_LATE};
 use crate::sum::LiveThread;
-use crate::{platform, trace};
+use crate::trace;
 
 /// Rollouts, the latest first, in which this folder's project is looked for.
 const MAX_HEADERS: usize = 512;
@@ -25,7 +25,7 @@ pub fn run(mut job: Job, settings: Settings) {
         .options
         .sessions
         .clone()
-        .or_else(|| Some(platform::codex_home()?.join("sessions")))
+        .or_else(|| Some(job.environment.codex_home.as_ref()?.join("sessions")))
         .unwrap_or_default();
     let (files, was_chosen) = match named.map(Path::new) {
         Some(path) if path.is_dir() => (latest(Listing::of(&[path.into()])), true),

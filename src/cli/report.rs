@@ -10,11 +10,15 @@ use super::sums;
 use crate::account::Settings;
 use crate::model::Summary;
 use crate::sum::SurveyBuilder;
-use crate::{input, platform, report};
+use crate::{input, report};
 
 pub fn run(mut job: Job, settings: Settings) {
     let options = job.options;
-    let home = platform::codex_home().filter(|_| options.operands.is_empty() && job.is_typed);
+    let home = job
+        .environment
+        .codex_home
+        .clone()
+        .filter(|_| options.operands.is_empty() && job.environment.stdin_is_terminal);
     let (title, inputs) = match (home, &options.operands[..]) {
         (Some(home), _) => (
             home.display().to_string(),

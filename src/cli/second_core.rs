@@ -8,9 +8,9 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, Scope};
 
 use crate::account::{Accounts, Settings};
+use crate::codex::{Contents, Records};
 use crate::model::Summary;
 use crate::model::event::Record;
-use crate::source::{Contents, Records};
 use crate::{input, trace};
 
 /// A smaller file is read before a thread would pay for itself. A compressed one holds more.

@@ -8,10 +8,10 @@ use jiff::Timestamp;
 
 use super::destination::{Destination, now};
 use crate::account::{ServedCall, ServedCalls, Settings};
+use crate::codex;
 use crate::input::measure;
 use crate::model::message::{Message, ServerEvent};
 use crate::model::{Snapshot, Status, time};
-use crate::source;
 use crate::wrapper::{Child, Stdin};
 
 pub struct Server {
@@ -42,7 +42,7 @@ impl Server {
         let calls = self.calls.clone();
         Stdin::Watched(Box::new(move |requests| {
             // An error here is one of the client or the server, and they will notice it.
-            let _ = source::each_message(requests, |message| {
+            let _ = codex::each_message(requests, |message| {
                 if let Some(request) = message.filter(is_request) {
                     lock(&calls).add(request);
                 }
@@ -52,7 +52,7 @@ impl Server {
 
     /// Records the turns in the server's `output`, and gives its exit status.
     pub fn follow(&self, output: impl Read, child: &Child, to: &mut Destination) -> u8 {
-        let read = source::each_message(output, |message| match message {
+        let read = codex::each_message(output, |message| match message {
             Some(message) if is_request(&message) => {}
             Some(message) => {
                 let ended = lock(&self.calls).add(message);

@@ -9,7 +9,7 @@ use super::budget::Budget;
 use super::options::LineKind;
 use crate::account;
 use crate::model::{Key, Named, Remedy};
-use crate::redact::{self, Printable};
+use crate::redact::Printable;
 use crate::sum::Savings;
 
 const MAX_COUNT: usize = 1000;
@@ -49,7 +49,7 @@ pub fn budget(value: &OsStr) -> Parsed<Budget> {
 pub fn label(value: &OsStr) -> Parsed<(Printable, Printable)> {
     parse(value, "KEY=VALUE", |text| {
         let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty())?;
-        Some((redact::given(key), redact::given(value)))
+        Some((Printable::trusted(key), Printable::trusted(value)))
     })
 }
 
@@ -72,7 +72,7 @@ pub fn condition(value: &OsStr) -> Parsed<(Key, Option<Printable>)> {
             // The shell may have expanded `~`.
             Key::Project if value == "." => Some(current_project()?),
             Key::Project => Some(account::project(value.as_bytes())),
-            _ => Some(redact::given(value)),
+            _ => Some(Printable::trusted(value)),
         };
         Some((key, value))
     })

@@ -11,18 +11,17 @@ use super::destination::{Destination, now, warn};
 use super::options::Options;
 use super::serve::Server;
 use crate::account::Accounts;
+use crate::codex::Records;
 use crate::model::event::Record;
 use crate::model::{Call, Status, Summary, time};
-use crate::platform;
 use crate::sessions::Sessions;
-use crate::source::Records;
 use crate::wrapper::{Child, CodexFlags, Prompt, Relay, Stdin};
 
 const MILLISECOND: SignedDuration = SignedDuration::from_millis(1);
 const CANNOT_START: u8 = 127;
 
 /// Gives the command's exit status. Whatever goes wrong in tracing it is only a warning.
-pub fn run(mut options: Options, console: &mut Console) -> u8 {
+pub fn run(mut options: Options, environment: &super::Environment, console: &mut Console) -> u8 {
     let command = std::mem::take(&mut options.operands);
     let Some((program, arguments)) = command.split_first() else { return CANNOT_START };
     let flags = CodexFlags::among(arguments);
@@ -41,7 +40,8 @@ pub fn run(mut options: Options, console: &mut Console) -> u8 {
             error,
         );
     });
-    let sessions = options.sessions.or_else(|| Some(platform::codex_home()?.join("sessions")));
+    let sessions =
+        options.sessions.or_else(|| Some(environment.codex_home.as_ref()?.join("sessions")));
     let mut to = Destination { out: options.out, sessions, settings: &settings, console };
 
     if flags.is_app_server {

@@ -7,9 +7,10 @@ use std::{fs, io};
 use walkdir::WalkDir;
 
 use super::text;
+use crate::bounded::Top;
 use crate::json::Scanner;
-use crate::model::{File, Folder, Top, Workspace};
-use crate::redact;
+use crate::model::{File, Folder, Workspace};
+use crate::redact::Printable;
 
 pub fn prompt_bytes(path: &Path) -> io::Result<u64> {
     let mut file = fs::File::open(path)?;
@@ -39,7 +40,7 @@ fn folder(root: &Path, top: usize) -> Option<Folder> {
     for entry in WalkDir::new(root).into_iter().flatten() {
         // A link to a file counts, and a linked folder is not entered.
         if let Some(file) = fs::metadata(entry.path()).ok().filter(fs::Metadata::is_file) {
-            let path = redact::given(&entry.path().strip_prefix(root).ok()?.to_string_lossy());
+            let path = Printable::trusted(&entry.path().strip_prefix(root).ok()?.to_string_lossy());
             (folder.files, folder.bytes) =
                 (folder.files + 1, folder.bytes.saturating_add(file.len()));
             largest.offer((Reverse(file.len()), path.clone()), || File { path, bytes: file.len() });

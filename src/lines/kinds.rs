@@ -40,7 +40,7 @@ lines! {
     "call" for Call: |call, line| { call.write_members(line) }
     "snapshot" for Snapshot: |snapshot, line| { snapshot.write_members(line) }
     "request" for Request: |request, line| {
-        let scope = &request.period.scope;
+        let scope = &request.run.scope;
         whose(line, scope);
         line.field("call", request.call);
         line.field("request", request.number);

@@ -5,8 +5,8 @@ use std::ops::{Add, Index, IndexMut};
 
 use super::item::ItemSummary;
 use super::named::{Named, named};
-use super::top::Top;
 use super::usage::Tokens;
+use crate::bounded::Top;
 use crate::redact::Printable;
 
 named! {

@@ -2,7 +2,7 @@
 
 use super::money::Money;
 use super::usage::{Counter, Tokens, Usage, add_known};
-use crate::redact::{self, Printable};
+use crate::redact::Printable;
 
 /// What tokens can be grouped by.
 #[derive(Clone, PartialEq)]
@@ -41,13 +41,15 @@ impl Key {
     pub fn parse(name: &str) -> Option<Key> {
         let label = name.strip_prefix("label.").filter(|label| !label.is_empty());
         let named = || Key::NAMED.into_iter().find(|key| key.1 == name).map(|key| key.0);
-        label.map(|label| Key::Label(redact::given(label))).or_else(named)
+        label.map(|label| Key::Label(Printable::trusted(label))).or_else(named)
     }
 
     pub fn name(&self) -> Printable {
         match self {
-            Key::Label(label) => redact::given(&format!("label.{label}")),
-            key => redact::given(Key::NAMED.iter().find(|it| it.0 == *key).map_or("", |it| it.1)),
+            Key::Label(label) => Printable::trusted(&format!("label.{label}")),
+            key => {
+                Printable::trusted(Key::NAMED.iter().find(|it| it.0 == *key).map_or("", |it| it.1))
+            }
         }
     }
 

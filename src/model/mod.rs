@@ -19,7 +19,6 @@ mod scope;
 mod snapshot;
 mod thread;
 pub mod time;
-mod top;
 mod usage;
 mod warning;
 
@@ -31,12 +30,11 @@ pub use item_line::{ItemCost, ItemLine};
 pub use money::{Cost, Money, Rates, Tariff};
 pub use name::Name;
 pub use named::Named;
-pub use request::{Charge, Period, Request, Trimmable};
+pub use request::{Charge, Request, RequestRun, Trimmable};
 pub use saving::{Remedy, Saving};
 pub use scope::{Labels, Role, Scope, Source};
 pub use snapshot::{File, Folder, Snapshot, Workspace};
 pub use thread::{FileStats, RolloutEnd, Thread};
-pub use top::Top;
 pub use usage::{Counter, Tokens, Usage, add_known};
 pub use warning::{Refusal, Warning};
 

@@ -12,7 +12,7 @@ use super::usage::{Tokens, Usage};
 use crate::redact::Printable;
 
 /// Consecutive requests that no selection and no grouping can tell apart.
-pub struct Period {
+pub struct RequestRun {
     pub scope: Scope,
     /// The time and the call of the first.
     pub at: Option<Timestamp>,
@@ -23,7 +23,7 @@ pub struct Period {
 
 /// One model response.
 pub struct Request {
-    pub period: Arc<Period>,
+    pub run: Arc<RequestRun>,
     /// Both from 1, within the rollout.
     pub call: u64,
     pub number: u64,
@@ -44,7 +44,7 @@ pub struct Request {
 /// What one part of the context cost in one period.
 #[derive(Clone)]
 pub struct Charge {
-    pub period: Arc<Period>,
+    pub run: Arc<RequestRun>,
     pub category: Category,
     pub origin: Option<Printable>,
     pub path: Option<Printable>,

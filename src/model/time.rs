@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
 
-use crate::redact::{self, Printable};
+use crate::redact::Printable;
 
 pub fn parse(text: &[u8]) -> Option<Timestamp> {
     DateTimeParser::new().parse_timestamp(text).ok()
@@ -18,7 +18,7 @@ pub fn instant(written: &Option<Printable>) -> Option<Timestamp> {
 
 /// As Codex writes one: `2026-01-31T23:59:59.123Z`.
 pub fn written(at: Timestamp) -> Printable {
-    redact::given(&format!("{at:.3}"))
+    Printable::trusted(&format!("{at:.3}"))
 }
 
 /// When a version 7 UUID was made, as hex digits that sort in time order.

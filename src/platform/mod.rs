@@ -7,19 +7,22 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-use std::env;
-use std::path::PathBuf;
-
 pub use blocking::Blocking;
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
 
-/// `CODEX_HOME`, else `.codex` in the home folder, which on Windows is the user's profile.
-pub fn codex_home() -> Option<PathBuf> {
-    let named = env::var_os("CODEX_HOME").filter(|home| !home.is_empty());
-    named.map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".codex")))
+/// Whether stdin is `/dev/null`. It is never taken to be on Windows.
+pub fn stdin_is_null() -> bool {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let device = |path| std::fs::metadata(path).map(|file| file.rdev()).ok();
+        device("/dev/stdin").is_some_and(|stdin| Some(stdin) == device("/dev/null"))
+    }
+    #[cfg(not(unix))]
+    false
 }
 
 /// A pipe holds 64 KiB by default, which has writer and reader take turns. It is no error if stdin

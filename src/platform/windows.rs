@@ -29,18 +29,18 @@ pub fn exit_code(status: ExitStatus) -> Option<i32> {
 
 /// Ties a command's fate to that of this process: the system ends what is in the job when its
 /// handle closes, as it does when an SDK terminates the wrapper.
-pub struct Tether(Option<Job>);
+pub struct ChildGuard(Option<Job>);
 
-impl Tether {
+impl ChildGuard {
     /// `is_interrupted` is set by Ctrl-C, which the console gives to the command too.
     pub fn spawn(
         command: &mut Command,
         is_interrupted: Arc<AtomicBool>,
-    ) -> io::Result<(Child, Tether)> {
+    ) -> io::Result<(Child, ChildGuard)> {
         let _ = ctrlc::set_handler(move || is_interrupted.store(true, Ordering::SeqCst));
         let child = command.spawn()?;
         let job = job_for(&child).ok();
-        Ok((child, Tether(job)))
+        Ok((child, ChildGuard(job)))
     }
 
     /// The command has exited, and what it left running may go on.

@@ -22,7 +22,8 @@ enum Text {
 }
 
 impl Printable {
-    pub(super) fn new(text: &str) -> Printable {
+    /// Wraps text that did not come from a trace: the user's own words, or this program's.
+    pub fn trusted(text: &str) -> Printable {
         match text.len() <= INLINE_BYTES && Printable::plain_len(text) == text.len() {
             true => Printable::plain(text.as_bytes()),
             false => Printable(Text::Shared(text.into())),
@@ -56,7 +57,7 @@ impl Printable {
     }
 
     pub fn split(&self, separator: &str) -> impl Iterator<Item = Printable> {
-        self.as_str().split(separator).map(Printable::new)
+        self.as_str().split(separator).map(Printable::trusted)
     }
 
     pub fn as_str(&self) -> &str {

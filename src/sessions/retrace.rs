@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::account::{Settings, Wants};
-use crate::model::{Labels, Period, Scope, Summary};
+use crate::model::{Labels, RequestRun, Scope, Summary};
 use crate::redact::Printable;
 use crate::trace;
 
@@ -67,23 +67,23 @@ impl Retrace {
         self.calls = 0;
         for ((file, thread), calls) in mem::take(&mut self.waiting) {
             // Consecutive summaries share a period, and so do their relabelled ones.
-            let mut latest: Option<(Arc<Period>, Arc<Period>)> = None;
+            let mut latest: Option<(Arc<RequestRun>, Arc<RequestRun>)> = None;
             let read = trace::summarise_file(&file, &self.settings, &mut |mut summary| {
-                let period = match &mut summary {
-                    Summary::Request(request) => &mut request.period,
-                    Summary::Charge(charge) => &mut charge.period,
+                let run = match &mut summary {
+                    Summary::Request(request) => &mut request.run,
+                    Summary::Charge(charge) => &mut charge.run,
                     _ => return,
                 };
-                let is_own = period.scope.thread_id.as_ref() == Some(&thread);
-                let Some(purpose) = calls.get(&period.call).filter(|_| is_own) else { return };
-                latest.take_if(|(read, _)| !Arc::ptr_eq(read, period));
+                let is_own = run.scope.thread_id.as_ref() == Some(&thread);
+                let Some(purpose) = calls.get(&run.call).filter(|_| is_own) else { return };
+                latest.take_if(|(read, _)| !Arc::ptr_eq(read, run));
                 let relabel = || {
                     let (labels, task_id) = purpose.clone();
-                    let task_id = task_id.or_else(|| period.scope.task_id.clone());
-                    let scope = Scope { labels, task_id, ..period.scope.clone() };
-                    (period.clone(), Arc::new(Period { scope, ..**period }))
+                    let task_id = task_id.or_else(|| run.scope.task_id.clone());
+                    let scope = Scope { labels, task_id, ..run.scope.clone() };
+                    (run.clone(), Arc::new(RequestRun { scope, ..**run }))
                 };
-                *period = latest.get_or_insert_with(relabel).1.clone();
+                *run = latest.get_or_insert_with(relabel).1.clone();
                 take(summary);
             });
             read.map_err(|error| io::Error::other(format!("{}: {error}", file.display())))?;

@@ -14,11 +14,11 @@ use super::itemise::{ItemKeys, itemise};
 use super::selection::{ScopeAndTime, Selection};
 use super::totals::{Detail, Totals};
 use crate::model::{
-    Call, Charge, Counter, Delegate, Figures, Key, Named, Period, Scope, Source, Summary, Tokens,
-    UsageBasis,
+    Call, Charge, Counter, Delegate, Figures, Key, Named, RequestRun, Scope, Source, Summary,
+    Tokens, UsageBasis,
 };
 use crate::prices::Prices;
-use crate::redact::{self, Printable};
+use crate::redact::Printable;
 
 /// Delegated work that waits to learn if its own thread is read too. Past it the oldest is settled.
 const MAX_WAITING_DELEGATES: usize = 8192;
@@ -43,9 +43,9 @@ pub struct Bill {
     /// How many more labels get a table when they are first seen.
     spare_label_tables: usize,
     /// The period seen last, and whether it is selected.
-    latest: Option<(Arc<Period>, bool)>,
+    latest: Option<(Arc<RequestRun>, bool)>,
     /// The requests of one period, which go to the tables together.
-    run: Option<(Arc<Period>, Figures)>,
+    run: Option<(Arc<RequestRun>, Figures)>,
     delegates: VecDeque<WaitingDelegate>,
     running_totals: HashMap<Printable, Tokens>,
 }
@@ -77,22 +77,22 @@ impl Bill {
     pub fn add(&mut self, summary: &Summary) -> bool {
         match summary {
             Summary::Entered { scope, .. } => self.family.note(scope),
-            Summary::Request(request) if self.selects(&request.period) => {
+            Summary::Request(request) if self.selects(&request.run) => {
                 let figures = self.totals.count(
-                    &request.period.scope,
+                    &request.run.scope,
                     Some(&request.usage),
                     request.cost,
                     Some(1),
                 );
-                if !self.run.as_ref().is_some_and(|run| Arc::ptr_eq(&run.0, &request.period)) {
+                if !self.run.as_ref().is_some_and(|run| Arc::ptr_eq(&run.0, &request.run)) {
                     self.end_run();
                 }
                 self.run
-                    .get_or_insert_with(|| (request.period.clone(), Figures::default()))
+                    .get_or_insert_with(|| (request.run.clone(), Figures::default()))
                     .1
                     .add(&figures);
             }
-            Summary::Charge(charge) if self.selects(&charge.period) => self.add_charge(charge),
+            Summary::Charge(charge) if self.selects(&charge.run) => self.add_charge(charge),
             Summary::Request(_) | Summary::Charge(_) => return false,
             Summary::Call(call) => return self.add_call(call),
             Summary::Warning { warning, .. } => {
@@ -114,16 +114,15 @@ impl Bill {
         (self.totals, self.tables.into_iter().map(finish).collect())
     }
 
-    fn selects(&mut self, period: &Arc<Period>) -> bool {
-        self.latest.take_if(|(latest, _)| !Arc::ptr_eq(latest, period));
-        let decide =
-            || (period.clone(), self.selection.selects(scope_and_time(period), &self.family));
+    fn selects(&mut self, run: &Arc<RequestRun>) -> bool {
+        self.latest.take_if(|(latest, _)| !Arc::ptr_eq(latest, run));
+        let decide = || (run.clone(), self.selection.selects(scope_and_time(run), &self.family));
         self.latest.get_or_insert_with(decide).1
     }
 
     fn end_run(&mut self) {
-        if let Some((period, figures)) = self.run.take() {
-            self.enter(scope_and_time(&period), None, &figures);
+        if let Some((run, figures)) = self.run.take() {
+            self.enter(scope_and_time(&run), None, &figures);
         }
     }
 
@@ -132,7 +131,7 @@ impl Bill {
         let tokens = Figures::of_tokens(Some(charge.input), Some(charge.output), charge.cost);
         let figures = Figures { items: Some(charge.counts_item.into()), ..tokens };
         let keys = ItemKeys { category: Some(charge.category), origin, path };
-        self.enter(scope_and_time(&charge.period), Some(&keys), &figures);
+        self.enter(scope_and_time(&charge.run), Some(&keys), &figures);
     }
 
     fn add_call(&mut self, call: &Call) -> bool {
@@ -243,7 +242,7 @@ impl Bill {
             }
         }
         let value_of = |key: &Key| match key {
-            Key::Category => Some(redact::given(item?.category?.name())),
+            Key::Category => Some(Printable::trusted(item?.category?.name())),
             Key::Origin => item?.origin.clone(),
             Key::Path => item?.path.clone(),
             key => self.selection.value(key, whose, &self.family),
@@ -253,6 +252,6 @@ impl Bill {
     }
 }
 
-fn scope_and_time(period: &Period) -> ScopeAndTime<'_> {
-    ScopeAndTime { scope: &period.scope, at: period.at }
+fn scope_and_time(run: &RequestRun) -> ScopeAndTime<'_> {
+    ScopeAndTime { scope: &run.scope, at: run.at }
 }

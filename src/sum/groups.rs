@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::mem;
 
 use crate::model::{Figures, Group, Key};
-use crate::redact::{self, Printable};
+use crate::redact::Printable;
 
 /// Past either bound, the cheaper half of the groups are summed as [`OTHER`].
 const MAX_GROUPS: usize = 32_768;
@@ -91,7 +91,7 @@ impl Groups {
         }
         let mut groups: Vec<_> =
             self.ranked().map(|(Values(values), figures)| Group { values, figures }).collect();
-        let values = vec![Some(redact::given(OTHER)); self.keys.len()];
+        let values = vec![Some(Printable::trusted(OTHER)); self.keys.len()];
         groups.extend(self.other.map(|sum| Group { values, figures: Box::new(sum) }));
         GroupTable { keys: self.keys, groups, has_overflowed: self.other.is_some() }
     }

@@ -8,9 +8,10 @@ use jiff::Timestamp;
 
 use super::threads::Threads;
 use super::timeline::{Growth, Point};
+use crate::bounded::Top;
 use crate::model::{
     Call, Carried, Context, Figures, ItemSummary, Labels, Misses, Money, Request, Scope, Source,
-    Status, Summary, Thread, Tokens, Top, UsageBasis, add_known, time,
+    Status, Summary, Thread, Tokens, UsageBasis, add_known, time,
 };
 use crate::redact::Printable;
 
@@ -137,7 +138,7 @@ impl Highlights {
         (self.call_is_selected, self.thread_is_selected) = (true, true);
         add_known(&mut self.misses, request.miss.map(|it| Misses { count: 1, tokens: it.tokens }));
         let (held, is_compacted) = (request.held, request.after_compaction);
-        let growth = self.growth_of(&request.period.scope, true, held.total());
+        let growth = self.growth_of(&request.run.scope, true, held.total());
         growth.push(Point { held, is_compacted, is_miss: request.miss.is_some() });
         growth.input += held.total();
         growth.compactions += u64::from(is_compacted);

@@ -1,7 +1,7 @@
 //! A call's bill cut by item, where only its line is at hand.
 
 use crate::model::{Call, Category, Counter, Figures, Money, Rates, Tokens};
-use crate::redact::{self, Printable};
+use crate::redact::Printable;
 
 /// What a part of a bill went to.
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub fn itemise(call: &Call, rates: Option<&Rates>) -> Option<Vec<(ItemKeys, Figu
 
     let of_category = |category: Category| ItemKeys {
         category: Some(category),
-        origin: category.origin().map(redact::given),
+        origin: category.origin().map(Printable::trusted),
         path: None,
     };
     let mut parts: Vec<(ItemKeys, Tokens, Tokens)> = Vec::new();

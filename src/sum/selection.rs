@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::family::Family;
 use crate::model::time::Calendar;
 use crate::model::{Key, Named, Scope};
-use crate::redact::{self, Printable};
+use crate::redact::Printable;
 
 #[derive(Clone)]
 pub struct Selection {
@@ -42,7 +42,7 @@ impl Selection {
     ) -> Option<Printable> {
         let date = |len: usize| {
             let date = self.calendar.zone.to_datetime(at?).date().to_string();
-            Some(redact::given(date.get(..len)?))
+            Some(Printable::trusted(date.get(..len)?))
         };
         match key {
             Key::Day => date("2026-01-31".len()),
@@ -51,7 +51,7 @@ impl Selection {
             Key::Effort => scope.effort.clone(),
             Key::ServiceTier => scope.service_tier.clone(),
             Key::Project => scope.project.clone(),
-            Key::Role => scope.role.map(|role| redact::given(role.name())),
+            Key::Role => scope.role.map(|role| Printable::trusted(role.name())),
             Key::Thread => scope.thread_id.clone(),
             Key::Task => family.task_of(scope).cloned(),
             Key::Label(label) => scope.labels.get(label).cloned(),

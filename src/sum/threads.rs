@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::mem;
 
+use crate::bounded::Top;
 use crate::json::Extent;
 use crate::model::{
-    Call, FileStats, RolloutEnd, Scope, Source, Summary, Tally, Thread, Tokens, Top, add_known,
+    Call, FileStats, RolloutEnd, Scope, Source, Summary, Tally, Thread, Tokens, add_known,
 };
-use crate::redact::{self, Printable};
+use crate::redact::Printable;
 
 /// What the SDK threads that await further calls may hold, in table entries: a few hundred threads.
 /// Past it the oldest is ended, and starts anew if it recurs.
@@ -173,7 +174,7 @@ fn add_extent(stats: &mut FileStats, mut record_type: Printable, extent: Extent)
     total.longest_line_bytes = total.longest_line_bytes.max(extent.longest_line_bytes);
     total.watched_bytes += extent.watched_bytes;
     if stats.by_record.len() >= MAX_RECORD_TYPES && !stats.by_record.contains_key(&record_type) {
-        record_type = redact::given("other");
+        record_type = Printable::trusted("other");
     }
     *stats.by_record.entry(record_type).or_default() += extent.bytes;
 }

@@ -9,7 +9,7 @@ use std::thread::Builder;
 
 use super::feed::Feed;
 use super::stand_in;
-use crate::platform::{self, Tether};
+use crate::platform::{self, ChildGuard};
 
 /// What becomes of stdin. A terminal is always inherited.
 pub enum Stdin {
@@ -45,7 +45,7 @@ impl Child {
         };
         let mut command = platform::command(program);
         command.args(arguments).env_remove(stand_in::VARIABLE).stdin(input).stdout(stdout);
-        let (mut process, tether) = Tether::spawn(&mut command, child.is_interrupted.clone())?;
+        let (mut process, guard) = ChildGuard::spawn(&mut command, child.is_interrupted.clone())?;
 
         let total = child.stdin_bytes.clone();
         match (process.stdin.take().map(Feed::new), stdin) {
@@ -58,8 +58,8 @@ impl Child {
         let exit_status = child.exit_status.clone();
         Builder::new().spawn(move || {
             let code = process.wait().ok().and_then(platform::exit_code);
-            // The tether goes first: once the status is set, this process may exit.
-            tether.release();
+            // The guard goes first: once the status is set, this process may exit.
+            guard.release();
             exit_status.get_or_init(|| code.and_then(|code| code.try_into().ok()).unwrap_or(255));
             drop(alive);
         })?;

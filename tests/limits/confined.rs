@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::thread;
 
 use serde_json::Value;
 
-use crate::support::{BINARY, Scratch};
+use crate::support::{BINARY, Scratch, isolated};
 
 /// The timeout is in processor time, so a busy machine cannot trip it.
 const CONFINE: &str = r#"ulimit -v 65536 && ulimit -t 120 && exec "$@""#;
@@ -56,7 +56,7 @@ pub fn padding() -> Vec<u8> {
 /// `feed` ends with [`padding`], or the peak is read too early.
 pub fn run_fed(args: &[&str], feed: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Confined {
     let scratch = Scratch::new();
-    let mut child = Command::new("sh")
+    let mut child = isolated("sh")
         .args([
             "-c",
             if args.contains(&"--jobs") { CONFINE_THREADS } else { CONFINE },

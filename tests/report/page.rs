@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::process::Command;
 
 use crate::support::build::{Rollout, THREAD};
-use crate::support::{BINARY, Ran, Scratch, project, recorded, run_by};
+use crate::support::{Ran, Scratch, program, project, recorded, run_by};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
@@ -14,7 +14,7 @@ const PRICES: &str =
 
 /// The binary in UTC, with `scratch` as its Codex home, and the project as its folder.
 pub fn command(scratch: &Scratch, args: &[&str]) -> Command {
-    let mut command = Command::new(BINARY);
+    let mut command = program();
     command.args(args).env("TZ", "UTC").env("CODEX_HOME", &scratch.0).current_dir(project(""));
     command
 }

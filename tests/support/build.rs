@@ -1,4 +1,4 @@
-//! Traces, built record by record. Their keys come out sorted, so `type` is never first.
+//! Traces, built record by record. Their keys come out in the order in which Codex writes them.
 
 use serde_json::{Value, json};
 
@@ -15,7 +15,35 @@ pub fn file_name(thread: &str) -> String {
 }
 
 pub fn jsonl(records: &[Value]) -> String {
-    records.iter().map(|record| format!("{record}\n")).collect()
+    records.iter().map(|record| in_codex_order(record) + "\n").collect()
+}
+
+/// Codex writes these keys first, in this order. The decoders have a short path for that.
+const LEADING_KEYS: [&str; 3] = ["timestamp", "ordinal", "type"];
+
+fn in_codex_order(value: &Value) -> String {
+    match value {
+        Value::Array(elements) => {
+            format!("[{}]", elements.iter().map(in_codex_order).collect::<Vec<_>>().join(","))
+        }
+        Value::Object(members) => {
+            let mut members: Vec<_> = members.iter().collect();
+            let place = |key: &str| LEADING_KEYS.iter().position(|leading| *leading == key);
+            members.sort_by_key(|(key, _)| place(key).unwrap_or(LEADING_KEYS.len()));
+            let write = |(key, value)| format!("{}:{}", json!(key), in_codex_order(value));
+            format!("{{{}}}", members.into_iter().map(write).collect::<Vec<_>>().join(","))
+        }
+        scalar => scalar.to_string(),
+    }
+}
+
+/// The same records with all keys sorted, if `text` is Codex's records as [`jsonl`] writes them.
+pub fn with_sorted_keys(text: &[u8]) -> Option<String> {
+    let text = str::from_utf8(text).ok()?;
+    let records: Vec<Value> =
+        text.lines().map(serde_json::from_str).collect::<Result<_, _>>().ok()?;
+    let is_built = jsonl(&records) == text && records.iter().all(|it| it.get("v").is_none());
+    is_built.then(|| records.iter().map(|record| format!("{record}\n")).collect())
 }
 
 pub fn usage(input: u64, cached: u64, output: u64) -> Value {

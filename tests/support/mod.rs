@@ -9,12 +9,25 @@ pub mod trickle;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 use trickle::{READ_SIZES, Trickle};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_ctxtrace");
+
+/// A command whose Codex home does not exist, so that no test reads that of the person who runs it.
+pub fn isolated(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.env("CODEX_HOME", project("tests/fixtures/no-home")).env_remove("CODEX_THREAD_ID");
+    command
+}
+
+/// The binary, for the tests that need a real process.
+pub fn program() -> Command {
+    isolated(BINARY)
+}
 
 #[derive(Debug, PartialEq)]
 pub struct Ran {
@@ -36,17 +49,31 @@ pub fn parse_lines(text: &str) -> Vec<Value> {
 /// Runs ctxtrace once, giving it `stdin` at most `read_size` bytes at a time.
 pub fn run_by(args: &[&str], stdin: impl AsRef<[u8]>, read_size: usize) -> Ran {
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    let status = ctxtrace::run(args, Trickle(stdin.as_ref(), read_size), &mut stdout, &mut stderr);
+    let status = ctxtrace::run(
+        args,
+        &Default::default(),
+        Trickle(stdin.as_ref(), read_size),
+        &mut stdout,
+        &mut stderr,
+    );
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Ran { status, stdout: text(stdout), stderr: text(stderr) }
 }
 
-/// Runs ctxtrace at every read size, and gives the result that they must all share.
+/// Runs ctxtrace at every read size, and returns the result that they must all share. A trace from
+/// the builder is also run with its keys sorted, which takes the decoders' other path.
 #[track_caller]
 pub fn run(args: &[&str], stdin: impl AsRef<[u8]>) -> Ran {
     let [first, rest @ ..] = READ_SIZES.map(|size| run_by(args, &stdin, size));
     for other in rest {
         assert_eq!(other, first, "the result depends on how the reads fall");
+    }
+    if let Some(sorted) = build::with_sorted_keys(stdin.as_ref()) {
+        assert_eq!(
+            run_by(args, sorted, usize::MAX),
+            first,
+            "the result depends on the keys' order"
+        );
     }
     first
 }

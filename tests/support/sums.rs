@@ -1,11 +1,11 @@
 //! Running the commands that sum, and checking their figures.
 
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::{BINARY, Ran, project, run_by};
+use super::{Ran, program, project, run_by};
 
 /// A path below `tests/fixtures`.
 pub fn fixture(path: &str) -> String {
@@ -22,7 +22,7 @@ pub fn summed(args: &[&str], stdin: impl AsRef<[u8]>) -> Vec<Value> {
 
 /// Runs ctxtrace as a process of its own, in a time zone. `stdin` has to fit in a pipe.
 pub fn run_in_zone(zone: &str, args: &[&str], stdin: &str) -> Ran {
-    let mut command = Command::new(BINARY);
+    let mut command = program();
     command.args(args).env("TZ", zone).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::mem;
 
 use crate::account::items::{ItemId, Items, Part};
-use crate::model::{ByCategory, Category, Context, Miss, Misses, Tokens, Top};
+use crate::bounded::Top;
+use crate::model::{ByCategory, Category, Context, Miss, Misses, Tokens};
 
 /// An item that the context holds. Its cost follows from the request that first sent it and the
 /// latest one, so a request does no work for the items that it merely sends again.

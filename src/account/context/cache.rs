@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 
 use crate::json::ShortText;
-use crate::model::{Miss, MissCause, Period, Scope, Tokens, time};
+use crate::model::{Miss, MissCause, RequestRun, Scope, Tokens, time};
 
 /// The cache trails the context by up to this much even when it works.
 const ORDINARY_LAG: Tokens = 2048;
@@ -17,7 +17,7 @@ pub struct Lookup<'a> {
     /// The input less hosted search results, which are never sent twice.
     pub reusable: Tokens,
     pub cached: Option<Tokens>,
-    pub period: &'a Arc<Period>,
+    pub run: &'a Arc<RequestRun>,
     pub at: Option<ShortText>,
     pub after_compaction: bool,
     pub dropped_reasoning: bool,
@@ -27,7 +27,7 @@ pub struct Lookup<'a> {
 #[derive(Default)]
 pub struct Cache {
     reusable: Tokens,
-    period: Option<Arc<Period>>,
+    run: Option<Arc<RequestRun>>,
     at: Option<ShortText>,
     /// The effort has been changed since, in the way that keeps the cache.
     pub has_effort_update: bool,
@@ -39,8 +39,8 @@ impl Cache {
         let miss = missed.filter(|&tokens| tokens > ORDINARY_LAG);
         let miss = miss.map(|tokens| Miss { tokens, cause: self.cause(request) });
         (self.reusable, self.at, self.has_effort_update) = (request.reusable, request.at, false);
-        if !self.period.as_ref().is_some_and(|period| Arc::ptr_eq(period, request.period)) {
-            self.period = Some(request.period.clone());
+        if !self.run.as_ref().is_some_and(|run| Arc::ptr_eq(run, request.run)) {
+            self.run = Some(request.run.clone());
         }
         miss
     }
@@ -49,8 +49,8 @@ impl Cache {
         let instant = |at: Option<ShortText>| time::parse(&at?);
         let pause =
             instant(request.at).zip(instant(self.at)).map(|(now, then)| now.duration_since(then));
-        let now = &request.period.scope;
-        let before = self.period.as_ref().map(|period| &period.scope);
+        let now = &request.run.scope;
+        let before = self.run.as_ref().map(|run| &run.scope);
         let before = before.filter(|scope| scope.model.is_some()).unwrap_or(now);
         let causes = [
             (request.after_compaction, MissCause::Compaction),

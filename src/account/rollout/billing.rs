@@ -12,11 +12,11 @@ use crate::redact;
 impl Rollout<'_> {
     pub(super) fn turn_context(&mut self, context: TurnContext) {
         let names_model = context.model.is_some();
-        self.periods.switch_model(context.model);
-        self.periods.set(|scope| &mut scope.effort, context.effort);
+        self.runs.switch_model(context.model);
+        self.runs.set(|scope| &mut scope.effort, context.effort);
         let call = &mut self.current.call;
         if call.scope.model.is_none() && names_model {
-            take_settings(&mut call.scope, self.periods.scope());
+            take_settings(&mut call.scope, self.runs.scope());
         }
         if call.turn_id.is_none() {
             call.turn_id = context.turn_id.map(|id| id.redacted());
@@ -54,7 +54,7 @@ impl Rollout<'_> {
 
     pub(super) fn usage_record(&mut self, record: UsageRecord, stamp: &Stamp, out: &mut Outbox) {
         if self.requests.usage_record(&record, self.lineage.header.id.as_ref()) {
-            self.periods.switch_model(record.model);
+            self.runs.switch_model(record.model);
             let call = &mut self.current.call;
             if call.root_turn_id.is_none() {
                 call.root_turn_id = record.root_turn_id.map(|id| id.redacted());
@@ -87,15 +87,15 @@ impl Rollout<'_> {
         self.accept_waiting();
         let (current, call) = (&mut self.current, self.calls + 1);
         let waited_on = current.request();
-        let period = self.periods.of(usage, stamp.at, call, self.settings);
-        let cost = period.tariff.as_ref().and_then(|tariff| tariff.request_cost(usage));
+        let run = self.runs.of(usage, stamp.at, call, self.settings);
+        let cost = run.tariff.as_ref().and_then(|tariff| tariff.request_cost(usage));
         current.call.add_request(usage, cost);
-        take_settings(&mut current.call.scope, &period.scope);
-        let billed = BilledRequest { usage, total_input, period, at: stamp.at };
+        take_settings(&mut current.call.scope, &run.scope);
+        let billed = BilledRequest { usage, total_input, run, at: stamp.at };
         let change = current.attribution.request(&billed, &mut current.items);
         if self.settings.wants.requests {
             out.send(Summary::Request(Box::new(Request {
-                period: period.clone(),
+                run: run.clone(),
                 call,
                 number: change.request,
                 line: stamp.line,

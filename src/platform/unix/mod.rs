@@ -5,4 +5,4 @@ mod process;
 mod signals;
 
 pub use pipes::{await_either, close_stdin, unread_bytes, write_stdout};
-pub use process::{Tether, command, exit_code};
+pub use process::{ChildGuard, command, exit_code};

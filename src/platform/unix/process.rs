@@ -22,24 +22,24 @@ pub fn exit_code(status: ExitStatus) -> Option<i32> {
 }
 
 /// Ties a command's fate to that of this process.
-pub struct Tether {
+pub struct ChildGuard {
     watchdog: Option<Child>,
     is_released: Arc<AtomicBool>,
 }
 
-impl Tether {
+impl ChildGuard {
     /// `is_interrupted` is set when the caller sends a signal that is forwarded.
     pub fn spawn(
         command: &mut Command,
         is_interrupted: Arc<AtomicBool>,
-    ) -> io::Result<(Child, Tether)> {
+    ) -> io::Result<(Child, ChildGuard)> {
         let (signals, child) = Signals::around(is_interrupted, || command.spawn())?;
-        let tether =
-            Tether { watchdog: start_watchdog(child.id()).ok(), is_released: Arc::default() };
-        let (pid, is_released) = (Pid::from_child(&child), tether.is_released.clone());
+        let guard =
+            ChildGuard { watchdog: start_watchdog(child.id()).ok(), is_released: Arc::default() };
+        let (pid, is_released) = (Pid::from_child(&child), guard.is_released.clone());
         Builder::new()
             .spawn(move || signals.forward(pid, || !is_released.load(Ordering::SeqCst)))?;
-        Ok((child, tether))
+        Ok((child, guard))
     }
 
     /// The command has exited, and its id may become another's.

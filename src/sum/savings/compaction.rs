@@ -21,7 +21,7 @@ pub struct Replay {
 impl Replay {
     pub fn request(&mut self, request: &Request, limit: Tokens) -> Option<Saved> {
         let (usage, input) = (&request.usage, request.usage[Counter::Input]);
-        let thread_id = &request.period.scope.thread_id;
+        let thread_id = &request.run.scope.thread_id;
         if request.number == 1 || self.thread_id != *thread_id {
             *self = Replay {
                 thread_id: thread_id.clone(),
@@ -46,7 +46,7 @@ impl Replay {
             return None;
         };
         let cost_of = |(input, cached, output)| {
-            request.period.tariff?.request_cost(&like(usage, input, cached, output))
+            request.run.tariff?.request_cost(&like(usage, input, cached, output))
         };
         let cost = replayed.into_iter().try_fold(Money::ZERO, |sum, it| Some(sum + cost_of(it)?));
         Some(Saved {

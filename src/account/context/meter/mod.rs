@@ -15,10 +15,11 @@ use std::sync::Arc;
 use super::ledger::{self, Addition};
 use super::unsent::Unsent;
 use crate::account::items::{ItemId, Items, Part};
+use crate::bounded::Top;
 use crate::model::event::Header;
 use crate::model::{
-    ByCategory, Carried, Category, Charge, Counter, ItemType, Money, Period, Tokens, Top,
-    Trimmable, Usage,
+    ByCategory, Carried, Category, Charge, Counter, ItemType, Money, RequestRun, Tokens, Trimmable,
+    Usage,
 };
 use pools::Pools;
 use rates::TokenRates;
@@ -76,7 +77,7 @@ pub struct Meter {
     named_tokens: ByCategory,
     pools: Pools,
     rereads: Rereads,
-    period: Option<Arc<Period>>,
+    run: Option<Arc<RequestRun>>,
     now: MeterReading,
     /// Its items may still follow its usage, so its output is shared out only at the next request.
     billed: ResponseOutput,
@@ -91,7 +92,7 @@ impl Meter {
             named_tokens: ByCategory::default(),
             pools: Pools::new(header),
             rereads: Rereads::default(),
-            period: None,
+            run: None,
             now: MeterReading::default(),
             billed: ResponseOutput::default(),
             unbilled: ResponseOutput::default(),
@@ -133,9 +134,9 @@ impl Meter {
 
     /// With no request on record, nothing shows that the item went unsent.
     pub fn note_unsent(&self, item: ItemId, items: &mut Items) {
-        if let Some(period) = &self.period {
+        if let Some(run) = &self.run {
             items[item].cost.add_sent(None, 0);
-            items[item].cost.money.add(period.tariff.map(|_| Money::ZERO));
+            items[item].cost.money.add(run.tariff.map(|_| Money::ZERO));
         }
     }
 
@@ -145,14 +146,19 @@ impl Meter {
     }
 
     /// Settles what belongs to the request before the one that is about to be billed.
-    pub fn begin_bill(&mut self, period: &Arc<Period>, dropped_reasoning: bool, items: &mut Items) {
+    pub fn begin_bill(
+        &mut self,
+        run: &Arc<RequestRun>,
+        dropped_reasoning: bool,
+        items: &mut Items,
+    ) {
         self.share_output(items);
         if dropped_reasoning {
             self.remove(REASONED, 0, items);
         }
-        if !self.period.as_ref().is_some_and(|current| Arc::ptr_eq(current, period)) {
-            self.end_period(items);
-            self.period = Some(period.clone());
+        if !self.run.as_ref().is_some_and(|current| Arc::ptr_eq(current, run)) {
+            self.end_run(items);
+            self.run = Some(run.clone());
         }
     }
 
@@ -177,7 +183,7 @@ impl Meter {
         let new_parts = self.held.iter().zip(first_new).flat_map(|(list, first)| &list[first..]);
         let new_tokens = new_parts.map(|new| new.tokens).sum::<Tokens>()
             + self.pools.refill(held, &self.named_tokens);
-        let tariff = self.period.as_ref().and_then(|period| period.tariff.as_ref());
+        let tariff = self.run.as_ref().and_then(|run| run.tariff.as_ref());
         let rates =
             tariff.map(|tariff| TokenRates::of(usage, new_tokens, tariff)).unwrap_or_default();
         for new in self.held.iter_mut().zip(first_new).flat_map(|(list, first)| &mut list[first..])
@@ -203,12 +209,12 @@ impl Meter {
     }
 
     /// Charges all that has been used so far.
-    pub fn end_period(&mut self, items: &mut Items) {
+    pub fn end_run(&mut self, items: &mut Items) {
         let mut lists = mem::take(&mut self.held);
         lists.iter_mut().flatten().for_each(|held| self.charge(held, items));
         self.held = lists;
-        if let Some(period) = &self.period {
-            let pooled = self.pools.charge(period);
+        if let Some(run) = &self.run {
+            let pooled = self.pools.charge(run);
             self.charges.iter_mut().for_each(|charges| charges.extend_from_slice(&pooled));
         }
     }
@@ -345,17 +351,17 @@ impl Meter {
     }
 
     fn charge(&mut self, held: &mut HeldPart, items: &mut Items) {
-        let Some(period) = &self.period else { return };
+        let Some(run) = &self.run else { return };
         let then = mem::replace(&mut held.charged, self.now);
         let input = held.tokens.saturating_mul((self.now.requests - then.requests).into());
         let cost = (self.now.old_token - then.old_token).times(held.tokens)
             + mem::take(&mut held.surcharge);
-        let cost = period.tariff.map(|_| cost);
+        let cost = run.tariff.map(|_| cost);
         items[held.part.item].cost.money.add(cost);
         if let Some(charges) = &mut self.charges {
             let (origin, path) = items.origin_and_path(held.part);
             charges.push(Charge {
-                period: period.clone(),
+                run: run.clone(),
                 category: held.category,
                 origin,
                 path,

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::rates::TokenRates;
 use crate::model::event::Header;
-use crate::model::{ByCategory, Category, Charge, Money, Named, Period, Tokens};
-use crate::redact;
+use crate::model::{ByCategory, Category, Charge, Money, Named, RequestRun, Tokens};
+use crate::redact::Printable;
 
 /// These follow the categories' pools, of which the baseline's own stays empty.
 const BASELINE: [&str; 4] =
@@ -88,18 +88,18 @@ impl Pools {
     }
 
     /// Gives what has been used in `period`, which ends.
-    pub fn charge(&mut self, period: &Arc<Period>) -> Vec<Charge> {
+    pub fn charge(&mut self, run: &Arc<RequestRun>) -> Vec<Charge> {
         let names = Category::ALL.iter().map(|&category| (category, category.origin()));
         let names = names.chain(BASELINE.map(|origin| (Category::Baseline, Some(origin))));
         let is_used = |pool: &Pool| pool.input != 0 || pool.output != 0 || pool.cost != Money::ZERO;
         let charge = |(pool, (category, origin)): (&mut Pool, (Category, Option<&str>))| Charge {
-            period: period.clone(),
+            run: run.clone(),
             category,
-            origin: origin.map(redact::given),
+            origin: origin.map(Printable::trusted),
             path: None,
             input: mem::take(&mut pool.input),
             output: mem::take(&mut pool.output),
-            cost: period.tariff.and(Some(mem::take(&mut pool.cost))),
+            cost: run.tariff.and(Some(mem::take(&mut pool.cost))),
             counts_item: false,
             trimmable: None,
             is_reread: false,

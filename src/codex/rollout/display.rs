@@ -1,9 +1,9 @@
 //! The copies that Codex keeps for its own display, as far as they tell what no item does.
 
 use super::decoder::decoder;
+use crate::codex::excerpt::Excerpt;
 use crate::json::{Result, Scanner};
 use crate::model::event::Event;
-use crate::source::excerpt::Excerpt;
 
 #[derive(Default)]
 pub struct Notice;

@@ -217,7 +217,11 @@ fn a_closed_pipe_ends_quietly_for_any_number_of_jobs() {
             let with = |jobs| {
                 let (mut stdout, mut stderr) = (Head(Vec::new(), room), Vec::new());
                 let args = ["--jobs", jobs, operands[0], operands[1]];
-                (ctxtrace::run(args, io::empty(), &mut stdout, &mut stderr), stdout.0, stderr)
+                (
+                    ctxtrace::run(args, &Default::default(), io::empty(), &mut stdout, &mut stderr),
+                    stdout.0,
+                    stderr,
+                )
             };
             let serial = with("1");
             assert_eq!(

@@ -1,4 +1,4 @@
-//! The scope that a thread's requests are made in, and the periods that they fall into.
+//! The scope that a thread's requests are made in, and the runs that they fall into.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,25 +7,25 @@ use jiff::Timestamp;
 
 use crate::account::Settings;
 use crate::json::ShortText;
-use crate::model::{Labels, Name, Period, Scope, Usage, time};
+use crate::model::{Labels, Name, RequestRun, Scope, Usage, time};
 use crate::redact::Printable;
 
-pub struct Periods {
+pub struct RequestRuns {
     scope: Scope,
     /// `None` once the scope has changed.
     current: Option<Current>,
 }
 
 struct Current {
-    period: Arc<Period>,
+    run: Arc<RequestRun>,
     times: Option<Range<Timestamp>>,
     /// Its requests report all that a price depends on.
     has_counters: bool,
 }
 
-impl Periods {
-    pub fn new(scope: Scope) -> Periods {
-        Periods { scope, current: None }
+impl RequestRuns {
+    pub fn new(scope: Scope) -> RequestRuns {
+        RequestRuns { scope, current: None }
     }
 
     pub fn scope(&self) -> &Scope {
@@ -59,7 +59,7 @@ impl Periods {
         at: Option<ShortText>,
         call: u64,
         settings: &Settings,
-    ) -> &Arc<Period> {
+    ) -> &Arc<RequestRun> {
         let at = settings.calendar.as_ref().and_then(|_| time::parse(&at?));
         let has_counters = usage.can_be_priced();
         let goes_on = |current: &Current| {
@@ -69,16 +69,16 @@ impl Periods {
             };
             is_in_time
                 && current.has_counters == has_counters
-                && (current.period.call == call || !settings.has_period_per_call)
+                && (current.run.call == call || !settings.has_period_per_call)
         };
         self.current.take_if(|current| !goes_on(current));
         let begin = || {
             let tariff = settings.prices.tariff(&self.scope).filter(|_| has_counters);
-            let period = Arc::new(Period { scope: self.scope.clone(), at, call, tariff });
+            let run = Arc::new(RequestRun { scope: self.scope.clone(), at, call, tariff });
             let times =
                 settings.calendar.as_ref().zip(at).map(|(calendar, at)| calendar.period(at));
-            Current { period, times, has_counters }
+            Current { run, times, has_counters }
         };
-        &self.current.get_or_insert_with(begin).period
+        &self.current.get_or_insert_with(begin).run
     }
 }

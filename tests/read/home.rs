@@ -92,7 +92,13 @@ fn a_file_may_be_compressed_or_expanded_between_the_listing_and_the_read() {
             fs::remove_file(&listed).unwrap();
         }));
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-        let status = ctxtrace::run(["-", &home.path("")], stdin, &mut stdout, &mut stderr);
+        let status = ctxtrace::run(
+            ["-", &home.path("")],
+            &Default::default(),
+            stdin,
+            &mut stdout,
+            &mut stderr,
+        );
         let calls = parse_lines(str::from_utf8(&stdout).unwrap());
         assert_eq!((status, calls.len(), stderr.len()), (0, 2, 0));
         assert!(!fs::exists(&listed).unwrap());

@@ -1,7 +1,7 @@
 //! Flags, exit statuses and pipes.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -109,7 +109,7 @@ fn a_budget_passes_only_if_it_was_checked_and_held() {
 }
 
 fn spawn(args: &[&str], stdout: Stdio) -> std::process::Child {
-    Command::new(BINARY)
+    program()
         .args(args)
         .stdin(Stdio::piped())
         .stdout(stdout)
@@ -177,7 +177,7 @@ fn a_budget_is_checked_to_the_end_though_no_one_reads_the_lines() {
     let scratch = Scratch::new();
     let file = scratch.write("turns.jsonl", jsonl(&turns));
     for (budget, status) in [("usage.input_tokens=8", 1), ("usage.input_tokens=9", 0)] {
-        let mut command = Command::new(BINARY);
+        let mut command = program();
         command.args(["--max", budget, &file]).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().unwrap();
         drop(child.stdout.take());
@@ -192,7 +192,7 @@ fn stdin_and_stdout_may_be_non_blocking() {
     let [(mut input, stdin), (output, stdout)] = [(); 2].map(|()| UnixStream::pair().unwrap());
     [&stdin, &stdout].iter().for_each(|end| end.set_nonblocking(true).unwrap());
     let [stdin, stdout] = [stdin, stdout].map(OwnedFd::from);
-    let mut child = Command::new(BINARY).stdin(stdin).stdout(stdout).spawn().unwrap();
+    let mut child = program().stdin(stdin).stdout(stdout).spawn().unwrap();
     let line = jsonl(&[turn(&[], usage(1, 0, 1))]);
     let mut output = BufReader::new(output).lines();
     // Once it has answered, its next read finds nothing. Then the answers outgrow the socket.
@@ -209,7 +209,7 @@ fn stdin_and_stdout_may_be_non_blocking() {
 fn a_label_that_is_not_utf8_is_told_so() {
     use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
     let label = OsStr::from_bytes(b"step=\xff");
-    let output = Command::new(BINARY).arg("--label").arg(label).output().unwrap();
+    let output = program().arg("--label").arg(label).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8(output.stderr).unwrap().contains("UTF-8"));
 }

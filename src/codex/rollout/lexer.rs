@@ -1,7 +1,7 @@
 //! A lenient lexer for JSON and JavaScript, either of which may have been cut short.
 
+use crate::codex::excerpt::MAX_EXCERPT_BYTES;
 use crate::shell::bytes::ByteSet;
-use crate::source::excerpt::MAX_EXCERPT_BYTES;
 
 static NAME: ByteSet = ByteSet::alphanumeric_and(b"_$");
 

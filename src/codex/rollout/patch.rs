@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use super::lexer::unescape;
+use crate::codex::excerpt::MAX_PATH_BYTES;
 use crate::model::event::Action;
-use crate::source::excerpt::MAX_PATH_BYTES;
 
 /// Files of one patch that are noted.
 const MAX_FILES: usize = 16;

@@ -1,9 +1,9 @@
 //! What the decoders of payloads have in common.
 
+use crate::codex::excerpt;
 use crate::json::{Members, Result, Scanner, ShortText, match_bytes};
 use crate::model::event::{Event, Item, Volume};
 use crate::model::{ItemType, Name, Refusal};
-use crate::source::excerpt;
 
 pub type Decoded = std::result::Result<Event, Refusal>;
 

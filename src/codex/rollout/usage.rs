@@ -1,9 +1,9 @@
 //! The records of what a request was billed.
 
 use super::decoder::decoder;
+use crate::codex::counters::{Counters, Info};
 use crate::model::event::{Event, UsageRecord};
 use crate::model::{Counter, Name};
-use crate::source::counters::{Counters, Info};
 
 #[derive(Default)]
 pub struct Count(Info);

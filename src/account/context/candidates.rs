@@ -8,14 +8,15 @@ use std::cmp::Reverse;
 
 use super::builder::{ContextBuilder, Sent};
 use crate::account::items::{ItemId, Part};
-use crate::model::{Tokens, Top};
+use crate::bounded::Top;
+use crate::model::Tokens;
 
 /// Only items that keep growing get so far. Past it the older half go, which are the smaller.
-const MAX_CONTENDERS: usize = 4096;
+const MAX_CANDIDATES: usize = 4096;
 
 type Largest = Top<(Reverse<Tokens>, Part), Sent>;
 
-pub struct Contenders {
+pub struct TopCandidates {
     /// In the order first sent.
     all: Vec<Sent>,
     largest: Largest,
@@ -24,16 +25,16 @@ pub struct Contenders {
     largest_earlier: Largest,
 }
 
-impl Contenders {
-    pub fn new(top: usize) -> Contenders {
+impl TopCandidates {
+    pub fn new(top: usize) -> TopCandidates {
         let (largest, largest_earlier) = (Top::new(top), Top::new(top));
-        Contenders { all: Vec::new(), largest, earlier_requests: 0, largest_earlier }
+        TopCandidates { all: Vec::new(), largest, earlier_requests: 0, largest_earlier }
     }
 
     pub fn offer(&mut self, sent: Sent) {
         if offer(&mut self.largest, sent) {
-            if self.all.len() == MAX_CONTENDERS {
-                self.all.drain(..MAX_CONTENDERS / 2);
+            if self.all.len() == MAX_CANDIDATES {
+                self.all.drain(..MAX_CANDIDATES / 2);
             }
             self.all.push(sent);
         }

@@ -3,8 +3,8 @@
 use std::iter;
 
 use super::lexer::{Lexer, Token, unescape};
+use crate::codex::excerpt::{Argv, Excerpt, MAX_EXCERPT_BYTES};
 use crate::redact::Unredacted;
-use crate::source::excerpt::{Argv, Excerpt, MAX_EXCERPT_BYTES};
 
 /// What joins the lines of a command is short, as `" && "` is.
 const MAX_SEPARATOR_BYTES: usize = 16;

@@ -85,6 +85,7 @@ fn turn_ids_while(scratch: &Scratch, before_each_call: impl FnMut(u64)) -> Value
     let mut stdout = Vec::new();
     let status = ctxtrace::run(
         ["--sessions", &scratch.path("")],
+        &Default::default(),
         Live(before_each_call, 1..=3),
         &mut stdout,
         io::stderr(),

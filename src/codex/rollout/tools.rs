@@ -6,11 +6,11 @@ use memchr::memmem::{self, Finder};
 
 use super::arguments::{self, Arguments};
 use super::patch;
+use crate::codex::excerpt;
 use crate::json::match_bytes;
 use crate::model::ItemType;
 use crate::model::event::Action;
 use crate::redact::Unredacted;
-use crate::source::excerpt;
 
 /// How far into a call's arguments, or its script, anything is looked for.
 pub const MAX_ARGUMENT_BYTES: usize = 64 * 1024;

@@ -8,7 +8,7 @@ use std::process::{Command, Output, Stdio};
 use std::time::{Duration, SystemTime};
 
 use crate::support::build::{Rollout, THREAD, jsonl, usage};
-use crate::support::{BINARY, Scratch, assert_has, column, ledger, parse_lines};
+use crate::support::{Scratch, assert_has, column, ledger, parse_lines, program};
 use serde_json::{Value, json};
 
 const TRACE: &str = "trace/context-trace.json";
@@ -17,7 +17,7 @@ const RECORDING: &str = "app-server";
 const AFTER_THE_RECORDING: Duration = Duration::from_secs(1_798_761_600);
 
 fn wrap(scratch: &Scratch, options: &[&str], script: &str) -> Command {
-    let mut command = Command::new(BINARY);
+    let mut command = program();
     command.arg("run").args(options).args(["--", "sh", "-c", script, "codex", "app-server"]);
     command.current_dir(&scratch.0).env("CODEX_HOME", scratch.path("home")).stdin(Stdio::null());
     command

@@ -1,0 +1,7 @@
+//! Calls, their items, and where their tokens came from.
+
+mod attribution;
+mod calls;
+mod origins;
+mod shapes;
+mod snapshots;

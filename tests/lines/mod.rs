@@ -1,0 +1,4 @@
+//! The JSON lines, as output and as input.
+
+mod schema;
+mod stored;

@@ -1,0 +1,6 @@
+//! Files, folders and streams.
+
+mod damage;
+mod encodings;
+mod home;
+mod many_inputs;

@@ -1,0 +1,3 @@
+//! What may never reach the output.
+
+mod privacy;

@@ -1,0 +1,6 @@
+//! Sums over all the inputs.
+
+mod diff;
+mod groups;
+mod same_bill;
+mod savings;

@@ -1,0 +1,4 @@
+//! `ctxtrace run`.
+
+mod app_server;
+mod exec;
