@@ -1,91 +1,121 @@
-//! `--max FIELD=N`. A budget that cannot be checked fails: it never passes quietly.
+//! `--max FIELD=N`. A budget that cannot be checked fails, so that a gate never passes by accident.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-use serde_json::{Number, Value};
+use serde_json::{Map, Number, Value};
 
+use crate::codex;
 use crate::model::{Category, Named};
 
-pub struct Budget {
-    pub field: String,
-    limit: Figure,
-}
+/// The number of keys that a message names in place of a misspelt one.
+const MAX_NAMED_KEYS: usize = 32;
 
-/// Whole numbers are compared exactly, however large.
-#[derive(Clone, Copy)]
-enum Figure {
-    Whole(i128),
-    Decimal(f64),
+pub struct Budget {
+    field: String,
+    limit: Number,
 }
 
 impl Budget {
     pub fn parse(text: &str) -> Option<Budget> {
         let (field, limit) = text.rsplit_once('=').filter(|(field, _)| !field.is_empty())?;
-        let decimal = || limit.parse().ok().filter(|it: &f64| it.is_finite()).map(Figure::Decimal);
-        Some(Budget {
-            field: field.into(),
-            limit: limit.parse().ok().map(Figure::Whole).or_else(decimal)?,
-        })
+        let whole = limit.parse().ok().and_then(Number::from_i128);
+        Some(Budget { field: field.into(), limit: whole.or_else(|| Number::from_f64(limit.parse().ok()?))? })
     }
 
-    /// What is wrong with an output line, if anything is.
-    pub fn breach(&self, line: &Value) -> Option<String> {
-        let Budget { field, limit } = self;
-        match number_at(line, field) {
-            Some(number) if !number.exceeds(*limit) => None,
-            Some(number) => Some(format!("{field} is {number}, over the budget of {limit}")),
-            None => Some(format!("{field} is not a number here, so its budget cannot be checked")),
+    /// Whole numbers are compared exactly, and not as floating point.
+    fn is_exceeded_by(&self, number: &Number) -> bool {
+        match number.as_i128().zip(self.limit.as_i128()) {
+            Some((number, limit)) => number > limit,
+            None => number.as_f64() > self.limit.as_f64(),
         }
     }
 }
 
-impl Figure {
-    fn of(number: &Number) -> Option<Figure> {
-        number.as_i128().map(Figure::Whole).or(number.as_f64().map(Figure::Decimal))
-    }
-
-    fn exceeds(self, limit: Figure) -> bool {
-        let roughly = |figure| match figure {
-            Figure::Whole(number) => number as f64,
-            Figure::Decimal(number) => number,
-        };
-        match (self, limit) {
-            (Figure::Whole(number), Figure::Whole(limit)) => number > limit,
-            _ => roughly(self) > roughly(limit),
-        }
-    }
+/// Why a line does not pass a budget.
+pub enum Breach<'a> {
+    Over(&'a Budget, Number),
+    NoNumber(&'a Budget),
 }
 
-impl fmt::Display for Figure {
+impl fmt::Display for Breach<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Figure::Whole(number) => number.fmt(out),
-            Figure::Decimal(number) => number.fmt(out),
+            Breach::Over(Budget { field, limit }, number) => {
+                write!(out, "{field} is {}, over the budget of {}", plain(number), plain(limit))
+            }
+            Breach::NoNumber(Budget { field, .. }) => {
+                write!(out, "{field} is not a number here, so its budget cannot be checked")
+            }
         }
     }
 }
 
-fn number_at(value: &Value, path: &str) -> Option<Figure> {
-    let (key, rest) = path.split_once('.').map_or((path, None), |(key, rest)| (key, Some(rest)));
-    let inner = match value {
-        Value::Array(entries) => entries.get(key.parse::<usize>().ok()?)?,
-        _ => value.get(key)?,
-    };
-    match (rest, inner) {
-        (None, _) => Figure::of(inner.as_number()?),
-        // The rest is one key, since a record type may have a dot in it.
-        (Some(rest), Value::Object(map)) if omits_zero(key, rest) => {
-            map.get(rest).map_or(Some(Figure::Whole(0)), |it| Figure::of(it.as_number()?))
-        }
-        (Some(rest), _) => number_at(inner, rest),
-    }
+/// Writes a number as the lines do, with no exponent.
+fn plain(number: &Number) -> String {
+    number.as_f64().filter(|_| number.is_f64()).map_or_else(|| number.to_string(), |it| it.to_string())
 }
 
-/// Whether the map of that name leaves `key` out when its figure is 0.
-fn omits_zero(map: &str, key: &str) -> bool {
-    match map {
-        "item_counts" | "by_record" => true,
-        "held_tokens" | "carried_tokens" => Category::from_name(key.as_bytes()).is_some(),
-        _ => false,
+/// One budget, with what it has learned from the lines so far.
+///
+/// Some maps leave out a key whose figure is 0, so a misspelt key would always pass. A key that
+/// ctxtrace does not know must therefore turn up in at least one line.
+pub struct Gate<'a> {
+    budget: &'a Budget,
+    /// The keys that the map has had, as long as the budget's own key is in doubt.
+    other_keys: BTreeSet<String>,
+    key_is_in_doubt: bool,
+    has_seen_key: bool,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(budget: &'a Budget) -> Self {
+        Gate { budget, other_keys: BTreeSet::new(), key_is_in_doubt: false, has_seen_key: false }
+    }
+
+    pub fn check(&mut self, line: &Value) -> Result<(), Breach<'a>> {
+        match self.number_at(line, &self.budget.field) {
+            Some(number) if self.budget.is_exceeded_by(&number) => Err(Breach::Over(self.budget, number)),
+            Some(_) => Ok(()),
+            None => Err(Breach::NoNumber(self.budget)),
+        }
+    }
+
+    /// Returns why the budget has proved nothing, once all the `lines` have been checked.
+    pub fn doubt(&self, lines: u64) -> Option<String> {
+        let field = &self.budget.field;
+        if lines == 0 {
+            return Some(format!("{field} has a budget, but there is no line to check"));
+        }
+        let found = Vec::from_iter(self.other_keys.iter().map(String::as_str)).join(", ");
+        let is_misspelt = self.key_is_in_doubt && !self.has_seen_key;
+        is_misspelt.then(|| format!("{field} names nothing that ctxtrace knows or found; it found: {found}"))
+    }
+
+    fn number_at(&mut self, value: &Value, path: &str) -> Option<Number> {
+        let (key, rest) = path.split_once('.').unwrap_or((path, ""));
+        let inner = match value {
+            Value::Array(entries) => entries.get(key.parse::<usize>().ok()?)?,
+            _ => value.get(key)?,
+        };
+        // In these maps the rest of the path is one key, since a record type may have a dot in it.
+        match (key, inner) {
+            _ if key == path => inner.as_number().cloned(),
+            ("item_counts", Value::Object(map)) => self.number_in(map, rest, codex::is_item_type(rest)),
+            ("by_record", Value::Object(map)) => self.number_in(map, rest, codex::is_record_type(rest)),
+            ("held_tokens" | "carried_tokens", Value::Object(map)) => {
+                self.number_in(map, rest, Category::from_name(rest.as_bytes()).is_some())
+            }
+            _ => self.number_at(inner, rest),
+        }
+    }
+
+    fn number_in(&mut self, map: &Map<String, Value>, key: &str, is_known: bool) -> Option<Number> {
+        self.key_is_in_doubt = !is_known;
+        self.has_seen_key |= map.contains_key(key);
+        if !is_known && self.other_keys.len() < MAX_NAMED_KEYS {
+            self.other_keys.extend(map.keys().cloned());
+        }
+        map.get(key).map_or(Some(0.into()), |number| number.as_number().cloned())
     }
 }

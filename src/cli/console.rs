@@ -3,13 +3,14 @@
 use std::fmt::Arguments;
 use std::io::{self, Write};
 
-use super::progress::{ERASE, Progress};
+use super::progress::{ERASE, Meter};
+use crate::model::{Refusal, Warning};
 use crate::redact;
 
-/// Diagnostics of each severity shown in one run. The rest are only counted.
+/// The number of diagnostics of each severity that one run shows. The rest are only counted.
 const MAX_DIAGNOSTICS: u64 = 20;
 
-/// Each is the exit status that it leads to.
+/// The value of each severity is the exit status that it leads to.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Severity {
     Warning = 0,
@@ -21,11 +22,15 @@ pub enum Severity {
 pub struct Console<'a> {
     stdout: Option<&'a mut dyn Write>,
     stderr: &'a mut dyn Write,
-    /// By severity.
+    /// The number of diagnostics of each severity so far.
     complaints: [u64; 3],
     not_shown: u64,
-    pub progress: Option<Progress>,
+    pub meter: Option<Meter>,
     shows_progress: bool,
+    /// Codex is running this process as a hook, so it must not exit with 2.
+    pub is_hook: bool,
+    /// Diagnostics are dropped, and do not change the exit status.
+    pub is_muted: bool,
 }
 
 impl<'a> Console<'a> {
@@ -35,7 +40,9 @@ impl<'a> Console<'a> {
             stderr,
             complaints: [0; 3],
             not_shown: 0,
-            progress: None,
+            meter: None,
+is_hook: false,
+is_muted: false,
             shows_progress: false,
         }
     }
@@ -44,13 +51,14 @@ impl<'a> Console<'a> {
         self.complaints[Severity::Error as usize]
     }
 
-    /// Gives the exit status.
+    /// Returns the exit status.
     pub fn finish(mut self) -> u8 {
         self.erase_progress();
         if let count @ 1.. = self.not_shown {
             self.say(format_args!("{count} more not shown"));
         }
-        self.complaints.iter().rposition(|&count| count > 0).unwrap_or(0) as u8
+        let status = self.complaints.iter().rposition(|&count| count > 0).unwrap_or(0) as u8;
+        if self.is_hook { status.min(Severity::Failure as u8) } else { status }
     }
 
     fn say(&mut self, message: Arguments) {
@@ -84,7 +92,25 @@ impl<'a> Console<'a> {
         }
     }
 
+    pub fn warn(&mut self, message: Arguments) {
+        self.complain(Severity::Warning, message);
+    }
+
+    pub fn error(&mut self, message: Arguments) {
+        self.complain(Severity::Error, message);
+    }
+
+    /// A command other than `hook` has found a hook's input.
+    pub fn note_hook_input(&mut self) {
+        if !std::mem::replace(&mut self.is_hook, true) {
+            self.complain(Severity::Failure, format_args!("{}", Warning::Refused(Refusal::HookInput)));
+        }
+    }
+
     pub fn complain(&mut self, severity: Severity, message: Arguments) {
+        if self.is_muted {
+            return;
+        }
         self.complaints[severity as usize] += 1;
         if self.complaints[severity as usize] <= MAX_DIAGNOSTICS {
             self.say(message);
@@ -93,15 +119,15 @@ impl<'a> Console<'a> {
         }
     }
 
-    /// So many more bytes of input have been read.
+    /// Notes that this many more bytes of input have been read.
     pub fn note_read(&mut self, bytes: u64) {
-        if let Some(line) = self.progress.as_mut().and_then(|progress| progress.advance(bytes)) {
+        if let Some(line) = self.meter.as_mut().and_then(|meter| meter.advance(bytes)) {
             self.write_stderr(&format!("{ERASE}{line}\r"));
             self.shows_progress = true;
         }
     }
 
-    /// Whether nothing more can be printed.
+    /// Returns whether nothing more can be printed.
     pub fn is_closed(&self) -> bool {
         self.stdout.is_none()
     }

@@ -16,6 +16,8 @@ pub struct Environment {
     pub stdin_is_terminal: bool,
     /// Stdin is `/dev/null`, as it is under cron and in CI.
     pub stdin_is_null: bool,
+    /// After an error, the process's own stdin may be checked for the input of a Codex hook.
+    pub may_peek_at_stdin: bool,
 }
 
 impl Environment {
@@ -28,6 +30,7 @@ impl Environment {
             codex_thread_id: env::var("CODEX_THREAD_ID").ok().filter(|id| !id.is_empty()),
             stdin_is_terminal: io::stdin().is_terminal(),
             stdin_is_null: platform::stdin_is_null(),
+may_peek_at_stdin: !io::stdin().is_terminal(),
         }
     }
 }

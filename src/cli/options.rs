@@ -10,15 +10,18 @@ use std::{fs, io, thread};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::Environment;
 use super::budget::Budget;
 use crate::account::{Settings, Wants};
-use crate::input::{self, measure};
+use crate::codex::home::{self, Sessions};
+use crate::join::{Index, StoredOptions};
 use crate::model::time::{self, Calendar};
-use crate::model::{Key, Remedy, Snapshot};
+use crate::model::{Key, Remedy, Snapshot, named};
 use crate::prices::Prices;
+use crate::read::{self, measure};
 use crate::redact::{self, Printable};
 use crate::report::PageOptions;
-use crate::sum::Selection;
+use crate::sum::{Condition, Selection};
 
 const DEFAULT_TOP: usize = 5;
 const DEFAULT_PREVIEW: usize = 120;
@@ -34,16 +37,36 @@ pub enum Command {
     Now,
     Snapshot,
     Run,
+    Hook,
 }
 
-/// What one output line stands for.
+named! {
+    /// What one output line stands for.
+    LineKind {
+        Call = "call",
+        Request = "request",
+        Item = "item",
+        Thread = "thread",
+        Saving = "saving",
+        Window = "window",
+    }
+}
+
+named! {
+    Generated {
+        Man = "man",
+        Bash = "bash",
+        Zsh = "zsh",
+        Fish = "fish",
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
-pub enum LineKind {
-    Call,
-    Request,
-    Item,
-    Thread,
-    Saving,
+pub enum Format {
+    Text,
+    Json,
+    Html,
+    Markdown,
 }
 
 #[derive(Default)]
@@ -55,7 +78,9 @@ pub struct Options {
     pub keys: Vec<Key>,
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
-    pub conditions: Vec<(Key, Option<Printable>)>,
+    pub conditions: Vec<Condition>,
+    /// The conditions of `--old` and of `--new`.
+    pub sides: [Vec<Condition>; 2],
     pub what_if: Vec<(Remedy, u64)>,
     pub top: Option<usize>,
     pub preview_chars: Option<usize>,
@@ -64,17 +89,18 @@ pub struct Options {
     pub prompt: Option<PathBuf>,
     pub schema: Option<PathBuf>,
     pub sessions: Option<PathBuf>,
+    pub no_sessions: bool,
     pub prices: Option<PathBuf>,
     pub out: Option<PathBuf>,
     pub budgets: Vec<Budget>,
     pub strict: bool,
-    pub json: bool,
-    pub html: bool,
+    pub formats: Vec<Format>,
+    pub generate: Option<Generated>,
     pub jobs: Option<NonZero<usize>>,
 }
 
 impl Options {
-    /// Reads the files that the options name. One that cannot be read goes to `failed`.
+    /// Reads the files that the options name. One that cannot be read is passed to `failed`.
     pub fn settings(&self, failed: &mut dyn FnMut(&Path, &io::Error)) -> Settings {
         let prices = self
             .prices
@@ -91,23 +117,75 @@ impl Options {
             recorded_at: is_timed.then(|| time::written(Timestamp::now())),
             input_text_bytes: size(&self.prompt, measure::prompt_bytes),
             output_schema_bytes: size(&self.schema, measure::schema_bytes),
-            workspace: self.workspace.as_deref().map(|root| measure::workspace(root, top).into()),
+            // The wrapper measures the workspace itself, since it may learn only later where that is.
+            workspace: self.workspace.as_deref().filter(|_| self.command != Command::Run).map(|root| measure::workspace(root, top).into()),
         };
         Settings {
             top,
             preview_chars: self.preview_chars.unwrap_or(DEFAULT_PREVIEW),
             shows_paths: self.preview_chars != Some(0),
-            stored_top: self.top,
-            stored_preview_chars: self.preview_chars,
             snapshot,
             prices: Arc::new(prices.unwrap_or_default()),
             ..Settings::default()
         }
     }
 
+    pub fn format(&self) -> Format {
+        self.formats.first().copied().unwrap_or(Format::Text)
+    }
+
+    /// Returns whether the command sums all its inputs together.
+    pub fn sums(&self) -> bool {
+        matches!(self.command, Command::Report | Command::Diff)
+            || matches!(self.by, Some(LineKind::Saving | LineKind::Window))
+            || !self.keys.is_empty()
+    }
+
+    pub fn uses_time_zone(&self) -> bool {
+        self.sums() || self.command == Command::Now
+    }
+
+    pub fn is_selective(&self) -> bool {
+        self.since.or(self.until).is_some() || !self.conditions.is_empty() || self.compares_selections()
+    }
+
+    pub fn compares_selections(&self) -> bool {
+        self.sides.iter().any(|side| !side.is_empty())
+    }
+
+    pub fn calendar(&self) -> Calendar {
+        Calendar { zone: TimeZone::system(), since: self.since, until: self.until }
+    }
+
     pub fn selection(&self) -> Selection {
-        let calendar = Calendar { zone: TimeZone::system(), since: self.since, until: self.until };
-        Selection { calendar, conditions: self.conditions.clone() }
+        Selection::new(self.calendar(), self.conditions.clone())
+    }
+
+    pub fn for_stored_lines(&self) -> StoredOptions {
+        StoredOptions { top: self.top.filter(|_| !self.sums()), preview_chars: self.preview_chars }
+    }
+
+    /// Returns whether a flag asks for a change to the stored lines that the filter passes on.
+    pub fn changes_stored_lines(&self) -> bool {
+        self.top.or(self.preview_chars).is_some()
+            || self.sessions.as_ref().or(self.prices.as_ref()).is_some()
+            || !self.labels.is_empty()
+    }
+
+    /// Returns where rollouts are looked for.
+    pub fn sessions(&self, environment: &Environment) -> Option<Sessions> {
+        let in_home = || environment.codex_home.as_deref().map(home::sessions_in);
+        let folder = self.sessions.clone().or_else(in_home).filter(|_| !self.no_sessions)?;
+        Some(Sessions::at(&folder))
+    }
+
+    pub fn sessions_name(&self, environment: &Environment) -> String {
+        let sessions = self.sessions(environment);
+        sessions.map_or("any folder of sessions".into(), |it| it.all_folders()[0].display().to_string())
+    }
+
+    pub fn index(&self, environment: &Environment) -> Index {
+        Index::new(self.sessions(environment), self.sessions.is_some())
     }
 
     pub fn jobs(&self) -> usize {
@@ -117,13 +195,12 @@ impl Options {
             .min(MAX_JOBS)
     }
 
-    pub fn page(&self, title: &str) -> PageOptions {
+    pub fn page(&self, title: &str, environment: &Environment) -> PageOptions {
         let list_prices = || format!("the list prices of {}", Prices::built_in_date());
         PageOptions {
             title: redact::tilde(title).into(),
             top: self.top.unwrap_or(DEFAULT_TOP),
-            has_sessions: self.sessions.is_some(),
-            is_selective: self.since.or(self.until).is_some() || !self.conditions.is_empty(),
+            is_selective: self.is_selective(),
             prices: if self.prices.is_some() { "your prices".into() } else { list_prices() },
             zone: TimeZone::system(),
             now: Timestamp::now(),
@@ -131,36 +208,20 @@ impl Options {
     }
 }
 
-/// The settings of a command that sums. It needs no ranked lists unless it `lists_items`.
-pub fn for_sums(
-    settings: Settings,
-    selection: &Selection,
-    charges: bool,
-    lists_items: bool,
-) -> Settings {
-    let wants = Wants {
-        requests: true,
-        threads: true,
-        charges,
-        only_thread_lists: true,
-        ..Wants::default()
-    };
-    let (top, preview_chars) =
-        if lists_items { (settings.top, settings.preview_chars) } else { (0, 0) };
-    Settings {
-        wants,
-        top,
-        preview_chars,
-        stored_top: None,
-        redacts_stored: true,
-        calendar: Some(selection.calendar.clone()),
-        ..settings
+/// Returns the settings of a command that groups or selects by `keys`, and shows no ranked lists.
+pub fn for_sums<'a>(settings: &Settings, options: &Options, keys: impl Iterator<Item = &'a Key>) -> Settings {
+    let mut wants = Wants { requests: true, threads: true, only_thread_lists: true, ..Wants::default() };
+    for key in keys {
+        wants.charges |= key.is_of_items();
+        wants.windows |= *key == Key::Window;
+        wants.runs_by_call |= *key == Key::Call;
     }
+    Settings { wants, top: 0, preview_chars: 0, calendar: Some(options.calendar()), ..settings.clone() }
 }
 
 fn read_prices(path: &Path) -> io::Result<Prices> {
     let text = io::read_to_string(io::Read::take(
-        input::decode(fs::File::open(path)?)?,
+        read::decode(fs::File::open(path)?)?,
         MAX_PRICE_FILE_BYTES,
     ))?;
     if text.len() as u64 == MAX_PRICE_FILE_BYTES {

@@ -2,76 +2,99 @@
 
 use serde_json::Value;
 
-use super::budget::Budget;
+use super::budget::{Budget, Gate};
 use super::console::{Console, Severity};
-use crate::lines::Line;
+use crate::lines::{self, Line};
+use crate::model::Call;
+use crate::read::Input;
 
-/// Lines are written when this many bytes of them wait, and before each read.
+/// Lines are written when this many bytes of them are waiting, and before each read.
 const BATCH_BYTES: usize = 64 * 1024;
 
 pub struct Printer<'a> {
-    budgets: &'a [Budget],
+    gates: Vec<Gate<'a>>,
     batch: Vec<u8>,
     pub lines: u64,
-    /// The lines are only checked.
-    pub is_silent: bool,
+    /// Lines past this number are only checked against the budgets.
+    pub max_printed: u64,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(budgets: &'a [Budget]) -> Self {
-        Printer { budgets, batch: Vec::new(), lines: 0, is_silent: false }
+        Printer { gates: budgets.iter().map(Gate::new).collect(), batch: Vec::new(), lines: 0, max_printed: u64::MAX }
     }
 
-    /// `input` is the name of the one input that the line is from, if there is one.
-    pub fn print(
-        &mut self,
-        line: &(impl Line + ?Sized),
-        input: Option<&str>,
-        console: &mut Console,
-    ) {
+    /// `input` is the one input that the line comes from, if there is just one.
+    pub fn print(&mut self, line: &impl Line, input: Option<&Input>, console: &mut Console) {
         let start = self.batch.len();
-        line.write_line(&mut self.batch);
-        self.lines += 1;
-        if !self.budgets.is_empty() {
-            // As a user's program would read it.
+        lines::write_line(line, &mut self.batch);
+        self.check(start, input, console);
+        self.flush_if_full(console);
+    }
+
+    /// A stored line is passed on byte for byte, unless it `is_changed` or spans several lines.
+    pub fn print_call(&mut self, call: &Call, is_changed: bool, input: &Input, console: &mut Console) {
+        let Some(stored) = &call.stored_line else { return self.print(call, Some(input), console) };
+        let start = self.batch.len();
+        let is_rewritten = is_changed || stored.contains(&b'\n');
+        // The budgets see every field of today's line, even if an older release wrote fewer.
+        if is_rewritten || !self.gates.is_empty() {
+            lines::write_over_stored(call, stored, &mut self.batch);
+        }
+        self.check(start, Some(input), console);
+        if !is_rewritten {
+            self.batch.truncate(start);
+            self.batch.extend_from_slice(stored);
+            self.batch.push(b'\n');
+        }
+        self.flush_if_full(console);
+    }
+
+    pub fn flush(&mut self, console: &mut Console) {
+        if !self.batch.is_empty() {
+            console.print(&self.batch);
+            self.batch.clear();
+        }
+    }
+
+    pub fn finish(&mut self, console: &mut Console) {
+        self.flush(console);
+        for doubt in self.gates.iter().filter_map(|gate| gate.doubt(self.lines)) {
+            console.complain(Severity::Failure, format_args!("{doubt}"));
+        }
+    }
+
+    /// Checks the line that starts at `start` in the batch, as a user's program would read it.
+    fn check(&mut self, start: usize, input: Option<&Input>, console: &mut Console) {
+        if !self.gates.is_empty() {
             let line = serde_json::from_slice(&self.batch[start..]).unwrap_or_default();
-            let input = input.map(|name| format!("{name}: ")).unwrap_or_default();
-            for breach in self.budgets.iter().filter_map(|budget| budget.breach(&line)) {
-                console.complain(
-                    Severity::Failure,
-                    format_args!("{input}{}: {breach}", subject(&line)),
-                );
+            for breach in self.gates.iter_mut().filter_map(|gate| gate.check(&line).err()) {
+                let input = input.map(|input| input.name() + ": ").unwrap_or_default();
+                console.complain(Severity::Failure, format_args!("{input}{}: {breach}", subject(&line)));
             }
         }
+        self.lines += 1;
+        if self.lines > self.max_printed {
+            self.batch.truncate(start);
+        }
+    }
+
+    fn flush_if_full(&mut self, console: &mut Console) {
         if self.batch.len() >= BATCH_BYTES {
             self.flush(console);
         }
     }
-
-    pub fn flush(&mut self, console: &mut Console) {
-        if !self.batch.is_empty() && !self.is_silent {
-            console.print(&self.batch);
-        }
-        self.batch.clear();
-    }
-
-    pub fn finish(mut self, console: &mut Console) {
-        self.flush(console);
-        for Budget { field, .. } in self.budgets.iter().filter(|_| self.lines == 0) {
-            console.complain(
-                Severity::Failure,
-                format_args!("{field} has a budget, but there is no line to check"),
-            );
-        }
-    }
 }
 
+/// Returns what a line is about, for a message.
 fn subject(line: &Value) -> String {
-    match line["kind"].as_str().unwrap_or_default() {
+    let text = |key: &str| line[key].as_str();
+    match text("kind").unwrap_or_default() {
         kind @ ("call" | "request") => format!("{kind} {}", line[kind]),
         "item" => format!("the item on line {}", line["line"]),
-        "thread" => format!("thread {}", line["thread_id"].as_str().unwrap_or("with no id")),
-        "saving" => line["change"].as_str().unwrap_or_default().into(),
+        "thread" => format!("thread {}", text("thread_id").unwrap_or("with no id")),
+        "saving" => text("change").unwrap_or_default().into(),
+        "window" => format!("the window that resets at {}", text("resets_at").unwrap_or_default()),
         _ if line["group"].as_object().is_some_and(|group| group.is_empty()) => "the total".into(),
         _ => format!("group {}", line["group"]),
     }

@@ -8,29 +8,29 @@ const REDRAW: Duration = Duration::from_millis(200);
 /// A stream that has given less than this is waiting for Codex, and is no long read.
 const MIN_STREAM_BYTES: u64 = 1_000_000;
 
-/// Returns to the start of the line and clears it.
+/// This sequence moves the cursor to the start of the line, and clears the line.
 pub const ERASE: &str = "\r\x1b[K";
 
-pub struct Progress {
+pub struct Meter {
     started: Instant,
     next_draw: Duration,
     read: u64,
     total: Option<u64>,
 }
 
-impl Progress {
-    /// `None` unless standard error is a terminal that can erase a line.
-    pub fn on_terminal(total_bytes: impl FnOnce() -> Option<u64>) -> Option<Progress> {
+impl Meter {
+    /// Returns `None` unless standard error is a terminal that can erase a line.
+    pub fn on_terminal(total_bytes: impl FnOnce() -> Option<u64>) -> Option<Meter> {
         let is_capable = io::stderr().is_terminal()
             && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
-        is_capable.then(|| Progress::new(total_bytes()))
+        is_capable.then(|| Meter::new(total_bytes()))
     }
 
-    fn new(total: Option<u64>) -> Progress {
-        Progress { started: Instant::now(), next_draw: QUIET_START, read: 0, total }
+    fn new(total: Option<u64>) -> Meter {
+        Meter { started: Instant::now(), next_draw: QUIET_START, read: 0, total }
     }
 
-    /// The line to show, if it is time for one.
+    /// Returns the line to show, if it is time for one.
     pub fn advance(&mut self, bytes: u64) -> Option<String> {
         self.advance_at(bytes, self.started.elapsed())
     }
@@ -58,13 +58,13 @@ mod tests {
 
     #[test]
     fn it_shows_after_a_second_with_the_share_if_the_size_is_known() {
-        let mut file = Progress::new(Some(800_000_000));
+        let mut file = Meter::new(Some(800_000_000));
         assert_eq!(file.advance_at(100_000_000, Duration::from_millis(999)), None);
         let line = file.advance_at(100_000_000, Duration::from_secs(2));
         assert_eq!(line.as_deref(), Some("ctxtrace: 25% of 800 MB, 100 MB/s"));
         assert_eq!(file.advance_at(1, Duration::from_millis(2_100)), None);
 
-        let mut pipe = Progress::new(None);
+        let mut pipe = Meter::new(None);
         assert_eq!(pipe.advance_at(900, Duration::from_secs(5)), None);
         let line = pipe.advance_at(60_000_000, Duration::from_secs(6));
         assert_eq!(line.as_deref(), Some("ctxtrace: 60 MB, 10 MB/s"));

@@ -1,71 +1,89 @@
-//! The report: traces in, one page out.
+//! `report`: traces in, and one page out.
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
-use super::console::Console;
-use super::inputs::{self, Input};
-use super::options::for_sums;
-use super::reading::{Job, Listener};
+use super::job::Job;
+use super::options::{Format, for_sums};
 use super::sums;
 use crate::account::Settings;
-use crate::model::Summary;
+use crate::model::Role;
+use crate::redact::Printable;
+use crate::join::Index;
+use crate::{read, report};
 use crate::sum::SurveyBuilder;
-use crate::{input, report};
 
-pub fn run(mut job: Job, settings: Settings) {
+pub fn run(job: &mut Job, settings: &Settings) {
     let options = job.options;
-    let home = job
-        .environment
-        .codex_home
-        .clone()
-        .filter(|_| options.operands.is_empty() && job.environment.stdin_is_terminal);
-    let (title, inputs) = match (home, &options.operands[..]) {
-        (Some(home), _) => (
-            home.display().to_string(),
-            inputs::below(&input::with_archive(&home.join("sessions")), true),
-        ),
-        (None, operands) => (title(operands), inputs::named_by(operands, true)),
-    };
-    let page = options.page(&title);
-    let (document, totals, has_news) = if options.keys.is_empty() {
-        let settings = for_sums(settings.clone(), &options.selection(), true, true);
-        let (what_if, prices) = (&options.what_if, settings.prices.clone());
-        let mut survey = SurveyBuilder::new(settings.top, what_if, options.selection(), prices);
-        let has_records = job.read(inputs, &settings, &mut survey);
-        let mut survey = survey.finish();
-        survey.totals.may_be_short |= job.console.errors() > 0;
-        let document = report::report(&survey, &page, options.top.is_none() && !options.html);
-        // An input that broke off has still given what came before.
-        (document, survey.totals, has_records || survey.highlights.calls > 0)
+    let Some(arguments) = job.paths_or_home() else { return };
+    let Some(paths) = with_tasks_found(job, &arguments) else { return };
+    let page = options.page(&title(&arguments), job.environment);
+    let (document, totals) = if options.keys.is_empty() {
+        let mut survey = SurveyBuilder::new(settings.top, &options.what_if, options.selection());
+        let for_lists = Settings { top: settings.top, preview_chars: settings.preview_chars, ..for_sums(settings, options, survey.bill.keys()) };
+        job.read_for_sum(&paths, &for_lists, &mut |summary| survey.add(summary));
+        let survey = survey.finish();
+        (report::report(&survey, &page, options.top.is_none() && options.format() != Format::Html), survey.totals)
     } else {
-        let (mut totals, mut tables) =
-            sums::bill(&mut job, inputs, vec![options.keys.clone()], false, &settings);
-        totals.may_be_short |= job.console.errors() > 0;
-        let table = tables.pop().unwrap_or_default();
-        (report::groups(&table, &totals, &page), totals, !table.groups.is_empty())
+        let (totals, table) = sums::one_table(job, &paths, settings);
+        (report::groups(&table, &totals, &page), totals)
     };
-    // Empty input has an empty answer, unless a file or an explanation is expected.
-    if has_news || (job.console.errors() == 0 && (options.html || page.is_selective)) {
-        let page = if options.html { document.html() } else { document.text() };
+    // An input that broke off has still given what came before.
+    if !totals.is_empty() || job.console.errors() == 0 {
+        let page = if options.format() == Format::Html { document.html() } else { document.text() };
         job.console.print(page.as_bytes());
     }
-    sums::name_unpriced([&totals], &settings.prices, job.console);
+    sums::name_doubts(job, &[&totals], &settings.prices);
 }
 
-fn title(operands: &[OsString]) -> String {
-    match operands {
+fn title(arguments: &[OsString]) -> String {
+    match arguments {
         [only] if only != "-" => only.to_string_lossy().into(),
-        [] | [_] => Input::Stdin.name(),
+        [] | [_] => "<stdin>".into(),
         several => format!("{} inputs", several.len()),
     }
 }
 
-impl Listener for SurveyBuilder {
-    fn take(&mut self, summary: Summary, _: &str, _: &mut Console) {
-        self.add(summary);
+/// Replaces each task id by the files of that task. Returns `None` after reporting a bad id.
+fn with_tasks_found(job: &mut Job, arguments: &[OsString]) -> Option<Vec<OsString>> {
+    let mut paths = Vec::new();
+    let mut index = job.index();
+    for argument in arguments {
+        match argument.to_str().filter(|id| looks_like_id(id) && !Path::new(id).exists()) {
+            Some(id) => {
+                let task = find_thread(job, &mut index, id)?;
+                paths.extend(index.files_of_task(&task).into_iter().map(OsString::from));
+            }
+            None => paths.push(argument.clone()),
+        }
     }
+    Some(paths)
+}
 
-    fn end_input(&mut self, _: &str, _: bool, _: &mut Console) {
-        SurveyBuilder::end_input(self);
+fn looks_like_id(text: &str) -> bool {
+    text.len() >= 4 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+}
+
+/// Returns the one thread whose id starts with `id`, or reports why there is none. A task and its
+/// subagents often share the start of their ids, and then the task is meant.
+pub fn find_thread(job: &mut Job, index: &mut Index, id: &str) -> Option<Printable> {
+    let whole = Printable::trusted(id);
+    if !index.files_of(&whole).is_empty() {
+        return Some(whole);
     }
+    let start = id.to_ascii_lowercase();
+    let mut found: Vec<_> = index.all_threads().filter(|(thread, _)| thread.as_str().starts_with(&start)).collect();
+    let is_main = |files: &[PathBuf]| files.first().and_then(|path| read::header(path)).is_some_and(|it| it.role == Some(Role::Main));
+    if found.len() > 1 && found.iter().any(|(_, files)| is_main(files)) {
+        found.retain(|(_, files)| is_main(files));
+    }
+    found.sort();
+    match &found[..] {
+        [(only, _)] => return Some((*only).clone()),
+        [] => job.console.error(format_args!("no file or thread {id} in {}. {}", job.options.sessions_name(job.environment), report::MAY_BE_LATE)),
+        [(first, _), (second, _), ..] => {
+            job.console.error(format_args!("{} tasks start with {id}, such as {first} and {second}", found.len()));
+        }
+    }
+    None
 }

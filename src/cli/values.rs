@@ -6,21 +6,12 @@ use std::num::NonZero;
 use jiff::{Span, Timestamp, ZonedDateTime, civil};
 
 use super::budget::Budget;
-use super::options::LineKind;
 use crate::account;
-use crate::model::{Key, Named, Remedy};
-use crate::redact::Printable;
-use crate::sum::Savings;
+use crate::model::{Category, Key, Named, Remedy, Role};
+use crate::redact::{self, Printable};
+use crate::sum::{Condition, Savings};
 
 const MAX_COUNT: usize = 1000;
-
-pub const VIEWS: [(&str, LineKind); 5] = [
-    ("call", LineKind::Call),
-    ("request", LineKind::Request),
-    ("item", LineKind::Item),
-    ("thread", LineKind::Thread),
-    ("saving", LineKind::Saving),
-];
 
 pub type Parsed<T> = Result<T, String>;
 
@@ -28,9 +19,13 @@ fn parse<T>(value: &OsStr, takes: &str, parse: impl FnOnce(&str) -> Option<T>) -
     parse(value.to_str().ok_or("text in UTF-8")?).ok_or(takes.into())
 }
 
-pub fn view(value: &OsStr) -> Parsed<LineKind> {
-    let named = |name: &str| VIEWS.iter().find(|view| view.0 == name).map(|view| view.1);
-    parse(value, "call, request, item, thread or saving", named)
+pub fn names_of<T: Named>() -> Vec<&'static str> {
+    T::ALL.iter().map(|value| value.name()).collect()
+}
+
+pub fn one_of<T: Named>(value: &OsStr) -> Parsed<T> {
+    let takes = format!("one of {}", names_of::<T>().join(", "));
+    parse(value, &takes, |name| T::from_name(name.to_ascii_lowercase().as_bytes()))
 }
 
 pub fn count(value: &OsStr) -> Parsed<usize> {
@@ -54,28 +49,42 @@ pub fn label(value: &OsStr) -> Parsed<(Printable, Printable)> {
 }
 
 pub fn add_keys(keys: &mut Vec<Key>, value: &OsStr) -> Parsed<()> {
-    let takes = format!("keys with commas between them, of {}", key_names(|_| true));
-    let given: Vec<_> =
-        parse(value, &takes, |text| text.split(',').map(|it| Key::parse(it.trim())).collect())?;
-    given.into_iter().for_each(|key| keys.extend((!keys.contains(&key)).then_some(key)));
+    let can_group = |key: &Key| *key != Key::Window;
+    let takes = format!("keys with commas between them, of {}", key_names(can_group));
+    let key = |name: &str| Key::parse(name.trim()).filter(can_group);
+    for key in parse(value, &takes, |text| text.split(',').map(key).collect::<Option<Vec<_>>>())? {
+        if !keys.contains(&key) {
+            keys.push(key);
+        }
+    }
     Ok(())
 }
 
-/// `null` stands for no value.
-pub fn condition(value: &OsStr) -> Parsed<(Key, Option<Printable>)> {
-    let takes = format!("KEY=VALUE, where KEY is one of {}", key_names(|key| !key.is_of_items()));
-    parse(value, &takes, |text| {
+/// The value `null` selects what has no value.
+pub fn condition(value: &OsStr) -> Parsed<Condition> {
+    let takes = format!("KEY=VALUE, where KEY is one of {}", key_names(|_| true));
+    let (key, text) = parse(value, &takes, |text| {
         let (key, value) = text.split_once('=')?;
-        let key = Key::parse(key).filter(|key| !key.is_of_items())?;
-        let value = match key {
-            _ if value == "null" => None,
-            // The shell may have expanded `~`.
-            Key::Project if value == "." => Some(current_project()?),
-            Key::Project => Some(account::project(value.as_bytes())),
-            _ => Some(Printable::trusted(value)),
-        };
-        Some((key, value))
-    })
+        Some((Key::parse(key)?, value.to_owned()))
+    })?;
+    let for_key = |takes| format!("for {} {takes}", key.name());
+    let is_path = text.contains(['/', '\\']);
+    let value = match key {
+        _ if text == "null" => return Ok((key, None)),
+        Key::Role => Printable::trusted(one_of::<Role>(text.as_ref()).map_err(for_key)?.name()),
+        Key::Category => Printable::trusted(one_of::<Category>(text.as_ref()).map_err(for_key)?.name()),
+        Key::Window => Printable::trusted(&time(text.as_ref()).map_err(for_key)?.to_string()),
+        Key::Project if text.starts_with('.') && (is_path || text.trim_matches('.').is_empty()) => {
+            let folder = std::path::absolute(&text).map_err(|error| for_key(format!("a folder: {error}")))?;
+            account::project(folder.as_os_str().as_encoded_bytes())
+        }
+        // The shell may have expanded `~`, which the lines show as it is.
+        Key::Project | Key::Repository if is_path => account::project(text.as_bytes()),
+        Key::Path => Printable::trusted(&redact::tilde(text.trim_start_matches("./"))),
+        Key::Task | Key::Thread | Key::Call if text.is_empty() => return Err(for_key("the start of an id".into())),
+        _ => Printable::trusted(&text),
+    };
+    Ok((key, Some(value)))
 }
 
 pub fn current_project() -> Option<Printable> {

@@ -1,14 +1,18 @@
-//! The content of messages and tool results: a string, or an array of parts.
+//! The content of messages, tool results and errors. It is measured, and never kept.
 
 use crate::json::{Result, Scanner, Text};
 use crate::model::event::Volume;
+use crate::model::{Name, digest};
 
-/// One part, with whatever the caller learned from the head of its text.
+/// This much of an error message tells it from the others. The rest may hold a request id.
+const MESSAGE_START_BYTES: usize = 24;
+
+/// One part of some content, with whatever the caller learned from the start of its text.
 pub struct Part<T> {
-    /// As compact JSON.
+    /// The part's length as compact JSON.
     pub bytes: u64,
     pub text_bytes: u64,
-    /// An image or a sound, whose bytes say nothing of its tokens.
+    /// The part is an image or a sound, whose bytes say nothing of its tokens.
     pub is_media: bool,
     pub learned: Option<T>,
 }
@@ -19,7 +23,8 @@ impl<T> Part<T> {
     }
 }
 
-/// Hands each part to `take`, having shown `inspect` the first `head_bytes` of its text.
+/// Reads content that is a string or an array of parts. For each part, this shows `inspect` the
+/// first `head_bytes` of its text, and then passes the part to `take`.
 pub fn each_part<T>(
     json: &mut Scanner,
     head_bytes: usize,
@@ -62,9 +67,63 @@ pub fn each_part<T>(
     Ok(())
 }
 
-/// The decoded length of all the parts' text.
+/// Returns the decoded length of all the parts' text.
 pub fn text_bytes(json: &mut Scanner) -> Result<u64> {
     let mut total = 0;
     each_part(json, 0, |_| (), |part| total += part.text_bytes)?;
     Ok(total)
+}
+
+/// Why a turn failed.
+#[derive(Default)]
+pub struct Failure {
+    /// Codex's code for the error, in snake case.
+    pub code: Option<Name>,
+    /// A digest of the start of the message.
+    pub digest: Option<u64>,
+}
+
+impl Failure {
+    /// Returns `None` for `null`.
+    pub fn read(json: &mut Scanner) -> Result<Option<Failure>> {
+        let has_failed = json.peek()? != b'n';
+        let mut failure = Failure::default();
+        let mut members = json.object();
+        while let Some(key) = members.next(json)? {
+            match key {
+                b"message" => failure.digest = json.text(MESSAGE_START_BYTES)?.map(|it| digest(it.head)),
+                b"codex_error_info" | b"codexErrorInfo" => failure.code = read_code(json)?,
+                _ => json.skip()?,
+            }
+        }
+        Ok(has_failed.then_some(failure))
+    }
+}
+
+/// A code with details, such as an HTTP status, is the only key of an object.
+fn read_code(json: &mut Scanner) -> Result<Option<Name>> {
+    let mut code = None;
+    if json.peek()? == b'"' {
+        code = json.short_text()?.map(|text| snake_case(&text));
+    } else {
+        json.fields((), |(), key, json| {
+            code = Some(snake_case(key));
+            json.skip()
+        })?;
+    }
+    // Anything but a plain word would be a message, which must not be printed.
+    let is_word = |code: &Vec<u8>| code.iter().all(|it| it.is_ascii_lowercase() || *it == b'_');
+    Ok(code.filter(is_word).map(|code| Name::new(&code)))
+}
+
+/// The app server writes in camel case what a rollout writes in snake case.
+pub fn snake_case(written: &[u8]) -> Vec<u8> {
+    let mut name = Vec::with_capacity(written.len() + 4);
+    for &letter in written {
+        if letter.is_ascii_uppercase() && !name.is_empty() {
+            name.push(b'_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
 }

@@ -1,7 +1,6 @@
 //! Token counters as a trace writes them.
 
 use crate::json::{Number, Result, Scanner, match_bytes};
-use crate::model::event::TokenCount;
 use crate::model::{Counter, Refusal, Usage};
 
 #[derive(Default)]
@@ -16,7 +15,7 @@ impl Counters {
     pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
         *self = Counters::default();
         let mut members = json.object();
-        // In the order in which Codex writes them.
+        // Trying the keys in the order in which Codex writes them is quicker than reading each.
         if members.takes(b"input_tokens", json) {
             self.read_counter(Counter::Input, json)?;
         }
@@ -79,7 +78,7 @@ impl Counters {
         Ok(())
     }
 
-    /// `None` if there is no counter at all.
+    /// Returns `None` if there is no counter at all.
     #[inline]
     pub fn checked(&self) -> Checked<Option<Usage>> {
         if self.bad != 0 {
@@ -88,7 +87,7 @@ impl Counters {
         Ok(self.usage.has_any_counter().then_some(self.usage))
     }
 
-    /// The same for one request, which does not add up without its input.
+    /// Like [`Self::checked`], for the usage of one request, which must have its input tokens.
     #[inline]
     pub fn of_request(&self) -> Checked<Option<Usage>> {
         if self.usage.has_any_counter() && self.usage.get(Counter::Input).is_none() {
@@ -100,7 +99,15 @@ impl Counters {
 
 type Checked<T> = std::result::Result<T, Refusal>;
 
-/// The `info` of a `token_count`.
+/// What a `token_count` says.
+pub struct TokenCount {
+    /// The thread's running total, and the usage of its latest request.
+    pub total: Usage,
+    pub last: Option<Usage>,
+    pub window_tokens: Option<u64>,
+}
+
+/// The `info` of a `token_count`, while it is being read.
 #[derive(Default)]
 pub struct Info {
     total: Counters,
@@ -125,7 +132,8 @@ impl Info {
 
     #[inline]
     pub fn checked(&self) -> Checked<Option<TokenCount>> {
-        let (last, window_tokens) = (self.last.of_request()?, self.window_tokens);
+        let last = self.last.of_request()?;
+        let window_tokens = self.window_tokens;
         Ok(self.total.checked()?.map(|total| TokenCount { total, last, window_tokens }))
     }
 }

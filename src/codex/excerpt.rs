@@ -1,17 +1,17 @@
-//! The head of a command or a query: all of one that is ever kept.
+//! The start of a command or a query, which is all of one that is ever kept.
 
 use crate::json::{Result, Scanner};
 use crate::model::event::Action;
 use crate::redact::Unredacted;
 
-/// Enough for the widest preview, with context for redaction.
+/// This is enough for the widest preview, and leaves the redactor some context.
 pub const MAX_EXCERPT_BYTES: usize = 4096;
-/// Bytes kept of a path.
+/// A longer path is not kept.
 pub const MAX_PATH_BYTES: usize = 1024;
 
 pub struct Excerpt {
     pub text: Unredacted,
-    /// Whether `text` is only the head of something longer.
+    /// `text` is only the start of something longer.
     pub cut: bool,
 }
 
@@ -20,7 +20,7 @@ impl Excerpt {
         Action::Command { text: self.text, cut: self.cut, folder }
     }
 
-    /// A command line, or the words of a command.
+    /// Reads a command line, or an array of the words of a command.
     pub fn read_command(json: &mut Scanner) -> Result<Option<Excerpt>> {
         if json.peek()? == b'"' {
             let line = json.text(MAX_EXCERPT_BYTES)?;
@@ -38,7 +38,7 @@ impl Excerpt {
     }
 }
 
-/// A search, and the length of all its query.
+/// Returns a search, and the length of its whole query.
 pub fn read_query(json: &mut Scanner) -> Result<Option<(Action, u64)>> {
     Ok(json.text(MAX_EXCERPT_BYTES)?.map(|text| {
         let query = Unredacted::Prose(text.head.into());
@@ -46,7 +46,7 @@ pub fn read_query(json: &mut Scanner) -> Result<Option<(Action, u64)>> {
     }))
 }
 
-/// `None` for a path that is too long, whose head would name another file.
+/// Returns `None` for a path that is too long, because its start would name another file.
 pub fn read_path(json: &mut Scanner) -> Result<Option<Vec<u8>>> {
     Ok(json.text(MAX_PATH_BYTES)?.filter(|path| !path.is_cut()).map(|path| path.head.into()))
 }
@@ -55,7 +55,7 @@ pub fn mcp_tool(server: &[u8], tool: &[u8]) -> Action {
     labelled([server, b".", tool].concat())
 }
 
-/// What is previewed by its name alone.
+/// Returns an action whose preview and origin are both just its name.
 pub fn labelled(name: Vec<u8>) -> Action {
     Action::Named { preview: Some(name.clone()), origin: name, path: None }
 }

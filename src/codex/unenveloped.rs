@@ -1,19 +1,26 @@
 //! Records with no rollout envelope: Turns, exec events, bare items and ctxtrace's own lines.
-//! Most have no `type`, so each is known by its keys once all of them are in.
+//! Most have no `type`, so each is recognised by its keys once all of them have been read.
 
-use jiff::Timestamp;
+use std::sync::Arc;
 
+use super::content::Failure;
 use super::counters::Counters;
-use super::old_exec::Message;
-use super::rollout::{Common, Undecided};
-use super::sdk;
+use super::envelope::Decoded;
+use super::records::Translator;
+use super::rollout::{Common, Payload, SessionMeta, Stamp, Undecided};
+use super::stream::{self, ExecEvent, OldMessage};
 use crate::json::{Result, Scanner, ShortText};
-use crate::lines::StoredLine;
-use crate::model::event::{Event, Header, Item, Record, SdkEvent, Stamp, Turn};
-use crate::model::{Category, Name, Named, Refusal, Role, Status, time};
+use crate::lines::{self, FORMAT_VERSION, Stored};
+use crate::model::event::{AgentSettings, CallEnd, CallStart, Item};
+use crate::model::{Category, Labels, Links, Name, Refusal, Source, Status};
 use crate::redact::{self, Printable};
 
-/// Some records look like any JSON, and are known only by the record before them.
+/// No release has written a longer line, even with the largest `--top` and `--preview`.
+const MAX_OWN_LINE_BYTES: usize = 32 << 20;
+const MAX_TURN_LABELS: usize = 1000;
+const MAX_LABEL_BYTES: usize = 1024;
+
+/// Some records look like any JSON, and are recognised only by the record before them.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum PreviousFormat {
     #[default]
@@ -27,23 +34,40 @@ pub enum PreviousFormat {
 pub struct Unenveloped {
     common: Common,
     usage: Counters,
-    item: Option<Item>,
-    message: Option<Box<Message>>,
-    session_id: Option<Name>,
-    prompt_bytes: Option<u64>,
+    failure: Option<Failure>,
+    turn: TurnFields,
+    exec: ExecFields,
+    /// The keys of a response item in a bare rollout, and two keys of that format's other records.
+    bare_item: Option<Box<Undecided>>,
+    has_instructions: bool,
+    has_record_type: bool,
+    /// The `v` and the `kind` of one of ctxtrace's own lines.
+    version: Option<u64>,
+    kind: Option<ShortText>,
+    /// A key has shown that this is a record of a known format that is not read.
+    refusal: Option<Refusal>,
+}
+
+#[derive(Default)]
+struct TurnFields {
+    has_items: bool,
+    /// `None` if the list of items is empty.
+    has_object_item: Option<bool>,
+    /// Only the Python SDK's results have a duration.
+    has_duration: bool,
     status: Option<ShortText>,
     started_at: Option<Printable>,
     completed_at: Option<Printable>,
-    stored: Option<Box<StoredLine>>,
-    bare_item: Option<Box<Undecided>>,
-    has_items: bool,
-    /// `None` if there are no items.
-    has_object_item: Option<bool>,
-    has_duration: bool,
-    has_instructions: bool,
-    has_record_type: bool,
+    labels: Option<Labels>,
+}
+
+#[derive(Default)]
+struct ExecFields {
+    item: Option<Item>,
+    message: Option<Box<OldMessage>>,
+    session_id: Option<Name>,
+    prompt_bytes: Option<u64>,
     has_workdir: bool,
-    has_method: bool,
 }
 
 type Decided<T> = std::result::Result<T, Refusal>;
@@ -55,162 +79,175 @@ impl Unenveloped {
         key: &[u8],
         json: &mut Scanner,
         previous: PreviousFormat,
-        take: &mut dyn FnMut(Record),
+        translator: &mut Translator,
     ) -> Result<()> {
-        let mut note = |flag: &mut bool| json.skip().map(|()| *flag = true);
         match key {
-            b"duration_ms" | b"durationMs" => note(&mut self.has_duration)?,
-            b"instructions" => note(&mut self.has_instructions)?,
-            b"record_type" => note(&mut self.has_record_type)?,
-            b"workdir" => note(&mut self.has_workdir)?,
-            b"method" => note(&mut self.has_method)?,
-            b"finalResponse" | b"final_response" => json.skip()?,
-            b"item" => self.item = Some(sdk::read_item(json)?),
-            b"items" => self.read_items(json, take)?,
+            b"duration_ms" | b"durationMs" => self.turn.has_duration = true,
+            b"instructions" => self.has_instructions = true,
+            b"record_type" => self.has_record_type = true,
+            b"workdir" => self.exec.has_workdir = true,
+            b"method" => self.refusal = Some(Refusal::AppServer),
+            b"hook_event_name" => self.refusal = Some(Refusal::HookInput),
+            // One of these two is the first key of ctxtrace's own line, as written or when sorted.
+            b"v" | b"agent_message_bytes" => json.set_copy_limit(MAX_OWN_LINE_BYTES),
+            b"item" | b"items" => json.stop_copy(),
+            _ => {}
+        }
+        match key {
+            b"item" => self.exec.item = Some(stream::read_item(json)?),
+            b"msg" => self.exec.message = Some(OldMessage::read(json)?),
+            b"session_id" => self.exec.session_id = Name::read(json)?,
+            b"prompt" => self.exec.prompt_bytes = json.text_bytes()?,
+            b"items" => self.read_items(json, translator)?,
             b"usage" => self.usage.read_flat_or_total(json)?,
-            b"msg" => self.message = Some(Message::read(json)?),
-            b"session_id" => self.session_id = Name::read(json)?,
-            b"prompt" => self.prompt_bytes = json.text_bytes()?,
-            b"status" => self.status = json.short_text()?,
-            b"started_at" | b"startedAt" => self.started_at = read_time(json)?,
-            b"completed_at" | b"completedAt" => self.completed_at = read_time(json)?,
+            b"error" => self.failure = Failure::read(json)?,
+            b"status" => self.turn.status = json.short_text()?,
+            b"started_at" | b"startedAt" => self.turn.started_at = read_time(json)?,
+            b"completed_at" | b"completedAt" => self.turn.completed_at = read_time(json)?,
+            b"labels" if self.version.is_none() => self.turn.labels = Some(read_labels(json)?),
+            b"v" => self.version = json.number()?.whole(),
+            b"kind" => self.kind = json.short_text()?,
             _ if self.common.read_member(key, json)? => {}
-            _ if previous == PreviousFormat::Bare && self.stored.is_none() && key != b"v" => {
+            _ if previous == PreviousFormat::Bare => {
                 self.bare_item.get_or_insert_default().read_member(key, json)?
             }
-            _ => self.stored.get_or_insert_default().read_member(key, json)?,
+            _ => json.skip()?,
         }
         Ok(())
     }
 
-    fn read_items(&mut self, json: &mut Scanner, take: &mut dyn FnMut(Record)) -> Result<()> {
-        self.has_items = json.peek()? == b'[';
-        take(Record::Sdk(SdkEvent::TurnItemsBegin));
+    fn read_items(&mut self, json: &mut Scanner, translator: &mut Translator) -> Result<()> {
+        self.turn.has_items = json.peek()? == b'[';
+        translator.add(Decoded::Exec(ExecEvent::TurnItemsBegin));
         let mut items = json.array();
         while items.next(json)? {
-            self.has_object_item = self.has_object_item.max(Some(json.peek()? == b'{'));
-            take(Record::Sdk(SdkEvent::TurnItem(sdk::read_item(json)?)));
+            let is_object = json.peek()? == b'{';
+            self.turn.has_object_item = self.turn.has_object_item.max(Some(is_object));
+            translator.add(Decoded::Exec(ExecEvent::TurnItem(stream::read_item(json)?)));
         }
         Ok(())
     }
 
     pub fn is_turn(&self) -> bool {
-        self.has_items
+        self.turn.has_items
     }
 
     pub fn message_type(&self) -> Option<ShortText> {
-        self.message.as_ref()?.kind
+        self.exec.message.as_ref()?.kind
     }
 
-    /// `None` for an exec event that says nothing of use.
+    /// `kind` is the record's `type`. Returns `None` for an exec event that says nothing of use.
     pub fn decide(
         mut self,
         kind: Option<ShortText>,
         stamp: Stamp,
         bytes: u64,
+        json: &mut Scanner,
         previous: &mut PreviousFormat,
-    ) -> Decided<Option<Record>> {
+    ) -> Decided<Option<Decoded>> {
         // A to-do list has `items` too, and may stand alone as a piece of a damaged record.
-        if self.has_items && kind.as_deref() != Some(b"todo_list") {
-            return Ok(Some(Record::Sdk(SdkEvent::Turn(Box::new(self.into_turn()?)))));
+        if self.is_turn() && kind.as_deref() != Some(b"todo_list") {
+            return Ok(Some(Decoded::Exec(self.into_turn()?)));
+        }
+        if let (Some(FORMAT_VERSION), Some(kind)) = (self.version, self.kind) {
+            return Ok(Some(match lines::read_line(&kind, json.take_copy())? {
+                Stored::Call(call) => Decoded::Stored(call),
+                Stored::Snapshot(snapshot) => Decoded::Snapshot(snapshot),
+            }));
         }
         if let Some(event) = self.exec_event(kind.as_deref(), *previous == PreviousFormat::Exec)? {
             *previous = PreviousFormat::Exec;
-            return Ok((!matches!(event, SdkEvent::Other)).then_some(Record::Sdk(event)));
+            return Ok((!matches!(event, ExecEvent::Other)).then_some(Decoded::Exec(event)));
         }
-        let mut event = match kind {
+        let mut payload = match kind {
             None if self.common.id.is_some() && stamp.at.is_some() && self.has_instructions => {
-                let (id, created_at) = (self.common.id, stamp.at);
-                let role = Some(Role::Main);
-                Event::Header(Box::new(Header { id, created_at, role, ..Header::default() }))
+                Payload::Header(Box::new(SessionMeta::bare(self.common.id, stamp.at)))
             }
-            None if self.has_record_type => Event::Other,
+            None if self.has_record_type => Payload::Other,
             Some(_) if *previous == PreviousFormat::Bare => {
                 let item = self.bare_item.unwrap_or_default();
                 item.decide_bare(Common { kind, ..self.common }, stamp.line, bytes)?
             }
-            _ => return self.into_stored().map(Some),
+            _ => return Err(self.refusal.unwrap_or(Refusal::Foreign)),
         };
-        if let Event::Inputs { inputs, opens_call } = &mut event {
+        if let Payload::Inputs { inputs, opens_call } = &mut payload {
             *opens_call = inputs.iter().any(|input| input.category == Category::User);
         }
         *previous = PreviousFormat::Bare;
-        Ok(Some(Record::Rollout(Stamp { at: None, ordinal: None, ..stamp }, event)))
+        Ok(Some(Decoded::Rollout(Stamp { line: stamp.line, ..Stamp::default() }, payload)))
     }
 
-    fn into_turn(self) -> Decided<Turn> {
-        if self.has_object_item == Some(false) {
+    fn into_turn(self) -> Decided<ExecEvent> {
+        let turn = self.turn;
+        if turn.has_object_item == Some(false) {
             return Err(Refusal::FlatItems);
         }
-        // On a Turn of the other SDK these keys are the caller's own, and could mean anything.
-        let from_python = self.has_duration;
-        Ok(Turn {
+        let start = CallStart {
+            source: Some(Source::Sdk),
             thread_id: self.common.thread_id,
-            status: sdk::status(self.status.as_deref().unwrap_or_default()),
-            usage: self.usage.checked()?,
-            turn_id: self.common.id.filter(|_| from_python),
-            started_at: self.started_at.filter(|_| from_python),
-            ended_at: self.completed_at.filter(|_| from_python),
-        })
+            settings: AgentSettings { model: self.common.model, ..AgentSettings::default() },
+            labels: turn.labels,
+            ..CallStart::default()
+        };
+        let mut end = CallEnd {
+            status: stream::status(turn.status.as_deref().unwrap_or_default()),
+            links: Links { running_total: self.usage.checked()?, ..Links::default() },
+            ..CallEnd::default()
+        };
+        // On a Turn of the TypeScript SDK these keys are the caller's own, and could mean anything.
+        if turn.has_duration {
+            end.turn_id = self.common.id;
+            end.started_at = turn.started_at;
+            end.ended_at = turn.completed_at;
+            end.error = self.failure.and_then(|failure| failure.code);
+        }
+        Ok(ExecEvent::Turn(Box::new(start), Box::new(end)))
     }
 
-    /// `None` if it is no exec event.
-    fn exec_event(&mut self, kind: Option<&[u8]>, among_events: bool) -> Decided<Option<SdkEvent>> {
-        use SdkEvent::*;
-        let common = &mut self.common;
-        let event = match (kind, self.item.take(), self.message.take()) {
+    /// Returns `None` if the record is no exec event.
+    fn exec_event(&mut self, kind: Option<&[u8]>, among_events: bool) -> Decided<Option<ExecEvent>> {
+        use ExecEvent::*;
+        let (common, exec) = (&mut self.common, &mut self.exec);
+        let total = || self.usage.checked().map(|total| total.map(Box::new));
+        let event = match (kind, exec.item.take(), exec.message.take()) {
             (None, _, Some(message)) if message.kind.is_some() && common.id.is_some() => {
-                return message.into_event().map(Some);
+                message.into_event()?
             }
-            (None, ..) if self.has_workdir && common.model.is_some() => {
+            (None, ..) if exec.has_workdir && common.model.is_some() => {
                 UnmarkedRun { thread_id: None, model: common.model.take() }
             }
             (None, ..) => {
-                let prompt = self.prompt_bytes.filter(|_| among_events);
+                let prompt = exec.prompt_bytes.filter(|_| among_events && self.refusal.is_none());
                 return Ok(prompt.map(|text_bytes| Prompt { text_bytes }));
             }
             (Some(b"thread.started"), ..) => ThreadStarted(common.thread_id.take()),
             (Some(b"turn.started"), ..) => TurnStarted,
             (Some(b"item.started" | b"item.updated"), Some(item), _) => ItemStarted(item),
             (Some(b"item.completed"), Some(item), _) => ItemCompleted(item),
-            (Some(b"turn.completed"), ..) => TurnEnded(Status::Completed, self.usage.checked()?),
-            (Some(b"turn.failed"), ..) => TurnEnded(Status::Failed, self.usage.checked()?),
-            (Some(b"session.created"), ..) if self.session_id.is_some() => {
-                UnmarkedRun { thread_id: self.session_id.take(), model: None }
+            (Some(b"turn.completed"), ..) => TurnEnded(Status::Completed, total()?, None),
+            (Some(b"turn.failed"), ..) => TurnEnded(Status::Failed, total()?, self.failure.take()),
+            (Some(b"session.created"), ..) if exec.session_id.is_some() => {
+                UnmarkedRun { thread_id: exec.session_id.take(), model: None }
             }
-            (Some(kind), ..) => {
-                let is_error = kind == b"error" && common.message_bytes.is_some();
-                return Ok((is_error || (among_events && kind.contains(&b'.'))).then_some(Other));
-            }
+            (Some(b"error"), ..) if common.message_bytes.is_some() => Other,
+            (Some(kind), ..) if among_events && kind.contains(&b'.') => Other,
+            (Some(_), ..) => return Ok(None),
         };
         Ok(Some(event))
     }
-
-    fn into_stored(self) -> Decided<Record> {
-        let mut line = self.stored.unwrap_or_default();
-        match line.kind() {
-            Some(b"snapshot") => return Ok(Record::Snapshot(Box::new(line.into_snapshot()))),
-            Some(b"call") => {}
-            Some(_) => return Err(Refusal::OwnOutput),
-            None if self.has_method => return Err(Refusal::AppServer),
-            None => return Err(Refusal::Foreign),
-        }
-        // These keys were read before it was known whose they are.
-        let (call, redacted) = (&mut line.call, |name: Option<Name>| Some(name?.redacted()));
-        call.scope.thread_id = redacted(self.common.thread_id);
-        call.scope.model = redacted(self.common.model);
-        call.turn_id = redacted(self.common.turn_id);
-        call.status = self.status.and_then(|name| Status::from_name(&name)).unwrap_or_default();
-        (call.usage, call.started_at) = (self.usage.checked()?, self.started_at);
-        Ok(Record::Stored(Box::new(line.call), line.has_cost_key))
-    }
 }
 
-/// A timestamp, or the Python SDK's Unix seconds.
+/// Reads a timestamp, or the Python SDK's seconds since 1970.
 fn read_time(json: &mut Scanner) -> Result<Option<Printable>> {
     if json.peek()? == b'"' {
         return Ok(json.short_text()?.map(|written| redact::name(&written)));
     }
-    let seconds = json.number()?.whole::<u32>();
-    Ok(seconds.and_then(|seconds| Timestamp::from_second(seconds.into()).ok()).map(time::written))
+    stream::read_seconds(json)
+}
+
+/// Reads the labels that a caller has put on a Turn. One whose value is no string is left out.
+fn read_labels(json: &mut Scanner) -> Result<Labels> {
+    let read_value = |json: &mut Scanner| Ok(json.text(MAX_LABEL_BYTES)?.map(|it| redact::label(it.head)));
+    let entries = json.entries(MAX_TURN_LABELS, MAX_LABEL_BYTES, read_value)?.into_iter();
+    Ok(Arc::new(entries.filter_map(|(key, value)| Some((redact::label(&key), value?))).collect()))
 }

@@ -1,10 +1,15 @@
-//! The JSON lines, written and read. `docs/manual.md` describes every field.
+//! The JSON lines, written and read with serde. `docs/reference.md` describes every field.
+//!
+//! Text from a trace cannot get out unredacted, because the types that hold it (`Name` and
+//! `Unredacted`) cannot be serialised. Only `Printable` can.
 
-mod kinds;
-mod objects;
+mod fields;
 mod read;
-mod stored;
 mod write;
 
-pub use kinds::{Keyed, Line, Written};
-pub use stored::{StoredLine, read_call};
+pub use fields::Keyed;
+pub use read::{Stored, pairs, read_line};
+pub use write::{Line, write_json, write_line, write_over_stored};
+
+/// Fields may be added within a version. None is removed, and none changes its meaning.
+pub const FORMAT_VERSION: u64 = 1;

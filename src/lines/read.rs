@@ -1,71 +1,108 @@
-//! Reading back what [`super::write`] wrote. A line may have been edited since, so its text passes
-//! the redactor again, and its figures are held to sizes whose sums cannot wrap.
+//! Reading ctxtrace's own lines back. A line may have been edited since it was written, so its text
+//! passes the redactor again, and its figures are held to sizes whose sums cannot wrap.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use crate::json::{Result, Scanner, ShortText};
-use crate::model::{ByCategory, Category, ItemType, Money, Named, Tokens};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use crate::model::{
+    ByCategory, Call, Category, Counter, ItemType, Money, Named, Refusal, Snapshot, Tokens, Usage,
+    bounded_tokens,
+};
 use crate::redact::{self, Printable};
 
-/// Entries read of any list or map: as many as `--top` allows.
-pub const MAX_ENTRIES: usize = 1000;
-/// Bytes read of a preview or a path, and of a label.
-const MAX_TEXT_BYTES: usize = 4096;
-const MAX_LABEL_BYTES: usize = 1024;
-const MAX_TOKENS: u128 = 1 << 80;
 const MAX_DOLLARS: f64 = 1e15;
 
-pub trait Parse: Sized {
-    /// `None` for `null`, and for a value of another type.
-    fn parse(json: &mut Scanner) -> Result<Option<Self>>;
+pub enum Stored {
+    Call(Box<Call>),
+    Snapshot(Box<Snapshot>),
+}
 
-    /// What cannot be read leaves `self` as it is.
-    fn replace_from(&mut self, json: &mut Scanner) -> Result<()> {
-        Self::parse(json).map(|value| value.into_iter().for_each(|value| *self = value))
+/// Reads a line of the given `kind`. `line` is `None` if it was too long to be kept.
+pub fn read_line(kind: &[u8], line: Option<Vec<u8>>) -> Result<Stored, Refusal> {
+    if !matches!(kind, b"call" | b"snapshot") {
+        return Err(Refusal::OwnOutput);
+    }
+    let line = line.ok_or(Refusal::BadLine)?;
+    let text = String::from_utf8_lossy(&line);
+    if kind == b"snapshot" {
+        return serde_json::from_str(&text).map(Stored::Snapshot).map_err(|_| Refusal::BadLine);
+    }
+    let mut call: Box<Call> = serde_json::from_str(&text).map_err(|_| Refusal::BadLine)?;
+    call.links.has_stored_cost = call.spend.cost.is_some();
+    call.scope.windows = call.quota.iter().flatten().map(|reading| reading.resets_at).collect();
+    call.stored_line = Some(line.into());
+    Ok(Stored::Call(call))
+}
+
+/// Reads an object as a list of its keys and values, sorted by key.
+pub fn pairs<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<(ItemType, u64)>, D::Error> {
+    let counts = BTreeMap::<Printable, u64>::deserialize(from)?;
+    Ok(counts.into_iter().map(|(name, count)| (item_type(name), count)).collect())
+}
+
+fn item_type(name: Printable) -> ItemType {
+    ItemType::listed(name.as_bytes()).unwrap_or_else(|| ItemType::Unlisted(name.into()))
+}
+
+#[derive(Deserialize)]
+struct Count(#[serde(deserialize_with = "bounded_tokens")] Tokens);
+
+impl<'de> Deserialize<'de> for Printable {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Ok(redact::label(String::deserialize(from)?.as_bytes()))
     }
 }
 
-/// Implements [`Parse`] for each type as the given way to read it.
-macro_rules! parsers {
-    ($($([$generic:ident])? for $type:ty: |$json:ident| $read:expr;)*) => {$(
-        impl $(<$generic: Parse>)? Parse for $type {
-            fn parse($json: &mut Scanner) -> Result<Option<Self>> {
-                Ok($read)
+impl<'de> Deserialize<'de> for ItemType {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Printable::deserialize(from).map(item_type)
+    }
+}
+
+impl<'de> Deserialize<'de> for Money {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let dollars = Some(f64::deserialize(from)?).filter(|it| it.abs() < MAX_DOLLARS);
+        dollars.map(Money::from_dollars).ok_or_else(|| D::Error::custom("not a cost"))
+    }
+}
+
+/// A category that this release does not know counts as unexplained, so the total still holds.
+impl<'de> Deserialize<'de> for ByCategory {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let mut sums = ByCategory::default();
+        for (name, Count(tokens)) in BTreeMap::<String, Count>::deserialize(from)? {
+            sums[Category::from_name(name.as_bytes()).unwrap_or_default()] += tokens;
+        }
+        Ok(sums)
+    }
+}
+
+impl<'de> Deserialize<'de> for Usage {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Counters {
+            input_tokens: Option<Count>,
+            cached_input_tokens: Option<Count>,
+            cache_write_input_tokens: Option<Count>,
+            output_tokens: Option<Count>,
+            reasoning_output_tokens: Option<Count>,
+        }
+        let read = Counters::deserialize(from)?;
+        let mut usage = Usage::default();
+        for (counter, count) in [
+            (Counter::Input, read.input_tokens),
+            (Counter::Cached, read.cached_input_tokens),
+            (Counter::CacheWrite, read.cache_write_input_tokens),
+            (Counter::Output, read.output_tokens),
+            (Counter::Reasoning, read.reasoning_output_tokens),
+        ] {
+            match count {
+                Some(Count(..0)) => return Err(D::Error::custom("a negative count")),
+                count => usage.set(counter, count.map(|Count(tokens)| tokens)),
             }
         }
-    )*};
-}
-
-parsers! {
-    [T] for Option<T>: |json| Some(T::parse(json)?);
-    [T] for Box<T>: |json| T::parse(json)?.map(Box::new);
-    [T] for Arc<T>: |json| T::parse(json)?.map(Arc::new);
-    [T] for Vec<T>: |json| Some(json.list(MAX_ENTRIES, T::parse)?.into_iter().flatten().collect());
-    for u64: |json| json.number()?.whole();
-    for i64: |json| json.number()?.whole();
-    for Tokens: |json| json.number()?.whole().filter(|it: &Tokens| it.unsigned_abs() < MAX_TOKENS);
-    for Money: |json| json.decimal()?.filter(|it| it.abs() < MAX_DOLLARS).map(Money::from_dollars);
-    for Printable: |json| text(json, MAX_TEXT_BYTES)?;
-    for ItemType: |json| json.short_text()?.map(|name| item_type(&name));
-    for BTreeMap<Printable, Printable>: |json| {
-        let labels = json.entries(MAX_ENTRIES, MAX_LABEL_BYTES, |json| text(json, MAX_LABEL_BYTES))?;
-        let label = |(key, value): (Vec<u8>, Option<_>)| Some((redact::label(&key), value?));
-        Some(labels.into_iter().filter_map(label).collect())
-    };
-    for ByCategory: |json| {
-        let mut sums = ByCategory::default();
-        for (name, tokens) in json.entries(MAX_ENTRIES, ShortText::MAX_BYTES, Tokens::parse)? {
-            sums[Category::from_name(&name).unwrap_or_default()] += tokens.unwrap_or(0);
-        }
-        Some(sums)
-    };
-}
-
-fn text(json: &mut Scanner, max_bytes: usize) -> Result<Option<Printable>> {
-    Ok(json.text(max_bytes)?.map(|text| redact::label(text.head)))
-}
-
-pub fn item_type(name: &[u8]) -> ItemType {
-    ItemType::listed(name).unwrap_or_else(|| ItemType::Unlisted(redact::name(name).into()))
+        Ok(usage)
+    }
 }

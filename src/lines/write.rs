@@ -1,168 +1,145 @@
-//! Writing JSON, in such a way that text from a trace cannot get out unredacted.
-//!
-//! Only a [`Value`] can be written, and neither `String` nor `[u8]` is one. Text is a literal of
-//! this program, or is [`Printable`].
+//! How values and whole lines are written as JSON.
 
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::sync::Arc;
+use std::io::{self, Write};
 
-use crate::model::{ItemType, Money};
+use serde::de::IgnoredAny;
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+use serde_json::ser::Formatter;
+
+use super::FORMAT_VERSION;
+use crate::model::{Call, ItemType, Money};
 use crate::redact::{self, Printable};
 
-pub trait Value {
-    fn write(&self, out: &mut Vec<u8>);
+/// Something that is written as the fields of a JSON object.
+pub trait Object {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Result<(), M::Error>;
 }
 
-/// Writes its fields in the order given.
-pub struct Object<'a>(&'a mut Vec<u8>);
+/// An object that is a whole line of output.
+pub trait Line: Object {
+    const KIND: &str;
+}
 
-impl Object<'_> {
-    #[inline(always)]
-    pub fn write(out: &mut Vec<u8>, fields: impl FnOnce(&mut Object)) {
-        out.push(b'{');
-        fields(&mut Object(out));
-        close(out, b'}');
+/// Appends one line to `out`, with its line end.
+pub fn write_line<L: Line>(line: &L, out: &mut Vec<u8>) {
+    write_json(&Nested(Versioned(line)), out);
+}
+
+/// Appends a call that was read from `stored`, and keeps the keys that a user or a later release
+/// added to that line.
+pub fn write_over_stored(call: &Call, stored: &[u8], out: &mut Vec<u8>) {
+    let start = out.len();
+    write_line(call, out);
+    let known: BTreeMap<String, IgnoredAny> =
+        serde_json::from_slice(&out[start..]).unwrap_or_default();
+    let mut added: serde_json::Map<_, _> = serde_json::from_slice(stored).unwrap_or_default();
+    added.retain(|key, _| !known.contains_key(key));
+    if !added.is_empty() {
+        // The opening brace of the second object becomes the comma that joins the two.
+        let joint = out.len() - "}\n".len();
+        out.truncate(joint);
+        write_json(&added, out);
+        out[joint] = b',';
+    }
+}
+
+/// Appends any value to `out` as one line of JSON. Characters that could disturb a terminal are
+/// escaped, although JSON does not ask for that.
+pub fn write_json(value: &impl Serialize, out: &mut Vec<u8>) {
+    let start = out.len();
+    // Writing to memory cannot fail.
+    let _ = value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, PlainNumbers));
+    if !out[start..].is_ascii() || memchr::memchr(0x7f, &out[start..]).is_some() {
+        let line = out.split_off(start);
+        for character in String::from_utf8_lossy(&line).chars() {
+            let _ = match redact::is_harmful(character) {
+                true => write!(out, "\\u{:04x}", u32::from(character)),
+                false => write!(out, "{character}"),
+            };
+        }
+    }
+    out.push(b'\n');
+}
+
+/// Writes `3` and `0.0000001` where serde_json would write `3.0` and `1e-7`.
+struct PlainNumbers;
+
+impl Formatter for PlainNumbers {
+    fn write_f64<W: Write + ?Sized>(&mut self, out: &mut W, number: f64) -> io::Result<()> {
+        // Adding 0 turns -0 into 0.
+        write!(out, "{}", number + 0.0)
     }
 
-    /// `key` is short, and needs no escaping.
-    #[inline(always)]
-    pub fn field(&mut self, key: &'static str, value: impl Value) {
-        // The compiler makes one constant of this.
-        let mut quoted = [b'"'; 32];
-        quoted[1..=key.len()].copy_from_slice(key.as_bytes());
-        quoted[key.len() + 2] = b':';
-        self.0.extend_from_slice(&quoted[..key.len() + 3]);
-        value.write(self.0);
-        self.0.push(b',');
-    }
-
-    /// Leaves the key out where it does not apply.
-    #[inline(always)]
-    pub fn field_if(&mut self, key: &'static str, value: &Option<impl Value>) {
-        if let Some(value) = value {
-            self.field(key, value);
+    /// Nearly every count fits in 64 bits, which are much quicker to write.
+    fn write_i128<W: Write + ?Sized>(&mut self, out: &mut W, number: i128) -> io::Result<()> {
+        match i64::try_from(number) {
+            Ok(narrow) => self.write_i64(out, narrow),
+            Err(_) => write!(out, "{number}"),
         }
     }
 }
 
-/// An object, from a function that writes its fields.
-pub struct Fields<F: Fn(&mut Object)>(pub F);
+/// Writes an [`Object`] as the value of a field.
+pub struct Nested<T>(pub T);
 
-impl<F: Fn(&mut Object)> Value for Fields<F> {
-    fn write(&self, out: &mut Vec<u8>) {
-        Object::write(out, &self.0);
+impl<T: Object> Serialize for Nested<T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut map = out.serialize_map(None)?;
+        self.0.fields(&mut map)?;
+        map.end()
     }
 }
 
-/// An array, from a function that gives its elements.
-pub struct List<F>(pub F);
-
-impl<F: Fn() -> I, I: Iterator<Item: Value>> Value for List<F> {
-    fn write(&self, out: &mut Vec<u8>) {
-        out.push(b'[');
-        for element in self.0() {
-            element.write(out);
-            out.push(b',');
-        }
-        close(out, b']');
+impl<T: Object> Object for &T {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Result<(), M::Error> {
+        T::fields(self, out)
     }
 }
 
-/// An object, from a function that gives its keys and values.
-pub struct Map<F>(pub F);
+/// Writes the keys and values of an iterator as an object.
+pub struct Map<I>(pub I);
 
-impl<F: Fn() -> I, I: Iterator<Item = (K, V)>, K: Value, V: Value> Value for Map<F> {
-    fn write(&self, out: &mut Vec<u8>) {
-        out.push(b'{');
-        for (key, value) in self.0() {
-            key.write(out);
-            out.push(b':');
-            value.write(out);
-            out.push(b',');
-        }
-        close(out, b'}');
+impl<I: Iterator<Item = (K, V)> + Clone, K: Serialize, V: Serialize> Serialize for Map<I> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.0.clone())
     }
 }
 
-/// Every entry is followed by a comma, and the bracket takes the place of the last.
-fn close(out: &mut Vec<u8>, bracket: u8) {
-    out.pop_if(|last| *last == b',');
-    out.push(bracket);
+/// Writes the elements of an iterator as an array.
+pub struct List<I>(pub I);
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0.clone())
+    }
 }
 
-/// Implements [`Value`] for each type as the given way to write it.
-macro_rules! values {
-    ($($([$($generic:ident),*])? for $type:ty: |$value:ident, $out:ident| $write:expr;)*) => {$(
-        impl $(<$($generic: Value),*>)? Value for $type {
-            fn write(&self, $out: &mut Vec<u8>) {
-                let $value = self;
-                $write
-            }
-        }
-    )*};
+struct Versioned<'a, L>(&'a L);
+
+impl<L: Line> Object for Versioned<'_, L> {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Result<(), M::Error> {
+        out.serialize_entry("v", &FORMAT_VERSION)?;
+        out.serialize_entry("kind", L::KIND)?;
+        self.0.fields(out)
+    }
 }
 
-// Writing to memory cannot fail.
-values! {
-    [T] for &T: |inner, out| T::write(inner, out);
-    [T] for Box<T>: |inner, out| T::write(inner, out);
-    [T] for Arc<T>: |inner, out| T::write(inner, out);
-    [T] for Vec<T>: |list, out| List(|| list.iter()).write(out);
-    [K, V] for BTreeMap<K, V>: |map, out| Map(|| map.iter()).write(out);
-    [T] for Option<T>: |option, out| match option {
-        Some(value) => value.write(out),
-        None => out.extend_from_slice(b"null"),
-    };
-    for u64: |number, out| _ = serde_json::to_writer(out, number);
-    for i64: |number, out| _ = serde_json::to_writer(out, number);
-    for i128: |number, out| match u64::try_from(*number) {
-        Ok(narrow) => narrow.write(out),
-        Err(_) => _ = serde_json::to_writer(out, number),
-    };
-    // Adding 0 turns -0 into 0.
-    for f64: |number, out| _ = write!(out, "{}", number + 0.0);
-    for Money: |money, out| _ = write!(out, "{money}");
-    for &'static str: |literal, out| unescaped(literal.as_bytes(), out);
-    for Printable: |text, out| match text.is_plain() {
-        true => unescaped(text.as_bytes(), out),
-        false => escaped(text.as_str(), out),
-    };
-    for ItemType: |kind, out| match kind {
-        ItemType::Unlisted(name) => name.write(out),
-        listed => unescaped(listed.as_str().as_bytes(), out),
-    };
+impl Serialize for Printable {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(self.as_str())
+    }
 }
 
-/// A string that needs no escaping.
-#[inline]
-fn unescaped(text: &[u8], out: &mut Vec<u8>) {
-    out.push(b'"');
-    out.extend_from_slice(text);
-    out.push(b'"');
+impl Serialize for ItemType {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(self.as_str())
+    }
 }
 
-/// What could disturb a terminal is escaped too, though JSON does not ask for it.
-#[inline(never)]
-fn escaped(mut text: &str, out: &mut Vec<u8>) {
-    out.push(b'"');
-    loop {
-        let (plain, rest) = text.split_at(Printable::plain_len(text));
-        out.extend_from_slice(plain.as_bytes());
-        let Some(character) = rest.chars().next() else { return out.push(b'"') };
-        let (written, after) = rest.split_at(character.len_utf8());
-        match character {
-            '"' | '\\' => out.extend([b'\\', character as u8]),
-            '\n' => out.extend(br"\n"),
-            '\r' => out.extend(br"\r"),
-            '\t' => out.extend(br"\t"),
-            '\u{8}' => out.extend(br"\b"),
-            '\u{c}' => out.extend(br"\f"),
-            _ if redact::is_harmful(character) => {
-                _ = write!(out, "\\u{:04x}", u32::from(character))
-            }
-            _ => out.extend_from_slice(written.as_bytes()),
-        }
-        text = after;
+impl Serialize for Money {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_f64(self.printed_dollars())
     }
 }

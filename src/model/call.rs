@@ -1,99 +1,208 @@
 //! The summary of one call.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
 use super::context::{Context, Misses};
+use super::event::CallEnd;
 use super::item::{ItemSummary, ItemType};
 use super::money::Money;
-use super::named::named;
-use super::scope::{Role, Scope};
-use super::snapshot::Workspace;
+use super::name::named;
+use super::quota::Reading;
+use super::scope::{Role, Scope, Source, Workspace};
 use super::time;
-use super::usage::{Tokens, Usage, add_known};
+use super::usage::{Spend, Usage};
 use crate::redact::Printable;
 
-/// Distinct types in one tally. Past it, an item of a further unlisted type counts as `other`.
+/// The number of distinct types in one tally. Items of further unlisted types count as `other`.
 const MAX_ITEM_TYPES: usize = 64;
+/// The number of tool calls that can await a result at once. Older ones are no longer listed.
+pub const MAX_PENDING: usize = 1024;
 
-#[derive(Default)]
+/// One prompt and all that it caused. The fields are those of the call line.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
 pub struct Call {
+    #[serde(rename = "call")]
     pub number: u64,
-    /// Its model, effort and tier are those of the last request.
+    /// The model, effort and tier in it are those of the call's last request.
+    #[serde(flatten)]
     pub scope: Scope,
     pub turn_id: Option<Printable>,
     pub started_at: Option<Printable>,
     pub ended_at: Option<Printable>,
-    /// When its snapshot was taken.
+    /// When the call's snapshot was taken.
     pub recorded_at: Option<Printable>,
     pub status: Status,
+    /// The agent's code for why the call failed.
+    pub error: Option<Printable>,
     pub input_text_bytes: Option<u64>,
     pub output_schema_bytes: Option<u64>,
     pub workspace: Option<Arc<Workspace>>,
-    pub usage: Option<Usage>,
+    #[serde(flatten)]
+    pub spend: Spend,
     pub usage_basis: Option<UsageBasis>,
     pub sdk_usage: Option<Usage>,
-    /// `None` where the trace records no request, which does not prove that none was made.
-    pub requests: Option<u64>,
-    pub cost: Option<Money>,
     pub delegated: Option<Box<Delegated>>,
+    #[serde(flatten)]
     pub tally: Tally,
+    #[serde(rename = "pending_tool_calls")]
     pub pending: Vec<Pending>,
     pub context: Option<Box<Context>>,
-    /// `None` where cached tokens are unknown.
+    /// `None` if the trace does not say how many tokens were cached.
     pub cache: Option<Misses>,
+    pub quota: Option<Vec<Reading>>,
     pub skipped_lines: u64,
 
-    // The rest is on no line.
-    /// It was read from one of ctxtrace's own lines.
-    pub is_stored: bool,
-    /// That line gave its cost, at the prices of the run that wrote it.
+    /// The line that this call was read from, if the input was ctxtrace's own output.
+    #[serde(skip)]
+    pub stored_line: Option<Box<[u8]>>,
+    #[serde(skip)]
+    pub links: Links,
+}
+
+/// What `join/` needs to tie a call to other records of the same work. It is never printed.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Links {
+    pub key: Option<CallKey>,
+    /// The call was read from its own rollout, and not from a stream or a line.
+    pub is_from_rollout: bool,
+    /// The call's requests and charges are sent as summaries of their own.
+    pub has_requests: bool,
+    /// The requests of the work that the call delegated are sent as summaries of their own.
+    pub has_delegated_requests: bool,
+    /// The usage is the first total of its thread in its input, so it may include earlier calls.
+    pub is_first_total: bool,
+    /// The cost comes from a stored line, so it is at the prices of the run that wrote the line.
     pub has_stored_cost: bool,
-    /// Its requests come as summaries of their own, so a sum must not count it too.
-    pub has_request_summaries: bool,
-    /// In a rollout, the thread's running total at the end: what the SDK reports for this call.
-    pub last_total: Option<Usage>,
+    /// The thread's running total when the call ended, which is what an SDK reports for the call.
+    pub running_total: Option<Usage>,
+    /// A digest of the start of the error message, which tells failed calls apart.
+    pub error_digest: Option<u64>,
     /// The turn of a main thread that caused this one.
     pub root_turn_id: Option<Printable>,
-    /// It had a reviewer of its own do the work.
+    /// The call asked a reviewer, which has a thread of its own, to do the work.
     pub is_review: bool,
-    /// The subagents that its rollout shows it starting.
     pub agents_started: u64,
-    /// What its own rollout says of the approval reviews that it caused.
+    /// The approval reviews that the call caused, as its own rollout notes them.
     pub approval_reviews: Option<Box<Delegate>>,
+}
+
+/// Identifies a call. Every copy of the call has the same key, in whichever input it is found.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct CallKey(u64);
+
+/// Returns a 64-bit hash that stands in for `value` where only equality matters.
+pub fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }
 
 impl Call {
     pub fn add_request(&mut self, usage: &Usage, cost: Option<Money>) {
-        let so_far = if self.requests.is_some() { self.cost } else { Some(Money::ZERO) };
-        self.cost = so_far.zip(cost).map(|(so_far, cost)| so_far + cost);
-        add_known(&mut self.usage, Some(*usage));
+        self.spend.add(&Spend::of_request(*usage, cost));
         self.usage_basis = Some(UsageBasis::Requests);
-        *self.requests.get_or_insert(0) += 1;
     }
 
-    /// About how much memory it holds.
-    pub fn weight(&self) -> usize {
-        let listed = self.pending.iter().map(|tool| &tool.item).chain(&self.tally.largest);
-        let labels = self
-            .scope
-            .labels
-            .iter()
-            .map(|(key, value)| key.as_bytes().len() + value.as_bytes().len());
-        let context = self.context.as_deref().map_or(0, Context::weight);
-        size_of::<Self>() + context + listed.map(ItemSummary::weight).chain(labels).sum::<usize>()
+    /// Takes over what its trace says of the call as a whole.
+    pub fn end_with(&mut self, end: CallEnd) {
+        self.status = end.status;
+        self.error = end.error.map(|code| code.redacted());
+        self.turn_id = end.turn_id.map(|id| id.redacted());
+        self.started_at = end.started_at;
+        self.ended_at = end.ended_at;
+        self.input_text_bytes = self.input_text_bytes.or(end.prompt_bytes);
+        self.output_schema_bytes = end.schema_bytes;
+        let approval_reviews = self.links.approval_reviews.take();
+        self.links = Links { key: self.links.key, approval_reviews, ..end.links };
     }
 
-    /// It only had a reviewer do the work, and so lacks no usage.
-    pub fn is_spent_elsewhere(&self) -> bool {
-        let mut parts = self.delegated.iter().flat_map(|delegated| &delegated.parts);
-        self.usage.is_none() && (self.is_review || parts.any(|it| it.role == Some(Role::Review)))
-    }
-
-    /// The SDK gives no times, but a snapshot does.
+    /// Returns when the call began. An SDK reports no times, but a snapshot has one.
     pub fn began(&self) -> Option<Timestamp> {
         time::instant(&self.started_at).or_else(|| time::instant(&self.recorded_at))
+    }
+
+    /// Returns the cost of the call together with the work that it delegated.
+    pub fn total_cost(&self) -> Option<Money> {
+        let delegated = self.delegated.as_ref()?.cost?;
+        let spent_nothing = self.is_spent_elsewhere() || self.made_no_request();
+        Some(self.spend.cost.or(spent_nothing.then_some(Money::ZERO))? + delegated)
+    }
+
+    /// Returns `None` for a call that has nothing by which a copy of it could be recognised.
+    pub fn key(&self) -> Option<CallKey> {
+        self.links.key.or_else(|| self.key_in(&self.scope))
+    }
+
+    /// Computes the key that the call has in the thread of `scope`. A call is known by its thread
+    /// and turn. Where there is no unique turn id, the next best thing stands in for it.
+    pub fn key_in(&self, scope: &Scope) -> Option<CallKey> {
+        let thread = &scope.thread_id;
+        let turn = self.turn_id.as_ref().filter(|id| time::of_uuid(id.as_bytes()).is_some());
+        let total = self.sdk_usage.filter(|total| !total.is_zero()).map(|total| total.digest());
+        let key = if turn.is_some() {
+            digest((thread, turn))
+        } else if thread.is_none() {
+            digest((self.recorded_at.as_ref()?, &scope.labels, self.number, total))
+        } else if scope.source == Some(Source::Rollout) {
+            digest((thread, &self.started_at, self.number))
+        } else if total.is_some() {
+            digest((thread, total))
+        } else {
+            let place = (&self.turn_id, &self.started_at, &self.recorded_at, self.number);
+            digest((thread, place, self.tally.serialized_item_bytes))
+        };
+        Some(CallKey(key))
+    }
+
+    /// Returns the key that a rollout's call would have if it were read from an SDK instead.
+    pub fn key_as_sdk_call(&self) -> Option<CallKey> {
+        let total = self.links.running_total.filter(|_| self.spend.usage.is_some())?;
+        Some(CallKey(digest((&self.scope.thread_id, Some(total.digest())))))
+    }
+
+    /// Returns whether the call has an end. Another copy of one that has none may hold more.
+    pub fn has_ended(&self) -> bool {
+        !matches!(self.status, Status::Open | Status::Incomplete)
+    }
+
+    /// Returns whether a reviewer did all the work, so that the call lacks no usage of its own.
+    pub fn is_spent_elsewhere(&self) -> bool {
+        let mut parts = self.delegated.iter().flat_map(|delegated| &delegated.parts);
+        let has_reviewer = parts.any(|part| part.role == Some(Role::Review));
+        self.spend.usage.is_none() && (self.links.is_review || has_reviewer)
+    }
+
+    /// Returns whether the call was refused, or interrupted before the model said anything.
+    ///
+    /// Only a trace with times records every request. A completed call that was given nothing is a
+    /// compaction, whose request some releases do not record.
+    pub fn made_no_request(&self) -> bool {
+        let is_from_the_model = |kind: &ItemType| {
+            !matches!(kind, ItemType::UserMessage | ItemType::InjectedContext)
+                && kind.as_str() != "error"
+        };
+        let was_given_nothing = self.tally.counts.is_empty() && self.input_text_bytes.is_none();
+        self.spend.usage.is_none()
+            && self.has_ended()
+            && self.started_at.is_some()
+            && self.skipped_lines == 0
+            && self.pending.is_empty()
+            && !self.tally.counts.iter().any(|(kind, _)| is_from_the_model(kind))
+            && !(self.status == Status::Completed && was_given_nothing)
+    }
+
+    /// Returns roughly how many bytes of memory this holds.
+    pub fn weight(&self) -> usize {
+        let listed = self.pending.iter().map(|tool| &tool.item).chain(&self.tally.largest);
+        let items: usize = listed.map(ItemSummary::weight).sum();
+        let context = self.context.as_deref().map_or(0, Context::weight);
+        let line = self.stored_line.as_ref().map_or(0, |line| 2 * line.len());
+        size_of::<Self>() + items + context + line
     }
 }
 
@@ -103,15 +212,16 @@ named! {
         Completed = "completed",
         Failed = "failed",
         Aborted = "aborted",
-        /// It has no end, and something else began.
+        /// The call has no end, and something else began.
         #[default]
         Incomplete = "incomplete",
-        /// It has no end, and the input stopped.
+        /// The call has no end, and the input stopped.
         Open = "open",
     }
 }
 
 named! {
+    /// How a call's usage is known, from the most certain to the least.
     UsageBasis {
         Requests = "requests",
         Delta = "delta",
@@ -120,31 +230,37 @@ named! {
     }
 }
 
-/// Tool calls that await a result at once. Past it, the oldest is no longer listed.
-pub const MAX_PENDING: usize = 1024;
-
-/// A tool call with no result.
-#[derive(Clone, Default)]
+/// A tool call that has no result.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
 pub struct Pending {
+    #[serde(flatten)]
     pub item: ItemSummary,
     pub since: Option<Printable>,
 }
 
 /// Counts and sizes over the items of a call or a thread.
-#[derive(Default)]
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
 pub struct Tally {
-    /// In the order of the types' names.
+    /// Sorted by the names of the types.
+    #[serde(rename = "item_counts", deserialize_with = "crate::lines::pairs")]
     pub counts: Vec<(ItemType, u64)>,
     pub command_output_bytes: u64,
     pub agent_message_bytes: u64,
     pub web_search_query_bytes: u64,
     pub serialized_item_bytes: u64,
+    #[serde(rename = "top_items")]
     pub largest: Vec<ItemSummary>,
 }
 
 impl Tally {
+    pub fn count_of(&self, kind: &ItemType) -> u64 {
+        self.counts.iter().find(|(known, _)| known == kind).map_or(0, |(_, count)| *count)
+    }
+
     pub fn has_subagents(&self) -> bool {
-        self.counts.iter().any(|(kind, _)| *kind == ItemType::CollabToolCall)
+        self.count_of(&ItemType::CollabToolCall) > 0
     }
 
     pub fn count(&mut self, kind: &ItemType, count: u64) {
@@ -159,61 +275,50 @@ impl Tally {
     }
 }
 
-/// The work of other threads that a call caused.
-#[derive(Default)]
+/// The work that a call caused in other threads.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Delegated {
     pub threads: u64,
     pub usage: Option<Usage>,
+    #[serde(rename = "cost_usd")]
     pub cost: Option<Money>,
-    /// One for each thread and model.
+    /// There is one part for each thread and model.
     pub parts: Vec<Delegate>,
 }
 
 impl Delegated {
-    /// All zeros where nothing was delegated. The parts of one thread stand together.
+    /// Sums `parts`, in which those of one thread stand together. No parts give all zeros.
     pub fn of(parts: Vec<Delegate>) -> Delegated {
-        let mut sum = Delegate::default();
-        parts.iter().for_each(|part| sum.add(part));
-        if parts.is_empty() {
-            (sum.usage, sum.cost) = (Some(Usage::zero()), Some(Money::ZERO));
+        let mut sum = if parts.is_empty() { Spend::zero() } else { Spend::default() };
+        for part in &parts {
+            sum.add(&part.spend);
         }
         let threads = parts.chunk_by(|a, b| a.thread_id == b.thread_id).count() as u64;
         Delegated { threads, usage: sum.usage, cost: sum.cost, parts }
     }
-
-    /// A line that lists none has its sums as one part.
-    pub fn in_parts(&self) -> impl Iterator<Item = Delegate> {
-        let whole = Delegate { usage: self.usage, cost: self.cost, ..Delegate::default() };
-        self.parts
-            .iter()
-            .cloned()
-            .chain((self.parts.is_empty() && self.threads > 0).then_some(whole))
-    }
 }
 
-#[derive(Clone, Default)]
+/// What one thread spent, with one model, on behalf of a call.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Delegate {
     pub thread_id: Option<Printable>,
     pub role: Option<Role>,
     pub model: Option<Printable>,
-    pub usage: Option<Usage>,
-    pub requests: Option<Tokens>,
-    pub cost: Option<Money>,
-    /// As on a call, and on no line.
-    pub has_request_summaries: bool,
+    #[serde(flatten)]
+    pub spend: Spend,
 }
 
 impl Delegate {
-    pub fn of_request(usage: Usage, cost: Option<Money>) -> Delegate {
-        Delegate { usage: Some(usage), requests: Some(1), cost, ..Delegate::default() }
-    }
-
-    pub fn add(&mut self, other: &Delegate) {
-        if other.usage.is_some() {
-            let sum = if self.usage.is_some() { self.cost } else { Some(Money::ZERO) };
-            self.cost = sum.zip(other.cost).map(|(sum, cost)| sum + cost);
+    /// Adds this to the part with the same thread and model, or else to the end of `parts`.
+    pub fn add_to(self, parts: &mut Vec<Delegate>) {
+        let is_same = |part: &&mut Delegate| {
+            part.thread_id == self.thread_id && part.model == self.model
+        };
+        match parts.iter_mut().rfind(is_same) {
+            Some(part) => part.spend.add(&self.spend),
+            None => parts.push(self),
         }
-        add_known(&mut self.usage, other.usage);
-        add_known(&mut self.requests, other.requests);
     }
 }

@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::ops::{Add, Index, IndexMut};
 
+use serde::{Deserialize, Serialize};
+
 use super::item::ItemSummary;
-use super::named::{Named, named};
-use super::usage::Tokens;
+use super::name::{Named, named};
+use super::usage::{Tokens, bounded_tokens};
 use crate::bounded::Top;
 use crate::redact::Printable;
 
@@ -29,7 +31,7 @@ named! {
 }
 
 impl Category {
-    /// The origin that all its tokens have, if they have only one.
+    /// Returns the origin of the category's tokens, if they all have the same one.
     pub fn origin(self) -> Option<&'static str> {
         use Category::*;
         match self {
@@ -53,12 +55,14 @@ impl ByCategory {
     }
 
     pub fn add(&mut self, other: &ByCategory) {
-        self.0.iter_mut().zip(&other.0).for_each(|(sum, tokens)| *sum += tokens);
+        for (sum, tokens) in self.0.iter_mut().zip(&other.0) {
+            *sum += tokens;
+        }
     }
 
-    /// The categories that are not 0.
+    /// Returns the categories that are not 0.
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = (Category, Tokens)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Category, Tokens)> + Clone {
         Category::ALL.iter().copied().zip(self.0.iter().copied()).filter(|entry| entry.1 != 0)
     }
 }
@@ -78,17 +82,22 @@ impl IndexMut<Category> for ByCategory {
 }
 
 /// The context over a run of requests: one call's, or a whole thread's.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
 pub struct Context {
-    /// The rollout that its line numbers refer to.
+    /// The rollout to which the line numbers in `top` refer.
     pub file: Option<Printable>,
     pub window_tokens: Option<u64>,
+    #[serde(deserialize_with = "bounded_tokens")]
     pub first_tokens: Tokens,
+    #[serde(deserialize_with = "bounded_tokens")]
     pub peak_tokens: Tokens,
     pub compactions: u64,
-    /// The last request's input.
+    /// The input of the last request.
+    #[serde(rename = "held_tokens")]
     pub held: ByCategory,
-    /// All the requests' input.
+    /// The input of all the requests.
+    #[serde(rename = "carried_tokens")]
     pub carried: ByCategory,
     pub top: Vec<Carried>,
 }
@@ -98,9 +107,11 @@ impl Context {
         size_of::<Self>() + self.top.iter().map(|entry| entry.item.weight()).sum::<usize>()
     }
 
-    /// Goes on with the same thread's context in a later file.
+    /// Adds the context that the same thread had in a later file.
     pub fn extend(&mut self, mut later: Context, places: usize) {
-        later.top.iter_mut().for_each(|entry| entry.file.clone_from(&later.file));
+        for entry in &mut later.top {
+            entry.file.clone_from(&later.file);
+        }
         let entries = self.top.drain(..).chain(later.top);
         self.top = Top::of(places, entries, |entry| Reverse(entry.carried_tokens()));
         self.window_tokens = later.window_tokens.or(self.window_tokens);
@@ -112,14 +123,17 @@ impl Context {
 }
 
 /// What one item cost within a run of requests.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
 pub struct Carried {
+    #[serde(flatten)]
     pub item: ItemSummary,
     /// Where the item's line is, if that is not in the context's own file.
     pub file: Option<Printable>,
     pub category: Category,
     pub origin: Option<Printable>,
     pub path: Option<Printable>,
+    #[serde(deserialize_with = "bounded_tokens")]
     pub tokens: Tokens,
     pub times_sent: u64,
 }
@@ -134,7 +148,7 @@ impl Carried {
 #[derive(Clone, Copy)]
 pub struct Miss {
     pub tokens: Tokens,
-    /// A hint: the first cause that fits.
+    /// The cause is only a hint. It is the first one that fits.
     pub cause: MissCause,
 }
 
@@ -151,9 +165,12 @@ named! {
 }
 
 /// A sum of misses.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Misses {
+    #[serde(rename = "misses")]
     pub count: u64,
+    #[serde(rename = "missed_tokens", deserialize_with = "bounded_tokens")]
     pub tokens: Tokens,
 }
 

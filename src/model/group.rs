@@ -1,77 +1,123 @@
 //! Sums by key, and the difference between two of them.
 
+use jiff::Timestamp;
+
+use super::context::Category;
+use super::gap::Gap;
 use super::money::Money;
-use super::usage::{Counter, Tokens, Usage, add_known};
+use super::scope::Scope;
+use super::usage::{Counter, Spend, Tokens, add_known};
+use crate::bounded::Sum;
 use crate::redact::Printable;
 
-/// What tokens can be grouped by.
+/// What tokens can be grouped and selected by.
 #[derive(Clone, PartialEq)]
 pub enum Key {
     Day,
+    Week,
     Month,
     Model,
     Effort,
     ServiceTier,
     Project,
+    Repository,
+    Branch,
     Role,
-    Thread,
     Task,
+    Thread,
+    Call,
+    Input,
     Label(Printable),
     Category,
     Origin,
     Path,
+    /// This key only selects. It cannot group, because a request counts against two windows.
+    Window,
 }
 
 impl Key {
-    pub const NAMED: [(Key, &str); 12] = [
+    pub const NAMED: [(Key, &str); 18] = [
         (Key::Day, "day"),
+        (Key::Week, "week"),
         (Key::Month, "month"),
         (Key::Model, "model"),
         (Key::Effort, "effort"),
         (Key::ServiceTier, "service_tier"),
         (Key::Project, "project"),
+        (Key::Repository, "repository"),
+        (Key::Branch, "branch"),
         (Key::Role, "role"),
-        (Key::Thread, "thread"),
         (Key::Task, "task"),
+        (Key::Thread, "thread"),
+        (Key::Call, "call"),
+        (Key::Input, "input"),
         (Key::Category, "category"),
         (Key::Origin, "origin"),
         (Key::Path, "path"),
+        (Key::Window, "window"),
     ];
 
     pub fn parse(name: &str) -> Option<Key> {
-        let label = name.strip_prefix("label.").filter(|label| !label.is_empty());
-        let named = || Key::NAMED.into_iter().find(|key| key.1 == name).map(|key| key.0);
-        label.map(|label| Key::Label(Printable::trusted(label))).or_else(named)
-    }
-
-    pub fn name(&self) -> Printable {
-        match self {
-            Key::Label(label) => Printable::trusted(&format!("label.{label}")),
-            key => {
-                Printable::trusted(Key::NAMED.iter().find(|it| it.0 == *key).map_or("", |it| it.1))
-            }
+        match name.strip_prefix("label.") {
+            Some("") => None,
+            Some(label) => Some(Key::Label(Printable::trusted(label))),
+            None => Key::NAMED.into_iter().find(|(_, known)| *known == name).map(|(key, _)| key),
         }
     }
 
-    /// If so, it divides a request, and its figures are estimates.
+    pub fn name(&self) -> Printable {
+        if let Key::Label(label) = self {
+            return Printable::trusted(&format!("label.{label}"));
+        }
+        let named = Key::NAMED.iter().find(|(key, _)| key == self);
+        Printable::trusted(named.map_or("", |(_, name)| name))
+    }
+
+    /// Returns whether the key divides a request among its items, which makes its figures estimates.
     pub fn is_of_items(&self) -> bool {
         matches!(self, Key::Category | Key::Origin | Key::Path)
     }
 }
 
-/// Each is the sum of what is known, and `None` only if nothing is.
+/// The values of the three item keys.
+#[derive(Default)]
+pub struct ItemKeys {
+    pub category: Option<Category>,
+    pub origin: Option<Printable>,
+    pub path: Option<Printable>,
+}
+
+/// Usage whose requests are not at hand. In a sum it stands in for both requests and charges.
+pub struct Lump {
+    pub scope: Scope,
+    pub at: Option<Timestamp>,
+    pub call: u64,
+    pub figures: Figures,
+    /// The same tokens, divided among items as far as that is known.
+    pub shares: Vec<(ItemKeys, Figures)>,
+    pub gaps: Vec<Gap>,
+    /// The part of the cost that a stored line stated, at the prices of the run that wrote it.
+    pub stored_cost: Money,
+}
+
+/// Each figure is the sum of what is known, and is `None` only if nothing is.
 #[derive(Clone, Copy, Default)]
 pub struct Figures {
     pub cost: Option<Money>,
     pub input: Option<Tokens>,
     pub cached: Option<Tokens>,
+    pub uncached: Option<Tokens>,
     pub output: Option<Tokens>,
     pub requests: Option<Tokens>,
     pub items: Option<Tokens>,
-    /// Of the input and the output: what `cost` leaves out.
+    /// The input and output tokens that `cost` leaves out.
     pub unpriced_tokens: Tokens,
-    /// What the counts of tokens leave out.
+    /// The calls that the counts of tokens leave out.
     pub calls_without_usage: u64,
+    /// The calls of main threads that have usage, and those that failed. Both are `None` for a sum
+    /// of items, since one call has many.
+    pub calls: Option<u64>,
+    pub failed_calls: Option<u64>,
 }
 
 impl Figures {
@@ -80,42 +126,60 @@ impl Figures {
         output: Option<Tokens>,
         cost: Option<Money>,
     ) -> Figures {
-        let unpriced_tokens = cost.map_or(input.unwrap_or(0) + output.unwrap_or(0), |_| 0);
+        let tokens = input.unwrap_or(0) + output.unwrap_or(0);
+        let unpriced_tokens = if cost.is_some() { 0 } else { tokens };
         Figures { cost, input, output, unpriced_tokens, ..Figures::default() }
     }
 
-    pub fn of_usage(
-        usage: Option<&Usage>,
-        cost: Option<Money>,
-        requests: Option<Tokens>,
-    ) -> Figures {
-        let Some(usage) = usage else {
+    pub fn of_spend(spend: &Spend) -> Figures {
+        let Some(usage) = &spend.usage else {
             return Figures { calls_without_usage: 1, ..Figures::default() };
         };
-        let tokens =
-            Figures::of_tokens(usage.get(Counter::Input), usage.get(Counter::Output), cost);
-        Figures { cached: usage.get(Counter::Cached), requests, ..tokens }
+        Figures {
+            cached: usage.get(Counter::Cached),
+            uncached: usage.uncached(),
+            requests: spend.requests.map(Tokens::from),
+            calls: Some(0),
+            failed_calls: Some(0),
+            ..Figures::of_tokens(usage.get(Counter::Input), usage.get(Counter::Output), spend.cost)
+        }
     }
 
-    pub fn add(&mut self, other: &Figures) {
+    /// Returns the figures with zeros for `None` if they count only calls that made no request.
+    /// The zeros cannot be added earlier, or an unpriced sum would seem to have cost nothing.
+    pub fn or_zero(self) -> Figures {
+        if self.calls.is_none() || self.input.or(self.output).is_some() || self.calls_without_usage > 0 {
+            return self;
+        }
+        Figures { failed_calls: self.failed_calls, ..Figures::of_spend(&Spend::zero()) }
+    }
+}
+
+impl Sum for Figures {
+    type Size = (Money, Tokens);
+
+    fn add(&mut self, other: &Figures) {
         add_known(&mut self.cost, other.cost);
         add_known(&mut self.input, other.input);
         add_known(&mut self.cached, other.cached);
+        add_known(&mut self.uncached, other.uncached);
         add_known(&mut self.output, other.output);
         add_known(&mut self.requests, other.requests);
         add_known(&mut self.items, other.items);
+        add_known(&mut self.calls, other.calls);
+        add_known(&mut self.failed_calls, other.failed_calls);
         self.unpriced_tokens += other.unpriced_tokens;
         self.calls_without_usage += other.calls_without_usage;
     }
 
-    /// The costlier is the greater. What has no price goes by its tokens.
-    pub fn size(&self) -> (Money, Tokens) {
+    /// Figures are ranked by their cost, and by their tokens where they have no price.
+    fn size(&self) -> (Money, Tokens) {
         (self.cost.unwrap_or_default(), self.input.unwrap_or(0))
     }
 }
 
 pub struct Group {
-    /// One for each key.
+    /// There is one value for each key.
     pub values: Vec<Option<Printable>>,
     pub figures: Box<Figures>,
 }
@@ -123,39 +187,52 @@ pub struct Group {
 /// One group in two runs.
 pub struct Difference {
     pub values: Vec<Option<Printable>>,
-    /// `None` where that run lacks the group.
+    /// A side is `None` if that run lacks the group.
     pub old: Option<Figures>,
     pub new: Option<Figures>,
-    /// Whether each run is known well enough to say that what it lacks is 0.
+    /// Neither run has a gap that could have hidden some of this group.
     pub is_comparable: bool,
 }
 
+/// Picks from some figures the one that is to be compared.
+pub type Measure = fn(&Figures) -> Option<f64>;
+
 impl Difference {
-    /// A run that lacks the group spent nothing on it.
+    pub const INPUT: Measure = |side| Some(side.input? as f64);
+    pub const UNCACHED: Measure = |side| Some(side.uncached? as f64);
+    pub const OUTPUT: Measure = |side| Some(side.output? as f64);
+    pub const COST: Measure = |side| side.cost.filter(|_| side.unpriced_tokens == 0).map(Money::dollars);
+
+    /// Returns the old and the new figures. A run that is known to lack the group spent nothing.
     pub fn sides(&self) -> [Figures; 2] {
-        let nothing = Figures::of_tokens(Some(0), Some(0), Some(Money::ZERO));
-        let absent = if self.is_comparable { nothing } else { Figures::default() };
+        let is_of_requests = self.old.or(self.new).is_some_and(|side| side.calls.is_some());
+        let absent = match (self.is_comparable, is_of_requests) {
+            (true, true) => Figures::of_spend(&Spend::zero()),
+            (true, false) => Figures::of_tokens(Some(0), Some(0), Some(Money::ZERO)),
+            (false, _) => Figures::default(),
+        };
         [self.old.unwrap_or(absent), self.new.unwrap_or(absent)]
     }
 
-    pub fn input_change(&self) -> Option<f64> {
-        self.change(|side| Some(side.input? as f64))
+    /// Returns whether a gap makes the changes unfit for a gate.
+    pub fn has_gap(&self) -> bool {
+        !self.is_comparable || self.sides().iter().any(|side| side.calls_without_usage > 0)
     }
 
-    pub fn output_change(&self) -> Option<f64> {
-        self.change(|side| Some(side.output? as f64))
+    /// Returns the change in percent, to one decimal, or `None` if a gap makes it doubtful.
+    pub fn change(&self, measure: impl Fn(&Figures) -> Option<f64>) -> Option<f64> {
+        self.apparent_change(measure).filter(|_| !self.has_gap())
     }
 
-    pub fn cost_change(&self) -> Option<f64> {
-        self.change(|side| side.cost.filter(|_| side.unpriced_tokens == 0).map(Money::dollars))
+    /// The same as [`Self::change`], with each side divided by its number of calls.
+    pub fn change_per_call(&self, measure: Measure) -> Option<f64> {
+        self.change(|side| Some(measure(side)? / side.calls.filter(|&calls| calls > 0)? as f64))
     }
 
-    /// In percent, to one decimal.
-    fn change(&self, figure: impl Fn(&Figures) -> Option<f64>) -> Option<f64> {
-        self.old.filter(|_| self.is_comparable)?;
-        let [old, new] =
-            self.sides().map(|side| figure(&side).filter(|_| side.calls_without_usage == 0));
-        let (old, new) = old.zip(new)?;
+    /// Returns the change between the figures as they are, whatever they leave out.
+    pub fn apparent_change(&self, measure: impl Fn(&Figures) -> Option<f64>) -> Option<f64> {
+        let old = measure(self.old.as_ref()?)?;
+        let new = measure(&self.sides()[1])?;
         let ratio = if old == new { 0.0 } else { (new - old) / old.abs() };
         ratio.is_finite().then(|| (ratio * 1000.0).round() / 10.0)
     }

@@ -1,25 +1,35 @@
-//! The summary of one item.
+//! The summary of one item, and what it cost.
 
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::context::Category;
+use super::money::Cost;
+use super::scope::Scope;
+use super::usage::Tokens;
 use crate::redact::Printable;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
 pub struct ItemSummary {
+    #[serde(rename = "type")]
     pub kind: ItemType,
     pub id: Option<Printable>,
-    /// The tool's name.
+    /// The name of the tool that was called.
     pub name: Option<Printable>,
-    /// That of its largest record.
+    /// The line of the item's largest record.
     pub line: u64,
-    /// As compact JSON.
+    /// The item's length as compact JSON.
     pub bytes: u64,
-    /// The decoded text of a tool's result.
+    /// The length of a tool's result, as decoded text.
     pub output_bytes: Option<u64>,
     pub exit_code: Option<i64>,
     pub preview: Option<Printable>,
 }
 
 impl ItemSummary {
-    /// About how much memory it holds, with the entry that it is part of.
+    /// Returns roughly how many bytes of memory this holds, with the list entry around it.
     pub fn weight(&self) -> usize {
         2 * size_of::<Self>() + self.preview.as_ref().map_or(0, |text| text.as_bytes().len())
     }
@@ -61,6 +71,12 @@ impl ItemType {
         Self::WebSearch,
     ];
 
+    /// Returns whether an item of this type is a tool call, which a result follows.
+    pub fn awaits_result(&self) -> bool {
+        use ItemType::*;
+        matches!(self, CommandExecution | FileChange | McpToolCall | WebSearch | CollabToolCall)
+    }
+
     pub fn listed(name: &[u8]) -> Option<ItemType> {
         Self::LISTED.into_iter().find(|kind| kind.as_str().as_bytes() == name)
     }
@@ -80,6 +96,62 @@ impl ItemType {
             Self::UserMessage => "user_message",
             Self::WebSearch => "web_search",
             Self::Unlisted(name) => name.as_str(),
+        }
+    }
+}
+
+/// An item whose figures are final.
+pub struct ItemLine {
+    pub scope: Arc<Scope>,
+    pub call: u64,
+    pub item: ItemSummary,
+    pub origin: Option<Printable>,
+    pub path: Option<Printable>,
+    pub category: Option<Category>,
+    pub cost: ItemCost,
+}
+
+/// What one item cost its thread. The tokens count only what the model was given. The money also
+/// covers what the model wrote.
+#[derive(Clone, Copy, Default)]
+pub struct ItemCost {
+    pub money: Cost,
+    // Thousands of these are held, and an `Option` of a number would double its size.
+    tokens: Tokens,
+    carried_tokens: Tokens,
+    times_sent: u64,
+    knows_tokens: bool,
+    knows_times: bool,
+}
+
+impl ItemCost {
+    pub fn tokens(&self) -> Option<Tokens> {
+        self.knows_tokens.then_some(self.tokens)
+    }
+
+    pub fn times_sent(&self) -> Option<u64> {
+        self.knows_times.then_some(self.times_sent)
+    }
+
+    pub fn carried_tokens(&self) -> Option<Tokens> {
+        self.knows_times.then_some(self.carried_tokens)
+    }
+
+    /// A tool call's later output is sent from a later request on, and adds to the same item.
+    pub fn add_sent(&mut self, tokens: Option<Tokens>, times: u64) {
+        self.knows_tokens |= tokens.is_some();
+        self.tokens += tokens.unwrap_or(0);
+        self.carried_tokens += tokens.unwrap_or(0).saturating_mul(times.into());
+        self.times_sent = self.times_sent.max(times);
+        self.knows_times = true;
+    }
+
+    /// Notes that the item is no longer followed, so how often it is sent will never be known.
+    pub fn lose_track(&mut self, tokens: Option<Tokens>) {
+        self.money.add(None);
+        if let Some(tokens) = tokens.filter(|_| !self.knows_tokens) {
+            self.tokens = tokens;
+            self.knows_tokens = true;
         }
     }
 }

@@ -1,47 +1,63 @@
-//! The words that all layers share.
+//! The types that the layers share.
 //!
-//! [`event`] is what a decoder says of a record, whatever its format or release. It still holds
-//! text from the trace. The rest are summaries: plain, owned and already redacted.
+//! The types in [`event`] say what happened in a trace, whatever its format. They still hold text
+//! from the trace. All the other types here are summaries, whose text is already redacted.
 
 mod call;
 mod context;
 pub mod event;
+mod gap;
 mod group;
 mod item;
-mod item_line;
-pub mod message;
 mod money;
 mod name;
-mod named;
+mod quota;
 mod request;
 mod saving;
 mod scope;
-mod snapshot;
 mod thread;
 pub mod time;
 mod usage;
 mod warning;
 
-pub use call::{Call, Delegate, Delegated, MAX_PENDING, Pending, Status, Tally, UsageBasis};
+pub use call::{
+    Call, CallKey, Delegate, Delegated, Links, MAX_PENDING, Pending, Status, Tally, UsageBasis,
+    digest,
+};
 pub use context::{ByCategory, Carried, Category, Context, Miss, MissCause, Misses};
-pub use group::{Difference, Figures, Group, Key};
-pub use item::{ItemSummary, ItemType};
-pub use item_line::{ItemCost, ItemLine};
+pub use gap::{Gap, Gaps};
+pub use group::{Difference, Figures, Group, ItemKeys, Key, Lump, Measure};
+pub use item::{ItemCost, ItemLine, ItemSummary, ItemType};
 pub use money::{Cost, Money, Rates, Tariff};
-pub use name::Name;
-pub use named::Named;
+pub(crate) use name::named;
+pub use name::{Name, Named};
+pub use quota::{Reading, TaskShare, Window, is_same_reset};
 pub use request::{Charge, Request, RequestRun, Trimmable};
 pub use saving::{Remedy, Saving};
-pub use scope::{Labels, Role, Scope, Source};
-pub use snapshot::{File, Folder, Snapshot, Workspace};
+pub use scope::{File, Folder, Labels, Role, Scope, Snapshot, Source, Workspace};
 pub use thread::{FileStats, RolloutEnd, Thread};
-pub use usage::{Counter, Tokens, Usage, add_known};
+pub use usage::{Counter, Spend, Tokens, Usage, add_known, bounded_tokens};
 pub use warning::{Refusal, Warning};
+
+use jiff::Timestamp;
 
 use crate::json::Extent;
 use crate::redact::Printable;
 
-/// What the accounting says of an input, in the order in which it becomes known.
+/// One finding of the accounting. Summaries are sent as soon as they are known.
+///
+/// A rollout with one call of two requests gives, if every kind is wanted:
+///
+/// ```text
+/// Entered, Request, Request, Call, Charge..., Item..., RolloutEnd
+/// ```
+///
+/// Requests and charges are two ways to cut the same bill, and each holds every token once. A sum
+/// adds up one or the other, and never the usage of a `Call`. Charges and items come last here
+/// because an item costs more with every request that sends it again.
+///
+/// An SDK call or a stored line gives only `Entered` and `Call`. For a sum, `join/` then finds the
+/// call's requests and charges, or else sends a `Lump` in their place.
 pub enum Summary {
     /// What follows belongs to this thread. If it `continues`, it began in an earlier file.
     Entered {
@@ -50,11 +66,10 @@ pub enum Summary {
     },
     Request(Box<Request>),
     Charge(Charge),
+    Lump(Box<Lump>),
+    /// A reading of a quota window, and when it was taken.
+    Reading(Box<Reading>, Option<Timestamp>),
     Item(Box<ItemLine>),
-    /// An item of a record that is still being read. It counts once it is [`Self::Confirmed`].
-    UnconfirmedItem(Box<ItemLine>),
-    /// Whether the record of the unconfirmed items was whole.
-    Confirmed(bool),
     Call(Box<Call>),
     RolloutEnd(Box<RolloutEnd>),
     /// The type of a record, and how much of the file it takes.
@@ -66,20 +81,15 @@ pub enum Summary {
 }
 
 impl Summary {
-    /// About how much memory this holds.
+    /// Returns roughly how many bytes of memory this holds.
     pub fn weight(&self) -> usize {
-        size_of::<Summary>()
-            + match self {
-                Summary::Call(call) => call.weight(),
-                Summary::RolloutEnd(end) => 2 * end.context.as_deref().map_or(0, Context::weight),
-                Summary::Item(line) | Summary::UnconfirmedItem(line) => line.item.weight(),
-                Summary::Request(_) | Summary::Entered { .. } => size_of::<Request>(),
-                _ => 0,
-            }
+        let boxed = match self {
+            Summary::Call(call) => call.weight(),
+            Summary::RolloutEnd(end) => 2 * end.context.as_deref().map_or(0, Context::weight),
+            Summary::Item(line) => line.item.weight(),
+            Summary::Charge(_) | Summary::Measured(..) => 0,
+            _ => size_of::<Request>(),
+        };
+        size_of::<Summary>() + boxed
     }
 }
-
-const _: () = {
-    const fn is_plain_data<T: Send + 'static>() {}
-    is_plain_data::<Summary>();
-};

@@ -1,6 +1,5 @@
 //! Dollars, and what a request costs.
 
-use std::fmt;
 use std::ops::{Add, AddAssign, Sub};
 
 use super::usage::{Counter, Tokens, Usage};
@@ -28,6 +27,12 @@ impl Money {
 
     pub fn dollars(self) -> f64 {
         self.0 as f64 / 1e18
+    }
+
+    /// Returns the dollars, rounded to the decimals that a line shows.
+    pub fn printed_dollars(self) -> f64 {
+        let printed = self.0.saturating_add(self.0.signum() * UNITS_PER_PRINTED / 2) / UNITS_PER_PRINTED;
+        printed as f64 / 10f64.powi(PRINTED_DECIMALS as i32)
     }
 
     #[inline]
@@ -68,25 +73,6 @@ impl Sub for Money {
 
     fn sub(self, other: Money) -> Money {
         Money(self.0.saturating_sub(other.0))
-    }
-}
-
-/// As a JSON number, with no trailing zeros.
-impl fmt::Display for Money {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let unit = UNITS_PER_PRINTED.unsigned_abs();
-        let printed = (self.0.unsigned_abs() + unit / 2) / unit;
-        if self.0 < 0 && printed > 0 {
-            out.write_str("-")?;
-        }
-        let dollar = 10u128.pow(PRINTED_DECIMALS);
-        write!(out, "{}", printed / dollar)?;
-        let (mut fraction, mut decimals) = ((printed % dollar) as u64, *b".0000000000");
-        for digit in decimals[1..].iter_mut().rev() {
-            (*digit, fraction) = (b'0' + (fraction % 10) as u8, fraction / 10);
-        }
-        let len = decimals.iter().rposition(|&digit| digit > b'0').map_or(0, |last| last + 1);
-        out.write_str(str::from_utf8(&decimals[..len]).unwrap_or_default())
     }
 }
 
@@ -170,8 +156,8 @@ mod tests {
     #[test]
     fn money_is_printed_as_it_was_read() {
         for text in ["0", "3", "0.0000000125", "-0.5", "1234.0567"] {
-            assert_eq!(Money::from_dollars(text.parse().unwrap()).to_string(), text);
+            assert_eq!(Money::from_dollars(text.parse().unwrap()).printed_dollars().to_string(), text);
         }
-        assert_eq!(Money::from_dollars(2.0).divided_by(3).to_string(), "0.6666666667");
+        assert_eq!(Money::from_dollars(2.0).divided_by(3).printed_dollars(), 0.6666666667);
     }
 }

@@ -1,4 +1,4 @@
-//! Ids and names, as the trace has them.
+//! Ids and names as a trace has them, and the names of enumerations.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
@@ -6,12 +6,12 @@ use std::ops::Deref;
 use crate::json::{Result, Scanner};
 use crate::redact::{self, Printable};
 
-/// Bytes kept of an id or a name.
+/// A longer id or name is cut to this many bytes.
 const MAX_NAME_BYTES: usize = 128;
-/// Room for a UUID, with or without a prefix.
+/// A name of up to this many bytes needs no allocation. A UUID fits, with or without a prefix.
 const SHORT_BYTES: usize = 46;
 
-/// The head of an id or a name. It cannot be printed until it is redacted.
+/// An id or a name from a trace. It cannot be printed until it is redacted.
 #[derive(Clone)]
 pub enum Name {
     Short(u8, [u8; SHORT_BYTES]),
@@ -19,6 +19,10 @@ pub enum Name {
 }
 
 impl Name {
+    pub fn new(text: &[u8]) -> Name {
+        Name::Long(text.into())
+    }
+
     pub fn read(json: &mut Scanner) -> Result<Option<Name>> {
         let mut name = None;
         Name::read_into(&mut name, json).map(|()| name)
@@ -66,3 +70,38 @@ impl Hash for Name {
         (**self).hash(state);
     }
 }
+
+/// An enumeration whose values have fixed names in the output.
+pub trait Named: Copy + 'static {
+    const ALL: &'static [Self];
+
+    fn name(self) -> &'static str;
+
+    fn from_name(name: &[u8]) -> Option<Self> {
+        Self::ALL.iter().copied().find(|value| value.name().as_bytes() == name)
+    }
+}
+
+/// Declares an enumeration together with its names.
+macro_rules! named {
+    ($(#[$about:meta])* $type:ident { $($(#[$note:meta])* $value:ident = $name:literal,)* }) => {
+        $(#[$about])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub enum $type {
+            $($(#[$note])* #[serde(rename = $name)] $value,)*
+        }
+
+        impl crate::model::Named for $type {
+            const ALL: &[Self] = &[$(Self::$value),*];
+
+            fn name(self) -> &'static str {
+                match self {
+                    $(Self::$value => $name,)*
+                }
+            }
+        }
+    };
+}
+
+pub(crate) use named;

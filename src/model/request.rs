@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::context::{ByCategory, Category, Miss};
 use super::money::{Money, Tariff};
+use super::quota::Reading;
 use super::scope::Scope;
 use super::usage::{Tokens, Usage};
 use crate::redact::Printable;
@@ -19,6 +20,8 @@ pub struct RequestRun {
     pub call: u64,
     /// `None` if they are unpriced.
     pub tariff: Option<Tariff>,
+    /// This is false if a sum has counted these requests from another copy of the rollout.
+    pub is_counted: bool,
 }
 
 /// One model response.
@@ -39,6 +42,8 @@ pub struct Request {
     pub held: ByCategory,
     /// If the response did nothing but poll or wait: the origin of what it waited for.
     pub waited_for: Option<Printable>,
+    /// The thread's highest reading so far in each quota window that the request counts against.
+    pub levels: Vec<Reading>,
 }
 
 /// What one part of the context cost in one period.

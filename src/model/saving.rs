@@ -1,7 +1,7 @@
 //! What a change would have saved: an upper bound.
 
 use super::money::Money;
-use super::named::named;
+use super::name::named;
 use super::usage::Tokens;
 use crate::redact::Printable;
 

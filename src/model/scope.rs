@@ -1,27 +1,41 @@
-//! Whose tokens they are: all that a request can be selected or grouped by, but for its time.
+//! Whose tokens they are, and what a call was given before it was made.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::named::named;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::name::named;
 use crate::redact::Printable;
 
 pub type Labels = Arc<BTreeMap<Printable, Printable>>;
 
-#[derive(Clone, Default, PartialEq)]
+/// Everything that a request can be selected or grouped by, apart from its time and its call.
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
 pub struct Scope {
-    /// `None` if Codex never started.
+    /// `None` if a snapshot announced a call and Codex never started.
     pub source: Option<Source>,
     /// `None` for stdin.
     pub file: Option<Printable>,
     pub labels: Labels,
     pub thread_id: Option<Printable>,
     pub project: Option<Printable>,
+    pub repository: Option<Printable>,
+    pub branch: Option<Printable>,
     pub role: Option<Role>,
     pub task_id: Option<Printable>,
     pub model: Option<Printable>,
     pub effort: Option<Printable>,
     pub service_tier: Option<Printable>,
+    pub plan: Option<Printable>,
+    /// The PATH argument under which the file was read.
+    #[serde(skip)]
+    pub input: Option<Printable>,
+    /// When each of the quota windows that the tokens count against resets.
+    #[serde(skip)]
+    pub windows: Vec<Timestamp>,
 }
 
 named! {
@@ -39,4 +53,61 @@ named! {
         Review = "review",
         ApprovalReview = "approval_review",
     }
+}
+
+/// What is known of a call before it is made: its labels, and the sizes of what it is given.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    pub labels: Labels,
+    pub recorded_at: Option<Printable>,
+    pub input_text_bytes: Option<u64>,
+    pub output_schema_bytes: Option<u64>,
+    pub workspace: Option<Arc<Workspace>>,
+}
+
+impl Snapshot {
+    /// Takes from `defaults` whatever this snapshot does not say.
+    pub fn or(self, defaults: &Snapshot) -> Snapshot {
+        Snapshot {
+            labels: defaults.labels_under(&self.labels),
+            recorded_at: self.recorded_at.or_else(|| defaults.recorded_at.clone()),
+            input_text_bytes: self.input_text_bytes.or(defaults.input_text_bytes),
+            output_schema_bytes: self.output_schema_bytes.or(defaults.output_schema_bytes),
+            workspace: self.workspace.or_else(|| defaults.workspace.clone()),
+        }
+    }
+
+    /// Returns `own` together with those of this snapshot's labels that `own` lacks.
+    pub fn labels_under(&self, own: &Labels) -> Labels {
+        let mut labels = self.labels.clone();
+        for (key, value) in own.iter() {
+            Arc::make_mut(&mut labels).insert(key.clone(), value.clone());
+        }
+        labels
+    }
+}
+
+/// The two folders of a run. A folder that is missing is `None`.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Workspace {
+    pub input: Option<Folder>,
+    pub prompt: Option<Folder>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Folder {
+    pub files: u64,
+    pub bytes: u64,
+    pub largest: Vec<File>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct File {
+    /// The path is relative to the folder that was measured.
+    pub path: Printable,
+    pub bytes: u64,
 }

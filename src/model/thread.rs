@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use super::call::{Pending, Status, Tally};
 use super::context::{Carried, Context, Misses};
-use super::money::{Cost, Tariff};
+use super::money::Tariff;
+use super::quota::Reading;
 use super::scope::Scope;
-use super::usage::{Counter, Tokens, Usage};
+use super::usage::{Counter, Spend, Tokens};
 use crate::json::Extent;
 use crate::redact::Printable;
 
 #[derive(Default)]
 pub struct Thread {
-    /// Its labels are those of the last call, as are `status` and `pending`.
+    /// The labels in it, like `status` and `pending`, are those of the thread's last call.
     pub scope: Scope,
     pub calls: u64,
     pub status: Option<Status>,
@@ -21,9 +22,8 @@ pub struct Thread {
     pub ended_at: Option<Printable>,
     pub input_text_bytes: Option<Tokens>,
     pub output_schema_bytes: Option<Tokens>,
-    pub usage: Option<Usage>,
-    pub requests: Option<Tokens>,
-    pub cost: Cost,
+    pub spend: Spend,
+    pub quota: Option<Vec<Reading>>,
     pub tally: Tally,
     pub misses: Option<Misses>,
     pub rollout: Option<Box<RolloutEnd>>,
@@ -31,13 +31,13 @@ pub struct Thread {
 }
 
 impl Thread {
-    /// Misses are unknown where cached tokens are.
+    /// Returns `None` if the trace does not say how many tokens were cached.
     pub fn cache(&self) -> Option<Misses> {
-        self.usage?.get(Counter::Cached).and(self.misses)
+        self.spend.usage?.get(Counter::Cached).and(self.misses)
     }
 }
 
-/// What only a whole rollout tells.
+/// What is known only once a whole rollout has been read.
 pub struct RolloutEnd {
     pub cli_version: Option<Printable>,
     pub originator: Option<Printable>,
@@ -50,14 +50,14 @@ pub struct RolloutEnd {
     pub unsent_tokens: Tokens,
     /// The context has been compacted or rolled back since the last request.
     pub has_shrunk: bool,
-    /// The model or the tier may have been changed since the last request.
+    /// The prices of the next request. The model or the tier may have changed since the last one.
     pub next_tariff: Option<Tariff>,
 }
 
 /// Why a thread's file is as large as it is.
 #[derive(Default)]
 pub struct FileStats {
-    /// Its watched strings are the images.
+    /// `watched_bytes` in it is the size of all `data:image/` strings.
     pub total: Extent,
     pub by_record: BTreeMap<Printable, u64>,
 }

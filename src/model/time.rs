@@ -1,4 +1,4 @@
-//! Timestamps, and the periods that requests are told apart by.
+//! Timestamps, local days, and the time that an id was made.
 
 use std::ops::Range;
 
@@ -16,17 +16,44 @@ pub fn instant(written: &Option<Printable>) -> Option<Timestamp> {
     parse(written.as_ref()?.as_bytes())
 }
 
-/// As Codex writes one: `2026-01-31T23:59:59.123Z`.
+/// Writes a timestamp as Codex does: `2026-01-31T23:59:59.123Z`.
 pub fn written(at: Timestamp) -> Printable {
     Printable::trusted(&format!("{at:.3}"))
 }
 
-/// When a version 7 UUID was made, as hex digits that sort in time order.
-pub fn of_uuid(id: &[u8]) -> Option<&[u8]> {
-    (id.len() == 36 && id[13..15] == *b"-7").then(|| &id[..13])
+/// Returns the present moment, cut to the millisecond like the times in a rollout.
+pub fn now() -> Timestamp {
+    Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap_or_default()
 }
 
-/// Local days, and the stretch of time that was asked for.
+/// Returns when a version 7 UUID was made. Its first twelve hex digits are the milliseconds.
+pub fn of_uuid(id: &[u8]) -> Option<Timestamp> {
+    if id.len() != 36 || id[13..15] != *b"-7" {
+        return None;
+    }
+    let mut milliseconds = 0;
+    for &digit in id[..8].iter().chain(&id[9..13]) {
+        milliseconds = milliseconds * 16 + i64::from(char::from(digit).to_digit(16)?);
+    }
+    Timestamp::from_millisecond(milliseconds).ok()
+}
+
+/// Lets serde write and read a timestamp in the form `2026-01-31T23:59:59Z`.
+pub mod to_the_second {
+    use jiff::Timestamp;
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(at: &Timestamp, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_str(at)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Timestamp, D::Error> {
+        String::deserialize(from)?.parse().map_err(D::Error::custom)
+    }
+}
+
+/// The local time zone, and the stretch of time that `--since` and `--until` ask for.
 #[derive(Clone)]
 pub struct Calendar {
     pub zone: TimeZone,
@@ -35,19 +62,20 @@ pub struct Calendar {
 }
 
 impl Calendar {
-    /// What has no time is left out by either bound.
+    /// Either bound leaves out whatever has no time.
     pub fn selects(&self, at: Option<Timestamp>) -> bool {
         self.since.is_none_or(|since| at.is_some_and(|at| at >= since))
             && self.until.is_none_or(|until| at.is_some_and(|at| at < until))
     }
 
-    /// The times that share with `at` both its day and its side of each bound.
+    /// Returns the times that are on the same local day as `at`, and on the same side of each bound.
     pub fn period(&self, at: Timestamp) -> Range<Timestamp> {
         let local = at.to_zoned_datetime(self.zone.clone());
         let midnights = [local.start_of_day(), local.tomorrow().and_then(|day| day.start_of_day())];
         let edges = midnights.map(|midnight| midnight.ok().map(|time| time.timestamp()));
         let edges = edges.into_iter().chain([self.since, self.until]).flatten();
         let start = edges.clone().filter(|&edge| edge <= at).max();
-        start.unwrap_or(at)..edges.filter(|&edge| edge > at).min().unwrap_or(at)
+        let end = edges.filter(|&edge| edge > at).min();
+        start.unwrap_or(at)..end.unwrap_or(at)
     }
 }

@@ -1,26 +1,41 @@
-//! The five token counters.
+//! The five token counters, and what was spent on some requests.
 
 use std::array::from_fn;
 use std::ops::{Add, Index};
 
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::call::digest;
+use super::money::Money;
+
 /// A counter is at most `u64::MAX`, so no input is long enough to make a sum of these wrap.
 pub type Tokens = i128;
+
+/// Reads a count from a stored line, which may have been edited. The count is held to a size whose
+/// sums cannot wrap.
+pub fn bounded_tokens<'de, D: Deserializer<'de>>(from: D) -> Result<Tokens, D::Error> {
+    let number = serde_json::Number::deserialize(from)?;
+    let whole = number.as_f64().filter(|it| it.fract() == 0.0).map(|it| it as Tokens);
+    let tokens = number.as_i128().or(whole).filter(|it| it.unsigned_abs() < 1 << 80);
+    tokens.ok_or_else(|| D::Error::custom("not a count of tokens"))
+}
 
 #[derive(Clone, Copy)]
 pub enum Counter {
     Input,
-    /// Part of the input.
+    /// Cached tokens are a part of the input.
     Cached,
-    /// Part of the input that was not cached.
+    /// Cache writes are a part of the input that was not cached.
     CacheWrite,
     Output,
-    /// Part of the output.
+    /// Reasoning is a part of the output.
     Reasoning,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
-    /// 0 where a counter is not reported.
+    /// A counter that is not reported is 0 here.
     counts: [Tokens; Usage::COUNTERS],
     reported: [bool; Usage::COUNTERS],
 }
@@ -32,7 +47,7 @@ impl Usage {
         Usage { counts: [0; Usage::COUNTERS], reported: [true; Usage::COUNTERS] }
     }
 
-    /// `None` if the release does not report this counter.
+    /// Returns `None` if the release does not report this counter.
     pub fn get(&self, counter: Counter) -> Option<Tokens> {
         self.reported[counter as usize].then_some(self[counter])
     }
@@ -51,21 +66,27 @@ impl Usage {
         Some((self.get(Counter::Input)? - self.get(Counter::Cached)?).max(0))
     }
 
-    /// Whether it has every counter that a price depends on.
+    /// Returns whether this has every counter that a price depends on.
     pub fn can_be_priced(&self) -> bool {
         self.uncached().and(self.get(Counter::Output)).is_some()
     }
 
-    /// Whether the counters are equal, a missing one being 0.
+    /// Returns whether the counters are equal. A missing counter is taken as 0.
     pub fn same_counts(&self, other: &Usage) -> bool {
         self.counts.iter().eq(&other.counts)
+    }
+
+    /// Returns a digest of the three counters that every release reports.
+    pub fn digest(&self) -> u64 {
+        digest([self[Counter::Input], self[Counter::Cached], self[Counter::Output]])
     }
 
     pub fn is_zero(&self) -> bool {
         self[Counter::Input] == 0 && self[Counter::Output] == 0
     }
 
-    /// What was spent since the running total was `earlier`, if the difference is a possible usage.
+    /// Returns what was spent since the running total was `earlier`, or `None` if no requests could
+    /// have made that difference.
     pub fn since(&self, earlier: &Usage) -> Option<Usage> {
         let spent = self.combine(earlier, |a, b| a - b);
         let possible = spent[Counter::Input] > 0
@@ -95,12 +116,51 @@ impl Add for Usage {
     }
 }
 
-/// A counter's value, 0 if it is not reported.
+/// Indexing returns 0 for a counter that is not reported.
 impl Index<Counter> for Usage {
     type Output = Tokens;
 
     fn index(&self, counter: Counter) -> &Tokens {
         &self.counts[counter as usize]
+    }
+}
+
+/// The usage of some requests, their number and their cost.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spend {
+    pub usage: Option<Usage>,
+    /// `None` if the trace records no request, which does not prove that none was made.
+    pub requests: Option<u64>,
+    /// `None` if any part of the usage has no price.
+    #[serde(rename = "cost_usd")]
+    pub cost: Option<Money>,
+}
+
+impl Spend {
+    pub fn zero() -> Spend {
+        Spend { usage: Some(Usage::zero()), requests: Some(0), cost: Some(Money::ZERO) }
+    }
+
+    pub fn of_request(usage: Usage, cost: Option<Money>) -> Spend {
+        Spend { usage: Some(usage), requests: Some(1), cost }
+    }
+
+    #[inline]
+    pub fn add(&mut self, other: &Spend) {
+        if other.usage.is_some() {
+            let so_far = if self.usage.is_some() { self.cost } else { Some(Money::ZERO) };
+            self.cost = so_far.zip(other.cost).map(|(so_far, cost)| so_far + cost);
+        }
+        add_known(&mut self.usage, other.usage);
+        if let Some(requests) = other.requests {
+            self.requests = Some(self.requests.unwrap_or(0).saturating_add(requests));
+        }
+    }
+
+    /// Returns the input tokens, or 0 if there is no usage.
+    pub fn input(&self) -> Tokens {
+        self.usage.map_or(0, |usage| usage[Counter::Input])
     }
 }
 

@@ -8,6 +8,8 @@ use crate::json::Fault;
 pub enum Warning {
     Damaged(Fault),
     Refused(Refusal),
+    /// The input could not be read to its end. The cause is reported as an error.
+    Unreadable,
     /// A fork in which nothing marks the end of the copied history.
     UnmarkedFork,
     /// The running total grew by more than the request that was recorded.
@@ -24,19 +26,22 @@ pub enum Refusal {
     Foreign,
     AppServer,
     OwnOutput,
-    /// A Turn whose items are not objects.
+    /// The record is a Turn whose items are not objects.
     FlatItems,
     BadCounter,
+    /// One of ctxtrace's own lines, in which a field has the wrong type or which is far too long.
+    BadLine,
+    HookInput,
 }
 
 impl Warning {
-    /// Whether a sum over the input may be too low for it. A log line between records is no loss.
+    /// Returns whether this may have made a sum over the input too low. A log line between records is no loss.
     pub fn may_hide_usage(self) -> bool {
         use Warning::*;
         match self {
             Damaged(fault) => fault != Fault::NotARecord,
-            Refused(refusal) => matches!(refusal, Refusal::FlatItems | Refusal::BadCounter),
-            MissingRequests | DoubtfulInheritance => true,
+            Refused(refusal) => matches!(refusal, Refusal::FlatItems | Refusal::BadCounter | Refusal::BadLine),
+            Unreadable | MissingRequests | DoubtfulInheritance => true,
             UnmarkedFork | ReviewRecordedTwice => false,
         }
     }
@@ -55,6 +60,9 @@ impl fmt::Display for Warning {
             Refused(Refusal::OwnOutput) => "skipped: ctxtrace's own output, of which only call lines can be read again",
             Refused(Refusal::FlatItems) => "skipped: its items are not objects; save a Turn as JSON, not as its repr",
             Refused(Refusal::BadCounter) => "skipped: a token counter is negative, fractional, too large or no number",
+            Refused(Refusal::BadLine) => "skipped: a line of ctxtrace's own, with a field of the wrong type or size",
+            Refused(Refusal::HookInput) => "this is the input of a Codex hook; name `ctxtrace hook` in hooks.json",
+            Unreadable => "the input could not be read to its end",
             UnmarkedFork => "nothing marks where this fork's inherited history ends, so its parent's calls are counted too",
             MissingRequests => "the thread's total shows requests that are not in this input; their tokens are not counted",
             DoubtfulInheritance => "from here, requests are left out as inherited history, and nothing shows where that ends",

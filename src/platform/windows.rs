@@ -2,7 +2,7 @@
 
 use std::env;
 use std::ffi::OsStr;
-use std::io::{self, PipeReader, Write};
+use std::io::{self, PipeReader, Read, Write};
 use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
@@ -27,7 +27,7 @@ pub fn exit_code(status: ExitStatus) -> Option<i32> {
     status.code()
 }
 
-/// Ties a command's fate to that of this process: the system ends what is in the job when its
+/// Ends a command if this process ends first. The system ends what is in the job when its
 /// handle closes, as it does when an SDK terminates the wrapper.
 pub struct ChildGuard(Option<Job>);
 
@@ -77,4 +77,13 @@ pub fn unread_bytes(_pipe: &PipeReader) -> Option<u64> {
 /// Safe code cannot close stdin here, so it is drained: its writer must not wait for ever.
 pub fn close_stdin() {
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
+}
+
+pub fn stdin_is_null() -> bool {
+    false
+}
+
+/// Safe code cannot look into a pipe here without consuming what it sees.
+pub fn peek(buffer: &mut [u8]) -> io::Result<usize> {
+    io::stdin().read(buffer)
 }

@@ -43,10 +43,10 @@ impl Prices {
     /// The cost of a call whose requests are not at hand. A sum does not show which of them were
     /// long, so it is priced as short ones, unless its context shows that one was not.
     pub fn cost_from_sums(&self, call: &Call) -> Option<Money> {
-        let (usage, tariff) = (call.usage.as_ref()?, self.tariff(&call.scope)?);
+        let (usage, tariff) = (call.spend.usage.as_ref()?, self.tariff(&call.scope)?);
         let peak = call.context.as_ref().map_or(0, |context| context.peak_tokens);
         match tariff.long {
-            _ if call.requests == Some(1) => tariff.request_cost(usage),
+            _ if call.spend.requests == Some(1) => tariff.request_cost(usage),
             Some((limit, _)) if peak > limit => None,
             _ => tariff.rates.cost(usage),
         }

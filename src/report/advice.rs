@@ -31,7 +31,7 @@ pub fn changes(material: &Material) -> Option<Block> {
     let savings = material.survey.savings.iter().enumerate();
     let shown = savings
         .filter(|(rank, it)| it.is_asked_for || (*rank < material.page.top && is_notable(it)));
-    let caveat = match material.survey.totals.has_all_requests() {
+    let caveat = match !material.survey.totals.gaps.lacks_requests() {
         true => {
             "Each is an upper bound: it assumes that the agent would do the same work. They do not add up."
         }

@@ -2,11 +2,11 @@
 
 use super::columns::width;
 use super::document::{Block, Document, Fact, List, Row, Table};
-use super::figures::{count, dollars, exact, short, signed_percent};
+use super::figures::{dollars, exact, short, signed_percent};
 use super::material::PageOptions;
 use super::names;
-use crate::model::{Difference, Key, Money};
-use crate::sum::{Detail, Totals};
+use crate::model::{Difference, Gap, Key, Money};
+use crate::sum::{self, Totals};
 
 /// An estimate moves this much when nothing has changed.
 const NOISE_PERCENT: f64 = 1.0;
@@ -74,7 +74,7 @@ fn fate(difference: &Difference) -> Option<&'static str> {
 fn telling<'a>(keys: &[Key], all: &'a [Difference]) -> Vec<&'a Difference> {
     if keys.iter().any(Key::is_of_items) {
         let has_moved =
-            |it: &&Difference| it.input_change().is_none_or(|it| it.abs() >= NOISE_PERCENT);
+            |it: &&Difference| it.change(Difference::INPUT).is_none_or(|it| it.abs() >= NOISE_PERCENT);
         let is_named = |it: &&Difference| it.values[0].is_some() || keys != [Key::Path];
         return all
             .iter()
@@ -95,46 +95,27 @@ fn row(name: String, difference: &Difference, whole: Money) -> Row {
         fate(difference).map(String::from).or(percent.map(|it| signed_percent(it / 100.0)))
     };
     let cost = |cost: Option<Money>| cost.map(|cost| dollars(cost, whole));
-    let tokens = [old.input.map(short), new.input.map(short), change(difference.input_change())];
+    let tokens = [old.input.map(short), new.input.map(short), change(difference.change(Difference::INPUT))];
     let is_priced =
         [difference.old, difference.new].iter().flatten().any(|side| side.cost.is_some());
-    let money = [cost(old.cost), cost(new.cost), change(difference.cost_change())];
+    let money = [cost(old.cost), cost(new.cost), change(difference.change(Difference::COST))];
     Row::new(name, tokens.into_iter().chain(money.map(|cell| cell.filter(|_| is_priced))))
 }
 
 fn facts(runs: [&Totals; 2], total: &Difference, page: &PageOptions) -> Vec<Fact> {
     let [old, new] = total.sides().map(|side| side.output.map_or("unknown".into(), exact));
-    let change = total.output_change().map(|it| format!(" ({})", signed_percent(it / 100.0)));
+    let change = total.change(Difference::OUTPUT).map(|it| format!(" ({})", signed_percent(it / 100.0)));
     let mut facts = vec![("Output", format!("old {old}, new {new}{}", change.unwrap_or_default()))];
     let mut note = |text: String| facts.push(("Note", text));
     for (name, run) in ["OLD", "NEW"].into_iter().zip(runs) {
         let figures = &run.figures;
-        if figures.calls_without_usage > 0 {
-            note(format!(
-                "{name} has {} with no usage, so its sums are too low.",
-                count(figures.calls_without_usage, "call")
-            ));
-        } else if figures.input.is_none() && run.calls_without_time == 0 {
+        if run.is_empty() && !run.gaps.has(Gap::NoTime) {
             let selected = if page.is_selective { " that are selected" } else { "" };
             note(format!("{name} has no calls{selected}."));
         }
-        if let calls @ 1.. = run.calls_without_time {
-            note(format!("{name} leaves out {} with no time.", count(calls, "call")));
-        }
-        if let calls @ 1.. = run.calls_with_running_total {
-            note(format!(
-                "{name} has a running total for {}, so its sums may be too high.",
-                count(calls, "call")
-            ));
-        }
-        if let calls @ 1.. = run.calls_without_subagents {
-            note(format!(
-                "{name} lacks the subagents of {}, so its sums are too low.",
-                count(calls, "call")
-            ));
-        }
-        if run.may_be_short && figures.input.is_some() {
-            note(format!("{name} could not all be read, so its sums may be too low."));
+        let hinders = |gap: Gap| gap.affects_total() || (gap >= Gap::NoCategories && !sum::can_compare(&Key::Origin, runs));
+        for gap in run.gaps.describe(hinders) {
+            note(format!("In {name}, {gap}."));
         }
         if figures.unpriced_tokens > 0 && figures.cost.is_some() {
             note(format!(
@@ -143,16 +124,5 @@ fn facts(runs: [&Totals; 2], total: &Difference, page: &PageOptions) -> Vec<Fact
             ));
         }
     }
-    let missing = match Totals::shared_detail(runs) {
-        Detail::Sums => "categories, origins and files",
-        Detail::Categories => "origins and files",
-        Detail::Items => return facts,
-    };
-    note(match page.has_sessions {
-        true => format!(
-            "Some calls have no rollout of the same usage and cost, so {missing} are not compared."
-        ),
-        false => format!("Add --sessions ~/.codex/sessions to compare {missing} too."),
-    });
     facts
 }

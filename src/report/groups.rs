@@ -1,7 +1,7 @@
 //! `report --group`: the groups as a table, with shares and a total.
 
 use super::document::{Block, Document, Row, Table};
-use super::figures::{count, dollars, exact, percent};
+use super::figures::{dollars, exact, percent};
 use super::material::{PageOptions, share};
 use super::{names, overview};
 use crate::model::{Figures, Group};
@@ -36,16 +36,7 @@ pub fn groups(table: &sum::GroupTable, totals: &Totals, page: &PageOptions) -> D
     let is_estimate = table.keys.iter().any(|key| key.is_of_items());
     let table = Table { name_columns: keys.len(), ..Table::new(headings, rows) }
         .noting(is_estimate.then(|| "The total is exact, and the split is an estimate.".into()));
-    let mut facts = overview::sums(totals, None, page);
-    if let calls @ 1.. = totals.calls_with_running_total {
-        let calls = count(calls, "call");
-        facts.push((
-            "Note",
-            format!(
-                "The usage of {calls} may be a running total, which counts earlier calls again."
-            ),
-        ));
-    }
+    let facts = overview::sums(totals, None, page);
     let blocks = [Block::facts(facts), table.into_block()];
     Document { title: page.title.clone(), blocks: blocks.into_iter().flatten().collect() }
 }

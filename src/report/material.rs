@@ -12,7 +12,6 @@ pub struct PageOptions {
     /// What was read.
     pub title: String,
     pub top: usize,
-    pub has_sessions: bool,
     /// Only some requests were asked for.
     pub is_selective: bool,
     /// Whose prices they are.
@@ -34,7 +33,7 @@ impl Material<'_> {
     }
 
     pub fn has_several_threads(&self) -> bool {
-        self.survey.highlights.thread_count > 1
+        self.survey.highlights.threads.len() > 1
     }
 
     /// To the same decimals all over the page.

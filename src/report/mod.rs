@@ -25,6 +25,7 @@ pub use groups::groups;
 pub use material::PageOptions;
 pub use now::{MAY_BE_LATE, now};
 
+use crate::model::Gap;
 use crate::sum::{Survey, Totals};
 use document::Block;
 use material::Material;
@@ -65,7 +66,7 @@ pub fn report(survey: &Survey, page: &PageOptions, must_fit: bool) -> Document {
 
 fn nothing(totals: &Totals, page: &PageOptions) -> Document {
     let text = match page.is_selective {
-        _ if totals.calls_without_time > 0 => {
+        _ if totals.gaps.has(Gap::NoTime) => {
             "No request is selected: --since and --until leave out the calls that have no time."
         }
         true => "No request is selected by --since, --until and --where.",

@@ -3,14 +3,8 @@
 use super::document::{Block, Fact};
 use super::figures::{count, dollars, exact, minute, percent, ratio, short};
 use super::material::{Material, PageOptions};
-use crate::model::{Money, Named, Status, UsageBasis};
-use crate::sum::{Detail, Totals};
-
-const INFERRED: [(UsageBasis, &str); 3] = [
-    (UsageBasis::Reported, "the SDK's own, which counts a resumed thread's earlier calls again"),
-    (UsageBasis::Delta, "inferred from the rise in a running total"),
-    (UsageBasis::DeltaAfterGap, "inferred, and includes an earlier call that had none"),
-];
+use crate::model::{Gap, Money, Named, Status};
+use crate::sum::Totals;
 
 pub fn title(material: &Material) -> String {
     let period = period(material).map(|period| format!(", {period}"));
@@ -23,22 +17,13 @@ pub fn totals(material: &Material) -> Option<Block> {
 
 /// The cost and the tokens, and what they leave out.
 pub fn sums(totals: &Totals, extent: Option<String>, page: &PageOptions) -> Vec<Fact> {
-    let (missing, undelegated) =
-        (totals.figures.calls_without_usage, totals.calls_without_subagents);
-    let untimed = totals.calls_without_time;
-    let left_out = [
-        (page.is_selective, "the requests that are not selected".into()),
-        (missing > 0, format!("{} with no recorded usage", count(missing, "call"))),
-        (untimed > 0, format!("{} with no time", count(untimed, "call"))),
-        (undelegated > 0, format!("the subagents of {}", count(undelegated, "call"))),
-        (totals.may_be_short, "what could not be read".into()),
-    ];
-    let left_out: Vec<_> = left_out.into_iter().filter(|it| it.0).map(|it| it.1).collect();
+    let mut left_out = totals.gaps.describe(Gap::affects_total);
+    left_out.extend(page.is_selective.then(|| "only the selected requests are counted".into()));
     let facts = [
         ("Cost", cost(totals, page)),
         ("Tokens", tokens(totals)),
         ("Read", extent),
-        ("Left out", (!left_out.is_empty()).then(|| left_out.join("; "))),
+        ("Gaps", (!left_out.is_empty()).then(|| left_out.join("; "))),
     ];
     facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
@@ -82,7 +67,7 @@ fn extent(material: &Material) -> String {
     if !unusual.is_empty() {
         calls += &format!(" ({})", unusual.join(", "));
     }
-    let threads = material.has_several_threads().then(|| count(highlights.thread_count, "thread"));
+    let threads = material.has_several_threads().then(|| count(highlights.threads.len() as u64, "thread"));
     let bound = if highlights.calls_without_rollout > 0 { "at least " } else { "" };
     let requests = material.total().requests.map(|it| format!("{bound}{}", count(it, "request")));
     [threads, Some(calls), requests].into_iter().flatten().collect::<Vec<_>>().join(", ")
@@ -103,29 +88,6 @@ fn period(material: &Material) -> Option<String> {
 
 /// Usage that is less than certain, and what would tell more.
 pub fn caveats(material: &Material) -> Option<Block> {
-    let highlights = &material.survey.highlights;
-    let inferred = INFERRED.iter().filter_map(|(basis, caveat)| {
-        Some(format!(
-            "The usage of {} is {caveat}.",
-            count(*highlights.by_basis.get(basis)?, "call")
-        ))
-    });
-    let unmatched = highlights.calls_without_rollout;
-    let lacks_items = material.survey.totals.detail == Detail::Categories;
-    let hint = if material.page.has_sessions {
-        let calls = count(unmatched, "SDK call");
-        match unmatched {
-            0 => lacks_items.then(|| {
-                "Some work has no rollout of the same usage and cost under --sessions.".into()
-            }),
-            _ => Some(format!(
-                "No rollout under --sessions matches {calls}. A Turn needs its thread_id."
-            )),
-        }
-    } else {
-        (unmatched > 0 || lacks_items).then(|| {
-            "Add --sessions ~/.codex/sessions to see what a change would save, and every origin and file.".into()
-        })
-    };
-    Block::facts(inferred.chain(hint).map(|note| ("Note", note)).collect())
+    let gaps = material.survey.totals.gaps.describe(|gap| !gap.affects_total());
+    Block::facts(gaps.into_iter().map(|gap| ("Note", gap)).collect())
 }

@@ -1,257 +1,224 @@
 //! All that was spent, in as many tables as are asked for.
 //!
-//! The law: every token is in exactly one group of each table. A table of request keys is given
-//! requests, one with an item key is given charges, and a call that has neither is given whole.
+//! Every token is in exactly one group of each table. A table is given either the requests or, if
+//! it or the selection has an item key, the charges. A lump stands in for both.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
-use super::family::Family;
 use super::groups::{GroupTable, Groups};
-use super::itemise::{ItemKeys, itemise};
-use super::selection::{ScopeAndTime, Selection};
-use super::totals::{Detail, Totals};
+use super::selection::{Selection, Spender};
+use crate::bounded::Sum;
 use crate::model::{
-    Call, Charge, Counter, Delegate, Figures, Key, Named, RequestRun, Scope, Source, Summary,
-    Tokens, UsageBasis,
+    Call, Charge, Figures, Gap, Gaps, ItemKeys, Key, Lump, Money, Request, RequestRun, Role, Spend,
+    Status, Summary, Tokens, time,
 };
-use crate::prices::Prices;
 use crate::redact::Printable;
 
-/// Delegated work that waits to learn if its own thread is read too. Past it the oldest is settled.
-const MAX_WAITING_DELEGATES: usize = 8192;
-/// Threads whose last running total is remembered. Past it they are all forgotten.
-const MAX_RUNNING_TOTALS: usize = 4096;
-/// Labels that get a table of their own, where each is to have one.
+/// The number of labels that get a table of their own, where each is to have one.
 const MAX_LABEL_TABLES: usize = 8;
+/// The number of unpriced models, and of labels, that a message names.
+const MAX_NAMES: usize = 16;
 
-struct WaitingDelegate {
-    scope: Scope,
-    at: Option<Timestamp>,
-    part: Delegate,
-    is_stored: bool,
+/// What all the tables of a bill share: its sums, and how far they can be trusted.
+#[derive(Default)]
+pub struct Totals {
+    pub figures: Figures,
+    pub gaps: Gaps,
+    /// The input tokens of which it is not known how many were cached.
+    pub input_without_cached: Tokens,
+    /// `None` is among these if some usage names no model.
+    pub unpriced_models: BTreeSet<Option<Printable>>,
+    /// The part of the cost that lines were stored with, at the prices of that time.
+    pub stored_cost: Money,
+    /// Some delegated work is known item by item.
+    pub has_delegated_items: bool,
+    /// The keys of the labels that the selected tokens have.
+    pub labels: BTreeSet<Printable>,
+    /// For each condition that matched nothing, a message that says so.
+    pub unmatched: Vec<String>,
 }
 
 pub struct Bill {
-    selection: Selection,
-    prices: Arc<Prices>,
-    family: Family,
-    totals: Totals,
+    pub selection: Selection,
+    selects_items: bool,
+    pub totals: Totals,
     tables: Vec<Groups>,
     /// How many more labels get a table when they are first seen.
     spare_label_tables: usize,
-    /// The period seen last, and whether it is selected.
-    latest: Option<(Arc<RequestRun>, bool)>,
-    /// The requests of one period, which go to the tables together.
-    run: Option<(Arc<RequestRun>, Figures)>,
-    delegates: VecDeque<WaitingDelegate>,
-    running_totals: HashMap<Printable, Tokens>,
+    /// The run that was seen last, whether it is selected, and those of its requests that are not
+    /// in the tables yet. Summing a run first saves looking up its groups for every request.
+    run: Option<(Arc<RequestRun>, bool, Option<Figures>)>,
 }
 
 impl Bill {
-    pub fn new(tables: Vec<Vec<Key>>, selection: Selection, prices: Arc<Prices>) -> Bill {
-        let tables = tables.into_iter().map(Groups::new).collect();
-        let (family, totals, latest, run, delegates, running_totals) = Default::default();
-        Bill {
-            selection,
-            prices,
-            family,
-            totals,
-            tables,
-            spare_label_tables: 0,
-            latest,
-            run,
-            delegates,
-            running_totals,
-        }
+    pub fn new(tables: Vec<Groups>, selection: Selection) -> Bill {
+        let selects_items = selection.keys().any(Key::is_of_items);
+        Bill { selection, selects_items, totals: Totals::default(), tables, spare_label_tables: 0, run: None }
     }
 
-    /// Adds a table for each label, which leaves out the calls before the first that has it.
+    /// Adds a table for each label. Such a table lacks the tokens before the first that had the label.
     pub fn with_label_tables(self) -> Bill {
         Bill { spare_label_tables: MAX_LABEL_TABLES, ..self }
     }
 
-    /// True unless it is a request, charge or call that is not selected.
+    /// Returns the keys of all the tables and conditions.
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.tables.iter().flat_map(|table| &table.keys).chain(self.selection.keys())
+    }
+
+    /// Returns false for a request, a charge, a lump or a call that is not selected.
     pub fn add(&mut self, summary: &Summary) -> bool {
         match summary {
-            Summary::Entered { scope, .. } => self.family.note(scope),
-            Summary::Request(request) if self.selects(&request.run) => {
-                let figures = self.totals.count(
-                    &request.run.scope,
-                    Some(&request.usage),
-                    request.cost,
-                    Some(1),
-                );
-                if !self.run.as_ref().is_some_and(|run| Arc::ptr_eq(&run.0, &request.run)) {
-                    self.end_run();
-                }
-                self.run
-                    .get_or_insert_with(|| (request.run.clone(), Figures::default()))
-                    .1
-                    .add(&figures);
-            }
-            Summary::Charge(charge) if self.selects(&charge.run) => self.add_charge(charge),
-            Summary::Request(_) | Summary::Charge(_) => return false,
+            Summary::Request(request) => return self.add_request(request),
+            Summary::Charge(charge) => return self.add_charge(charge),
+            Summary::Lump(lump) => return self.add_lump(lump),
             Summary::Call(call) => return self.add_call(call),
-            Summary::Warning { warning, .. } => {
-                self.totals.may_be_short |= warning.may_hide_usage()
+            Summary::Entered { scope, .. } => self.selection.note_thread(scope),
+            Summary::Warning { warning, .. } if warning.may_hide_usage() => {
+                self.totals.gaps.add(Gap::Unreadable);
             }
             _ => {}
         }
         true
     }
 
-    /// The tables are in the order asked for, and the labels' follow.
+    /// Returns the tables in the order in which they were given, followed by those of the labels.
     pub fn finish(mut self) -> (Totals, Vec<GroupTable>) {
         self.end_run();
-        self.settle_delegates(0);
-        if self.family.has_children() {
-            self.totals.calls_without_subagents = 0;
+        let finish = |groups: Groups| groups.finish(|thread| self.selection.task_of(thread).clone());
+        let tables: Vec<_> = self.tables.into_iter().map(finish).collect();
+        if tables.iter().any(|table| table.has_overflowed) {
+            self.totals.gaps.add(Gap::TooManyGroups);
         }
-        let finish = |groups: Groups| groups.finish(|task| self.family.top(task).clone());
-        (self.totals, self.tables.into_iter().map(finish).collect())
+        self.totals.figures = self.totals.figures.or_zero();
+        self.totals.unmatched = self.selection.describe_unmatched();
+        if self.totals.unmatched.is_empty() && !self.selection.is_everything() && self.totals.is_empty() {
+            self.totals.unmatched.push("nothing is selected".into());
+        }
+        (self.totals, tables)
     }
 
-    fn selects(&mut self, run: &Arc<RequestRun>) -> bool {
-        self.latest.take_if(|(latest, _)| !Arc::ptr_eq(latest, run));
-        let decide = || (run.clone(), self.selection.selects(scope_and_time(run), &self.family));
-        self.latest.get_or_insert_with(decide).1
+    /// Returns whether a run meets the conditions on request keys.
+    pub fn selects_run(&mut self, run: &Arc<RequestRun>) -> bool {
+        if let Some((latest, is_selected, _)) = &self.run
+            && Arc::ptr_eq(latest, run)
+        {
+            return *is_selected;
+        }
+        self.end_run();
+        let is_selected = self.selection.selects(Spender::of_run(run));
+        self.totals.has_delegated_items |= is_selected && run.scope.role.is_some_and(|role| role != Role::Main);
+        self.run = Some((run.clone(), is_selected, None));
+        is_selected
     }
 
     fn end_run(&mut self) {
-        if let Some((run, figures)) = self.run.take() {
-            self.enter(scope_and_time(&run), None, &figures);
+        if let Some((run, _, Some(figures))) = self.run.take() {
+            self.enter(Spender::of_run(&run), None, &figures);
         }
     }
 
-    fn add_charge(&mut self, charge: &Charge) {
-        let (origin, path) = (charge.origin.clone(), charge.path.clone());
-        let tokens = Figures::of_tokens(Some(charge.input), Some(charge.output), charge.cost);
-        let figures = Figures { items: Some(charge.counts_item.into()), ..tokens };
-        let keys = ItemKeys { category: Some(charge.category), origin, path };
-        self.enter(scope_and_time(&charge.run), Some(&keys), &figures);
-    }
-
-    fn add_call(&mut self, call: &Call) -> bool {
-        let whose = ScopeAndTime { scope: &call.scope, at: call.began() };
-        let delegated = call.delegated.iter().flat_map(|it| it.in_parts());
-        let delegated = delegated.filter(|part| !part.has_request_summaries);
-        for part in delegated.chain(call.approval_reviews.as_deref().cloned()) {
-            let (thread_id, role, model) = (part.thread_id.clone(), part.role, part.model.clone());
-            let task_id = self.family.task_of(&call.scope).cloned();
-            let (labels, project) = (call.scope.labels.clone(), call.scope.project.clone());
-            let scope =
-                Scope { labels, project, thread_id, role, task_id, model, ..Scope::default() };
-            self.delegates.push_back(WaitingDelegate {
-                scope,
-                at: whose.at,
-                part,
-                is_stored: call.has_stored_cost,
-            });
-        }
-        self.settle_delegates(MAX_WAITING_DELEGATES);
-
-        let is_selected = self.selection.selects(whose, &self.family);
-        let is_sdk = call.scope.source != Some(Source::Rollout);
-        let lacks_subagents = is_sdk && call.delegated.is_none() && call.tally.has_subagents();
-        self.totals.calls_without_subagents += u64::from(is_selected && lacks_subagents);
-        let lacks_time = !is_selected && whose.at.is_none() && call.usage.is_some();
-        self.totals.calls_without_time +=
-            u64::from(lacks_time && self.selection.meets_conditions(whose, &self.family));
-        if is_selected
-            && !call.is_spent_elsewhere()
-            && (call.usage.is_none() || !call.has_request_summaries)
-        {
-            self.add_whole_call(whose, call);
+    fn add_request(&mut self, request: &Request) -> bool {
+        let is_selected = self.selects_run(&request.run) && !self.selects_items;
+        if let Some((_, _, figures)) = self.run.as_mut().filter(|_| is_selected) {
+            let spend = Spend::of_request(request.usage, request.cost);
+            figures.get_or_insert_default().add(&Figures::of_spend(&spend));
         }
         is_selected
     }
 
-    fn add_whole_call(&mut self, whose: ScopeAndTime, call: &Call) {
-        let requests = call.requests.map(Into::into);
-        let figures = self.totals.count(&call.scope, call.usage.as_ref(), call.cost, requests);
-        let tariff = call.context.as_ref().and_then(|_| self.prices.tariff(&call.scope));
-        let parts = itemise(call, tariff.as_ref().map(|tariff| &tariff.rates));
-        if call.usage.is_some() {
-            let detail = if parts.is_some() { Detail::Categories } else { Detail::Sums };
-            self.totals.detail = self.totals.detail.min(detail);
-            self.totals.stored_cost +=
-                call.cost.filter(|_| call.has_stored_cost).unwrap_or_default();
+    fn add_charge(&mut self, charge: &Charge) -> bool {
+        if !self.selects_run(&charge.run) {
+            return false;
         }
-        self.note_running_total(call);
-        self.enter_whole(whose, &figures, parts);
+        let (origin, path) = (charge.origin.clone(), charge.path.clone());
+        let item = ItemKeys { category: Some(charge.category), origin, path };
+        let tokens = Figures::of_tokens(Some(charge.input), Some(charge.output), charge.cost);
+        let figures = Figures { items: Some(charge.counts_item.into()), ..tokens };
+        self.enter(Spender::of_run(&charge.run), Some(&item), &figures)
     }
 
-    /// Within one input, a thread's totals become steps. Calls that were read apart keep theirs.
-    fn note_running_total(&mut self, call: &Call) {
-        let (Some(thread), Some(total)) = (&call.scope.thread_id, call.sdk_usage) else { return };
-        if self.running_totals.len() == MAX_RUNNING_TOTALS {
-            self.running_totals.clear();
+    fn add_lump(&mut self, lump: &Lump) -> bool {
+        let spender = Spender { scope: &lump.scope, at: lump.at, call: lump.call };
+        if !self.selection.selects(spender) {
+            let lacks_time = lump.at.is_none() && lump.figures.input.is_some();
+            if lacks_time && self.selection.meets_conditions(spender, None) {
+                self.totals.gaps.add(Gap::NoTime);
+            }
+            return false;
         }
-        let input = total[Counter::Input];
-        let before = self.running_totals.insert(thread.clone(), input);
-        let has_risen = before.is_some_and(|before| (1..input).contains(&before));
-        self.totals.calls_with_running_total +=
-            u64::from(has_risen && call.usage_basis == Some(UsageBasis::Reported));
+        for &gap in &lump.gaps {
+            self.totals.gaps.add(gap);
+        }
+        if !lump.shares.is_empty() && !self.selects_items {
+            self.totals.stored_cost += lump.stored_cost;
+            self.enter(spender, None, &lump.figures);
+        }
+        for (item, share) in &lump.shares {
+            self.enter(spender, Some(item), share);
+        }
+        true
     }
 
-    /// Work whose own thread is among the inputs is counted there.
-    fn settle_delegates(&mut self, kept: usize) {
-        while self.delegates.len() > kept
-            && let Some(WaitingDelegate { scope, at, part, is_stored }) = self.delegates.pop_front()
-        {
-            let whose = ScopeAndTime { scope: &scope, at };
-            if !self.family.has_read(&scope) && self.selection.selects(whose, &self.family) {
-                let figures =
-                    self.totals.count(&scope, part.usage.as_ref(), part.cost, part.requests);
-                self.totals.delegated_input_as_sums += figures.input.unwrap_or(0);
-                self.totals.stored_cost += part.cost.filter(|_| is_stored).unwrap_or_default();
-                self.enter_whole(whose, &figures, None);
+    /// A call counts in the group in which it began. It is also selected if only its end is.
+    fn add_call(&mut self, call: &Call) -> bool {
+        let spender = Spender { scope: &call.scope, at: call.began(), call: call.number };
+        if !self.selection.selects(spender) {
+            return self.selection.selects(Spender { at: time::instant(&call.ended_at), ..spender });
+        }
+        let is_main = call.scope.role.is_none_or(|role| role == Role::Main);
+        let calls = u64::from(is_main && call.spend.usage.is_some());
+        let failed_calls = u64::from(is_main && call.status == Status::Failed);
+        if !self.selects_items && (calls + failed_calls > 0 || call.made_no_request()) {
+            let counts = Figures { calls: Some(calls), failed_calls: Some(failed_calls), ..Figures::default() };
+            self.enter(spender, None, &counts);
+        }
+        true
+    }
+
+    /// Enters a share of an `item`, or else whole requests, in the tables that take such figures.
+    /// Returns false for an item that is not selected.
+    fn enter(&mut self, spender: Spender, item: Option<&ItemKeys>, figures: &Figures) -> bool {
+        if self.selects_items && !self.selection.meets_conditions(spender, item) {
+            return false;
+        }
+        if item.is_some() == self.selects_items {
+            self.add_to_totals(spender, figures);
+        }
+        for table in &mut self.tables {
+            if item.is_some() == (table.is_of_items || self.selects_items) {
+                table.add(|key| self.selection.value(key, spender, item), figures);
             }
         }
+        true
     }
 
-    /// Enters in all tables what has no requests and charges of its own.
-    fn enter_whole(
-        &mut self,
-        whose: ScopeAndTime,
-        figures: &Figures,
-        parts: Option<Vec<(ItemKeys, Figures)>>,
-    ) {
-        self.enter(whose, None, figures);
-        match parts {
-            Some(parts) => {
-                parts.iter().for_each(|(keys, part)| self.enter(whose, Some(keys), part))
-            }
-            None => {
-                let figures = Figures { cached: None, requests: None, ..*figures };
-                self.enter(whose, Some(&ItemKeys::default()), &figures);
-            }
+    fn add_to_totals(&mut self, spender: Spender, figures: &Figures) {
+        let totals = &mut self.totals;
+        totals.figures.add(figures);
+        if figures.cached.is_none() {
+            totals.input_without_cached += figures.input.unwrap_or(0);
         }
-    }
-
-    /// Enters in the tables that have an item key, or else in those that have none.
-    fn enter(&mut self, whose: ScopeAndTime, item: Option<&ItemKeys>, figures: &Figures) {
-        for label in whose.scope.labels.keys() {
+        if figures.unpriced_tokens > 0 && totals.unpriced_models.len() < MAX_NAMES {
+            totals.unpriced_models.insert(spender.scope.model.clone());
+        }
+        for label in spender.scope.labels.keys() {
             let key = [Key::Label(label.clone())];
+            let is_asked_for = || self.tables.iter().any(|table| table.keys.contains(&key[0]));
+            if totals.labels.len() < MAX_NAMES || is_asked_for() {
+                totals.labels.insert(label.clone());
+            }
             if self.spare_label_tables > 0 && !self.tables.iter().any(|table| table.keys == key) {
                 self.spare_label_tables -= 1;
                 self.tables.push(Groups::new(key.into()));
             }
         }
-        let value_of = |key: &Key| match key {
-            Key::Category => Some(Printable::trusted(item?.category?.name())),
-            Key::Origin => item?.origin.clone(),
-            Key::Path => item?.path.clone(),
-            key => self.selection.value(key, whose, &self.family),
-        };
-        let tables = self.tables.iter_mut().filter(|table| table.is_of_items == item.is_some());
-        tables.for_each(|table| table.add(value_of, figures));
     }
 }
 
-fn scope_and_time(run: &RequestRun) -> ScopeAndTime<'_> {
-    ScopeAndTime { scope: &run.scope, at: run.at }
+impl Totals {
+    pub fn is_empty(&self) -> bool {
+        self.figures.input.or(self.figures.output).is_none() && self.figures.calls_without_usage == 0
+    }
 }

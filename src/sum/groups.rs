@@ -1,26 +1,27 @@
 //! Figures summed by the values of some keys.
 
-use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
-use std::mem;
 
+use crate::bounded::Capped;
 use crate::model::{Figures, Group, Key};
 use crate::redact::Printable;
 
-/// Past either bound, the cheaper half of the groups are summed as [`OTHER`].
+/// The number of groups in a table. Past it, the cheaper half are summed as [`OTHER`].
 const MAX_GROUPS: usize = 32_768;
-const MAX_KEY_BYTES: usize = 8 << 20;
+/// A table that the user asked for by `thread`, `task` or `call` may have a row for every call.
+const MAX_GROUPS_OF_CALLS: usize = 1 << 20;
 const OTHER: &str = "(other)";
 
-/// One for each key.
+/// There is one value for each key.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Values(Vec<Option<Printable>>);
 
-/// By the text alone: each piece costs the hasher as much as many bytes do.
+/// Only the text is hashed, since each further piece costs the hasher as much as many bytes do.
 impl Hash for Values {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.iter().flatten().for_each(|value| value.hash(state));
+        for value in self.0.iter().flatten() {
+            value.hash(state);
+        }
     }
 }
 
@@ -29,12 +30,12 @@ impl Hash for Values {
 pub struct GroupTable {
     pub keys: Vec<Key>,
     pub groups: Vec<Group>,
-    /// Some groups are summed as "(other)", and one that came back after that is too low.
+    /// The last group is [`OTHER`], and a group that came back after it was summed there is too low.
     pub has_overflowed: bool,
 }
 
 impl GroupTable {
-    /// The same tokens, by one of the keys.
+    /// Returns the same tokens, grouped by only one of the keys.
     pub fn by(&self, key: Key) -> Vec<Group> {
         let column = self.keys.iter().position(|own| *own == key);
         let mut sums = Groups::new(vec![key]);
@@ -45,75 +46,56 @@ impl GroupTable {
     }
 }
 
+/// A table that is still being filled.
 pub struct Groups {
     pub keys: Vec<Key>,
     pub is_of_items: bool,
-    sums: HashMap<Values, Box<Figures>>,
-    key_bytes: usize,
-    other: Option<Figures>,
-    /// Kept for its memory.
+    limit: usize,
+    sums: Capped<Values, Figures>,
+    /// This is kept only so that its allocation is reused.
     values: Values,
 }
 
 impl Groups {
     pub fn new(keys: Vec<Key>) -> Groups {
-        let (sums, other, values) = Default::default();
-        Groups {
-            is_of_items: keys.iter().any(Key::is_of_items),
-            keys,
-            sums,
-            key_bytes: 0,
-            other,
-            values,
-        }
+        Groups::with_limit(keys, MAX_GROUPS)
+    }
+
+    /// Returns a table all of whose rows will be printed.
+    pub fn asked_for(keys: Vec<Key>) -> Groups {
+        let has_ids = keys.iter().any(|key| matches!(key, Key::Task | Key::Thread | Key::Call));
+        let is_by_call = has_ids && !keys.iter().any(Key::is_of_items);
+        Groups::with_limit(keys, if is_by_call { MAX_GROUPS_OF_CALLS } else { MAX_GROUPS })
+    }
+
+    fn with_limit(keys: Vec<Key>, limit: usize) -> Groups {
+        let is_of_items = keys.iter().any(Key::is_of_items);
+        Groups { keys, is_of_items, limit, sums: Capped::new(limit), values: Values::default() }
     }
 
     pub fn add(&mut self, value_of: impl Fn(&Key) -> Option<Printable>, figures: &Figures) {
         self.values.0.clear();
         self.values.0.extend(self.keys.iter().map(value_of));
-        if let Some(sum) = self.sums.get_mut(&self.values) {
-            return sum.add(figures);
-        }
-        if self.sums.len() == MAX_GROUPS || self.key_bytes > MAX_KEY_BYTES {
-            self.make_room();
-        }
-        self.key_bytes += weight(&self.values);
-        self.sums.insert(self.values.clone(), Box::new(*figures));
+        self.sums.add(&self.values, figures);
     }
 
-    /// Gives every task its final name, now that all parents are known.
-    pub fn finish(mut self, top: impl Fn(&Printable) -> Printable) -> GroupTable {
+    /// `task_of` gives each task its final name, now that all parents are known.
+    pub fn finish(self, task_of: impl Fn(&Printable) -> Printable) -> GroupTable {
+        let (mut sums, other) = self.sums.finish();
         if let Some(column) = self.keys.iter().position(|key| *key == Key::Task) {
-            for (mut values, figures) in mem::take(&mut self.sums) {
-                values.0[column] = values.0[column].as_ref().map(&top);
-                self.sums.entry(values).or_default().add(&figures);
+            let mut renamed = Capped::new(self.limit);
+            for (mut values, figures) in sums {
+                values.0[column] = values.0[column].as_ref().map(&task_of);
+                renamed.add(&values, &*figures);
             }
+            sums = renamed.finish().0;
         }
-        let mut groups: Vec<_> =
-            self.ranked().map(|(Values(values), figures)| Group { values, figures }).collect();
-        let values = vec![Some(Printable::trusted(OTHER)); self.keys.len()];
-        groups.extend(self.other.map(|sum| Group { values, figures: Box::new(sum) }));
-        GroupTable { keys: self.keys, groups, has_overflowed: self.other.is_some() }
+        let other_values = Values(vec![Some(Printable::trusted(OTHER)); self.keys.len()]);
+        let all = sums.into_iter().chain(other.map(|sum| (other_values, Box::new(sum))));
+        let group = |(Values(values), mut figures): (Values, Box<Figures>)| {
+            *figures = figures.or_zero();
+            Group { values, figures }
+        };
+        GroupTable { keys: self.keys, groups: all.map(group).collect(), has_overflowed: other.is_some() }
     }
-
-    #[cold]
-    fn make_room(&mut self) {
-        let kept = self.sums.len() / 2;
-        let mut ranked = self.ranked();
-        self.sums.extend(ranked.by_ref().take(kept));
-        ranked.for_each(|(_, figures)| self.other.get_or_insert_default().add(&figures));
-        self.key_bytes = self.sums.keys().map(weight).sum();
-    }
-
-    /// Empties the table.
-    fn ranked(&mut self) -> std::vec::IntoIter<(Values, Box<Figures>)> {
-        let mut all: Vec<_> = self.sums.drain().collect();
-        all.sort_unstable_by(|a, b| (Reverse(a.1.size()), &a.0).cmp(&(Reverse(b.1.size()), &b.0)));
-        all.into_iter()
-    }
-}
-
-fn weight(Values(values): &Values) -> usize {
-    let shared = values.iter().flatten().filter(|value| !value.is_plain());
-    size_of_val(&values[..]) + shared.map(|value| value.as_bytes().len()).sum::<usize>()
 }

@@ -1,17 +1,16 @@
 //! What the report tells beside the bill: counts, the costliest and latest few, and one context.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem;
 
 use jiff::Timestamp;
 
-use super::threads::Threads;
 use super::timeline::{Growth, Point};
-use crate::bounded::Top;
+use crate::bounded::{Sum, Top};
 use crate::model::{
-    Call, Carried, Context, Figures, ItemSummary, Labels, Misses, Money, Request, Scope, Source,
-    Status, Summary, Thread, Tokens, UsageBasis, add_known, time,
+    Call, Carried, Context, Figures, ItemSummary, Labels, Misses, Money, Request, Scope, 
+    Status, Summary, Tokens, add_known, digest, time,
 };
 use crate::redact::Printable;
 
@@ -51,11 +50,10 @@ pub struct ToolEntry {
 
 pub struct Highlights {
     top: usize,
-    threads: Threads,
-    pub thread_count: u64,
+    /// Digests of the threads that the selected calls belong to.
+    pub threads: HashSet<u64>,
     pub calls: u64,
     pub by_status: BTreeMap<Status, u64>,
-    pub by_basis: BTreeMap<UsageBasis, u64>,
     /// SDK calls with a total, by which `--sessions` could find their rollouts.
     pub calls_without_rollout: u64,
     /// The earliest and the latest time.
@@ -74,8 +72,7 @@ pub struct Highlights {
     /// Of the thread with the most input, and of the one that is being read.
     pub growth: Growth,
     growing: Growth,
-    /// Requests have been selected since the last call, and since the last thread.
-    call_is_selected: bool,
+    /// Requests have been selected since the last thread ended.
     thread_is_selected: bool,
 }
 
@@ -83,11 +80,9 @@ impl Highlights {
     pub fn new(top: usize) -> Highlights {
         Highlights {
             top,
-            threads: Threads::new(0),
-            thread_count: 0,
+            threads: HashSet::new(),
             calls: 0,
             by_status: BTreeMap::new(),
-            by_basis: BTreeMap::new(),
             calls_without_rollout: 0,
             period: None,
             misses: None,
@@ -99,7 +94,6 @@ impl Highlights {
             items_are_lower_bounds: false,
             growth: Growth::default(),
             growing: Growth::default(),
-            call_is_selected: false,
             thread_is_selected: false,
         }
     }
@@ -107,24 +101,18 @@ impl Highlights {
     pub fn add(&mut self, summary: Summary, is_selected: bool) {
         match &summary {
             Summary::Request(request) if is_selected => self.add_request(request),
-            Summary::Call(call) if mem::take(&mut self.call_is_selected) || is_selected => {
-                self.add_call(call)
-            }
-            Summary::Call(_) => return,
+            Summary::Call(call) if is_selected => self.add_call(call),
             Summary::RolloutEnd(end) if mem::take(&mut self.thread_is_selected) => {
-                end.context.iter().for_each(|context| self.add_items(context))
+                if let Some(context) = &end.context {
+                    self.growing.window_tokens = context.window_tokens;
+                    self.add_items(context);
+                }
             }
             _ => {}
         }
-        self.threads.add(summary, &mut |thread| self.thread_count += count(&thread));
-    }
-
-    pub fn end_input(&mut self) {
-        self.threads.end_input(&mut |thread| self.thread_count += count(&thread));
     }
 
     pub fn finish(&mut self) {
-        self.threads.finish(&mut |thread| self.thread_count += count(&thread));
         self.keep_growth(Growth::default());
     }
 
@@ -135,7 +123,7 @@ impl Highlights {
     }
 
     fn add_request(&mut self, request: &Request) {
-        (self.call_is_selected, self.thread_is_selected) = (true, true);
+        self.thread_is_selected = true;
         add_known(&mut self.misses, request.miss.map(|it| Misses { count: 1, tokens: it.tokens }));
         let (held, is_compacted) = (request.held, request.after_compaction);
         let growth = self.growth_of(&request.run.scope, true, held.total());
@@ -147,23 +135,19 @@ impl Highlights {
     fn add_call(&mut self, call: &Call) {
         self.calls += 1;
         *self.by_status.entry(call.status).or_default() += 1;
-        call.usage_basis
-            .into_iter()
-            .for_each(|basis| *self.by_basis.entry(basis).or_default() += 1);
+        // SDK calls with no thread id may or may not share one.
+        if call.scope.thread_id.is_some() || call.links.has_requests {
+            self.threads.insert(digest(call.scope.thread_id.as_ref().or(call.scope.file.as_ref())));
+        }
         // Those of its requests that are selected have been counted.
-        let uncounted = |all| if call.has_request_summaries { Misses::default() } else { all };
+        let uncounted = |all| if call.links.has_requests { Misses::default() } else { all };
         add_known(&mut self.misses, call.cache.map(uncounted));
         let (began, ended) = (call.began(), time::instant(&call.ended_at));
         for at in began.into_iter().chain(ended) {
             let (earliest, latest) = self.period.unwrap_or((at, at));
             self.period = Some((earliest.min(at), latest.max(at)));
         }
-        // Each run of a wrapper numbers its call 1, so only its place tells it apart.
-        let is_wrapped = call.is_stored
-            && call.scope.source != Some(Source::Rollout)
-            && call.scope.file.is_none();
-        let number = if is_wrapped { self.calls } else { call.number };
-        self.rank(call, number, began);
+        self.rank(call, call.number, began);
         match &call.context {
             Some(context) => self.add_context(call, context),
             None => {
@@ -175,7 +159,7 @@ impl Highlights {
 
     fn rank(&mut self, call: &Call, number: u64, began: Option<Timestamp>) {
         let figures =
-            Figures::of_usage(call.usage.as_ref(), call.cost, call.requests.map(Into::into));
+            Figures::of_spend(&call.spend);
         let entry = || {
             let folders = call.workspace.iter().flat_map(|all| [&all.input, &all.prompt]).flatten();
             let workspace_bytes =
@@ -185,7 +169,7 @@ impl Highlights {
             let what = CallEntry { labels, status, figures, prompt_bytes, workspace_bytes };
             Listed::new(what, call, number)
         };
-        if call.usage.is_some() {
+        if call.spend.usage.is_some() {
             self.costliest_calls.offer(Reverse(figures.size()), entry);
         }
         if call.status == Status::Failed {
@@ -204,13 +188,19 @@ impl Highlights {
 
     fn add_context(&mut self, call: &Call, context: &Context) {
         // A rollout's own list follows at its end.
-        if call.is_stored || call.scope.source != Some(Source::Rollout) {
+        if !call.links.is_from_rollout {
             self.items_are_lower_bounds = true;
             self.add_items(context);
         }
-        let growth = self.growth_of(&call.scope, call.has_request_summaries, context.first_tokens);
-        growth.window_tokens = context.window_tokens.or(growth.window_tokens);
-        if !call.has_request_summaries {
+        if call.links.has_requests {
+            for growth in [&mut self.growth, &mut self.growing] {
+                if growth.thread_id == call.scope.thread_id {
+                    growth.window_tokens = context.window_tokens.or(growth.window_tokens);
+                }
+            }
+        } else {
+            let growth = self.growth_of(&call.scope, false, context.first_tokens);
+            growth.window_tokens = context.window_tokens.or(growth.window_tokens);
             let is_miss = call.cache.is_some_and(|misses| misses.count > 0);
             growth.push(Point {
                 held: context.held,
@@ -263,7 +253,3 @@ impl Highlights {
     }
 }
 
-/// SDK calls with no thread id may or may not share one.
-fn count(thread: &Thread) -> u64 {
-    (thread.calls > 0 && (thread.scope.thread_id.is_some() || thread.rollout.is_some())).into()
-}

@@ -1,27 +1,26 @@
-//! Summaries merged across inputs. They arrive in the inputs' order, whatever `--jobs` is.
+//! Summaries merged across inputs. They arrive in the order of the inputs, whatever `--jobs` is, and
+//! `join/` has made sure that each token comes once.
 
 mod bill;
 mod diff;
-mod family;
 mod groups;
 mod highlights;
-mod itemise;
 mod live;
 mod savings;
 mod selection;
 mod survey;
 mod threads;
 mod timeline;
-mod totals;
+mod windows;
 
-pub use bill::Bill;
-pub use diff::compare;
-pub use groups::GroupTable;
+pub use bill::{Bill, Totals};
+pub use diff::{can_compare, compare};
+pub use groups::{GroupTable, Groups};
 pub use highlights::{CallEntry, Listed, ToolEntry};
 pub use live::LiveThread;
 pub use savings::Savings;
-pub use selection::Selection;
+pub use selection::{Condition, Selection};
 pub use survey::{Survey, SurveyBuilder, split, total};
 pub use threads::Threads;
 pub use timeline::Point;
-pub use totals::{Detail, Totals};
+pub use windows::Windows;

@@ -1,61 +1,188 @@
-//! The value that a request has for a key, and whether it is among those asked for.
+//! The value that some tokens have for a key, and whether they are among those asked for.
+
+use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 
-use super::family::Family;
-use crate::model::time::Calendar;
-use crate::model::{Key, Named, Scope};
+use crate::model::time::{self, Calendar};
+use crate::model::{ItemKeys, Key, Named, RequestRun, Role, Scope, is_same_reset};
 use crate::redact::Printable;
 
-#[derive(Clone)]
-pub struct Selection {
-    pub calendar: Calendar,
-    /// A request must have one of the values that are given for each key.
-    pub conditions: Vec<(Key, Option<Printable>)>,
-}
+/// The number of links that are followed from a child to its task. Codex allows a few levels, and
+/// damaged headers may form a circle.
+const MAX_DEPTH: usize = 32;
+/// The number of values that are named when a selection matches nothing.
+const MAX_EXAMPLES: usize = 6;
 
 /// Whose tokens they are, and when they were spent.
 #[derive(Clone, Copy)]
-pub struct ScopeAndTime<'a> {
+pub struct Spender<'a> {
     pub scope: &'a Scope,
     pub at: Option<Timestamp>,
+    pub call: u64,
+}
+
+impl Spender<'_> {
+    pub fn of_run(run: &RequestRun) -> Spender<'_> {
+        Spender { scope: &run.scope, at: run.at, call: run.call }
+    }
+}
+
+/// A key, and a value as the user typed it. `None` asks for what has no value.
+pub type Condition = (Key, Option<Printable>);
+
+pub struct Selection {
+    pub calendar: Calendar,
+    /// Several values of one key are alternatives, and every key must hold.
+    conditions: Vec<Condition>,
+    /// The thread that each child's header names as its task. In old releases that is its parent.
+    parents: HashMap<Printable, Printable>,
+    /// For each condition, some values that its key has had. It is `None` once one has matched.
+    examples: Vec<Option<BTreeSet<Printable>>>,
 }
 
 impl Selection {
-    pub fn selects(&self, whose: ScopeAndTime, family: &Family) -> bool {
-        self.calendar.selects(whose.at) && self.meets_conditions(whose, family)
+    pub fn new(calendar: Calendar, conditions: Vec<Condition>) -> Selection {
+        let examples = vec![Some(BTreeSet::new()); conditions.len()];
+        Selection { calendar, conditions, parents: HashMap::new(), examples }
     }
 
-    pub fn meets_conditions(&self, whose: ScopeAndTime, family: &Family) -> bool {
-        let is_met = |(key, _): &(Key, _)| {
-            let value = self.value(key, whose, family);
-            self.conditions.iter().any(|other| other.0 == *key && other.1 == value)
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.conditions.iter().map(|(key, _)| key)
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.conditions.is_empty() && self.calendar.since.or(self.calendar.until).is_none()
+    }
+
+    pub fn note_thread(&mut self, scope: &Scope) {
+        if let (Some(thread), Some(task), Some(role)) = (&scope.thread_id, &scope.task_id, scope.role)
+            && role != Role::Main
+        {
+            self.parents.insert(thread.clone(), task.clone());
+        }
+    }
+
+    /// Returns the thread at the top of the chain that started `thread`.
+    pub fn task_of<'a>(&'a self, thread: &'a Printable) -> &'a Printable {
+        let chain = std::iter::successors(Some(thread), |&thread| self.parents.get(thread));
+        chain.take(MAX_DEPTH).last().unwrap_or(thread)
+    }
+
+    /// Returns whether the tokens are in time and meet the conditions on request keys.
+    pub fn selects(&mut self, spender: Spender) -> bool {
+        self.calendar.selects(spender.at) && self.meets_conditions(spender, None)
+    }
+
+    /// Checks the conditions on item keys if an `item` is given, and otherwise all the others.
+    pub fn meets_conditions(&mut self, spender: Spender, item: Option<&ItemKeys>) -> bool {
+        let mut unmet = Vec::new();
+        let mut met = Vec::new();
+        for (index, (key, wanted)) in self.conditions.iter().enumerate() {
+            if key.is_of_items() != item.is_some() {
+                continue;
+            }
+            let values = match key {
+                Key::Window if !spender.scope.windows.is_empty() => {
+                    spender.scope.windows.iter().map(|reset| Some(Printable::trusted(&reset.to_string()))).collect()
+                }
+                _ => vec![self.value(key, spender, item)],
+            };
+            if values.iter().any(|value| matches(key, wanted.as_ref(), value.as_ref())) {
+                self.examples[index] = None;
+                met.push(key);
+                continue;
+            }
+            if let Some(examples) = self.examples[index].as_mut().filter(|it| it.len() < MAX_EXAMPLES) {
+                examples.extend(values.into_iter().flatten());
+            }
+            unmet.push(key);
+        }
+        unmet.iter().all(|key| met.contains(key))
+    }
+
+    /// Returns whether a window that resets at this time is not ruled out by `--where window=`.
+    pub fn allows_window(&self, reset: Timestamp) -> bool {
+        let reset = Printable::trusted(&reset.to_string());
+        let mut wanted = self.conditions.iter().filter(|(key, _)| *key == Key::Window).peekable();
+        wanted.peek().is_none() || wanted.any(|(key, value)| matches(key, value.as_ref(), Some(&reset)))
+    }
+
+    /// Says of each condition that matched nothing what values its key did have.
+    pub fn describe_unmatched(&self) -> Vec<String> {
+        let describe = |((key, wanted), examples): (&Condition, &Option<BTreeSet<Printable>>)| {
+            let examples: Vec<_> = examples.as_ref()?.iter().map(Printable::as_str).collect();
+            let found = match &examples[..] {
+                [] => "there are no values of it here".into(),
+                some => format!("some values are {}", some.join(", ")),
+            };
+            let wanted = wanted.as_ref().map_or("null", Printable::as_str);
+            Some(format!("nothing has {}={wanted}; {found}", key.name()))
         };
-        self.conditions.iter().all(is_met)
+        self.conditions.iter().zip(&self.examples).filter_map(describe).collect()
     }
 
-    pub fn value(
-        &self,
-        key: &Key,
-        ScopeAndTime { scope, at }: ScopeAndTime,
-        family: &Family,
-    ) -> Option<Printable> {
-        let date = |len: usize| {
-            let date = self.calendar.zone.to_datetime(at?).date().to_string();
-            Some(Printable::trusted(date.get(..len)?))
+    pub fn value(&self, key: &Key, spender: Spender, item: Option<&ItemKeys>) -> Option<Printable> {
+        let Spender { scope, at, call } = spender;
+        let date = |format: &str| {
+            let date = self.calendar.zone.to_datetime(at?).date();
+            Some(Printable::trusted(&date.strftime(format).to_string()))
         };
         match key {
-            Key::Day => date("2026-01-31".len()),
-            Key::Month => date("2026-01".len()),
+            Key::Day => date("%Y-%m-%d"),
+            Key::Week => date("%G-W%V"),
+            Key::Month => date("%Y-%m"),
             Key::Model => scope.model.clone(),
             Key::Effort => scope.effort.clone(),
             Key::ServiceTier => scope.service_tier.clone(),
             Key::Project => scope.project.clone(),
+            Key::Repository => scope.repository.clone().or_else(|| scope.project.clone()),
+            Key::Branch => scope.branch.clone(),
             Key::Role => scope.role.map(|role| Printable::trusted(role.name())),
+            Key::Task => Some(self.task_of(scope.task_id.as_ref().or(scope.thread_id.as_ref())?).clone()),
             Key::Thread => scope.thread_id.clone(),
-            Key::Task => family.task_of(scope).cloned(),
+            Key::Call => {
+                let thread = scope.thread_id.as_ref().map_or("", Printable::as_str);
+                Some(Printable::trusted(&format!("{thread}#{call}")))
+            }
+            Key::Input => scope.input.clone(),
             Key::Label(label) => scope.labels.get(label).cloned(),
-            Key::Category | Key::Origin | Key::Path => None,
+            Key::Category => Some(Printable::trusted(item?.category?.name())),
+            Key::Origin => item?.origin.clone(),
+            Key::Path => item?.path.clone(),
+            Key::Window => None,
         }
+    }
+}
+
+/// Returns whether a key's `value` is what a person means by `wanted`.
+fn matches(key: &Key, wanted: Option<&Printable>, value: Option<&Printable>) -> bool {
+    let (Some(wanted), Some(value)) = (wanted.map(Printable::as_str), value.map(Printable::as_str)) else {
+        return wanted == value;
+    };
+    match key {
+        Key::Task | Key::Thread => value.starts_with(wanted),
+        Key::Call => {
+            let (thread, number) = wanted.rsplit_once('#').unwrap_or((wanted, ""));
+            value.starts_with(thread) && (number.is_empty() || value.rsplit('#').next() == Some(number))
+        }
+        Key::Project | Key::Repository if !wanted.contains(['/', '~', ':']) => {
+            // A folder on a Windows drive is always shown in lower case.
+            value.rsplit('/').next().is_some_and(|name| name == wanted || name == wanted.to_lowercase())
+        }
+        Key::Project | Key::Repository | Key::Path => {
+            let below = value.strip_prefix(wanted.trim_end_matches('/'));
+            below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        }
+        Key::ServiceTier => {
+            let is_fast = |tier: &str| ["fast", "priority"].iter().any(|it| tier.eq_ignore_ascii_case(it));
+            value.eq_ignore_ascii_case(wanted) || (is_fast(value) && is_fast(wanted))
+        }
+        Key::Model | Key::Effort | Key::Role | Key::Category | Key::Week => value.eq_ignore_ascii_case(wanted),
+        Key::Window => {
+            let times = time::parse(value.as_bytes()).zip(time::parse(wanted.as_bytes()));
+            times.is_some_and(|(reset, wanted)| is_same_reset(reset, wanted))
+        }
+        _ => value == wanted,
     }
 }

@@ -2,20 +2,18 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use super::bill::Bill;
-use super::groups::GroupTable;
+use super::bill::{Bill, Totals};
+use super::groups::{GroupTable, Groups};
 use super::highlights::Highlights;
 use super::savings::Savings;
 use super::selection::Selection;
-use super::totals::Totals;
+use crate::bounded::Sum;
 use crate::model::{Figures, Group, Key, Remedy, Saving, Summary};
-use crate::prices::Prices;
 use crate::redact::Printable;
 
 pub struct SurveyBuilder {
-    bill: Bill,
+    pub bill: Bill,
     savings: Savings,
     highlights: Highlights,
 }
@@ -38,11 +36,10 @@ impl SurveyBuilder {
         top: usize,
         what_if: &[(Remedy, u64)],
         selection: Selection,
-        prices: Arc<Prices>,
     ) -> SurveyBuilder {
         use Key::*;
         let tables = [[Category, Origin, Path], [Project, Model, Day], [Task, Role, Project]];
-        let bill = Bill::new(tables.map(Vec::from).into(), selection, prices).with_label_tables();
+        let bill = Bill::new(tables.map(|keys| Groups::new(keys.into())).into(), selection).with_label_tables();
         SurveyBuilder { bill, savings: Savings::new(what_if), highlights: Highlights::new(top) }
     }
 
@@ -50,10 +47,6 @@ impl SurveyBuilder {
         let is_selected = self.bill.add(&summary);
         self.savings.add(&summary, is_selected);
         self.highlights.add(summary, is_selected);
-    }
-
-    pub fn end_input(&mut self) {
-        self.highlights.end_input();
     }
 
     pub fn finish(mut self) -> Survey {

@@ -1,20 +1,22 @@
 //! Calls summed by thread.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
 use std::mem;
 
-use crate::bounded::Top;
+use crate::bounded::{RecentMap, Top};
 use crate::json::Extent;
 use crate::model::{
-    Call, FileStats, RolloutEnd, Scope, Source, Summary, Tally, Thread, Tokens, add_known,
+    Call, CallKey, FileStats, RolloutEnd, Scope, Summary, Tally, Thread, Tokens, add_known, digest,
 };
 use crate::redact::Printable;
 
-/// What the SDK threads that await further calls may hold, in table entries: a few hundred threads.
-/// Past it the oldest is ended, and starts anew if it recurs.
+/// The number of SDK threads that can await further calls, and the number of list entries that they
+/// may hold together. Past either, the oldest is ended, and it starts anew if it recurs.
+const MAX_OPEN_THREADS: usize = 512;
 const MAX_OPEN_ENTRIES: usize = 6144;
-/// Distinct record types in one thread. Past it, further types are summed as `other`.
+/// The number of calls that are recognised if one input has them twice.
+const MAX_KNOWN_CALLS: usize = 4096;
+/// The number of distinct record types in one thread. Further types are summed as `other`.
 const MAX_RECORD_TYPES: usize = 256;
 
 type Take<'a> = &'a mut dyn FnMut(Box<Thread>);
@@ -22,16 +24,17 @@ type Take<'a> = &'a mut dyn FnMut(Box<Thread>);
 #[derive(Default)]
 pub struct Threads {
     top: usize,
-    /// The thread that is being read, with its age.
-    current: Option<(u64, Box<Thread>)>,
-    /// The others of this input that may still get calls, by age, and their weight.
-    open: BTreeMap<u64, Box<Thread>>,
-    ages: HashMap<(Option<Source>, Printable), u64>,
+    /// The threads of this input that may still get calls, the oldest first.
+    open: RecentMap<u64, Box<Thread>, MAX_OPEN_THREADS>,
+    /// The number of list entries in all of them but the current one.
     entries: usize,
-    begun: u64,
-    /// A rollout that has ended. The next may be a later file of the same thread.
+    /// The key of the thread that is being read.
+    current: Option<u64>,
+    threads_begun: u64,
+    known_calls: RecentMap<CallKey, (), MAX_KNOWN_CALLS>,
+    /// A rollout that has ended. The next one may be a later file of the same thread.
     ended: Option<Box<Thread>>,
-    /// What came before any thread did. It goes to the first.
+    /// The sizes of the records that came before any thread did. They go to the first.
     unclaimed: FileStats,
 }
 
@@ -40,113 +43,103 @@ impl Threads {
         Threads { top, ..Threads::default() }
     }
 
-    /// `take` gets each thread that has ended.
+    /// `take` is given each thread that has ended.
     pub fn add(&mut self, summary: Summary, take: Take) {
-        let current = self.current.as_mut().map(|(_, thread)| thread);
+        let current = self.current.and_then(|key| self.open.get_mut(&key));
         match (summary, current) {
             (Summary::Entered { scope, continues }, _) => self.enter(*scope, continues, take),
             (Summary::Call(call), Some(thread)) if call.scope.source.is_some() => {
-                add_call(thread, call, self.top)
+                let key = call.key().filter(|_| !call.links.is_from_rollout && call.has_ended());
+                if key.is_none_or(|key| !self.known_calls.contains_key(&key)) {
+                    add_call(thread, call, self.top);
+                }
+                if let Some(key) = key {
+                    self.known_calls.put(key, ());
+                }
             }
             (Summary::RolloutEnd(end), Some(thread)) => {
                 add_rollout(thread, end, self.top);
-                self.ended = self.current.take().map(|(_, thread)| thread);
+                self.ended = self.current.take().and_then(|key| self.open.remove(&key));
             }
-            (Summary::Measured(kind, extent), thread) => add_extent(
-                thread.map_or(&mut self.unclaimed, |it| &mut it.file_stats),
-                kind,
-                extent,
-            ),
+            (Summary::Measured(kind, extent), thread) => {
+                let stats = thread.map_or(&mut self.unclaimed, |thread| &mut thread.file_stats);
+                add_extent(stats, kind, extent);
+            }
             _ => {}
         }
     }
 
     pub fn end_input(&mut self, take: Take) {
-        self.set_aside();
         if !self.open.is_empty() {
             self.finish(take);
         }
-        mem::take(&mut self.open).into_values().for_each(take);
+        for (_, thread) in self.open.drain() {
+            take(thread);
+        }
         *self = Threads { ended: self.ended.take(), ..Threads::new(self.top) };
     }
 
     pub fn finish(&mut self, take: Take) {
-        self.ended.take().into_iter().for_each(take);
+        if let Some(thread) = self.ended.take() {
+            take(thread);
+        }
     }
 
-    /// Nothing links SDK calls that have no thread id, so each is a thread of its own.
     fn enter(&mut self, scope: Scope, continues: bool, take: Take) {
-        self.set_aside();
-        let is_same = |it: &mut Box<Thread>| continues && it.scope.thread_id == scope.thread_id;
-        let reverted = self.ended.take_if(is_same);
+        let previous = self.current.and_then(|key| self.open.get(&key));
+        self.entries += previous.map_or(0, |thread| entries(thread));
+        let reverted = self.ended.take_if(|it| continues && it.scope.thread_id == scope.thread_id);
         self.finish(take);
-        let age = key(&scope).and_then(|key| self.ages.get(&key).copied());
-        let known = age.and_then(|age| Some((age, self.remove(age)?)));
-        while self.entries > MAX_OPEN_ENTRIES
-            && let Some(oldest) = self.open.keys().next().copied()
+        // Nothing links SDK calls that have no thread id, so each is a thread of its own.
+        self.threads_begun += 1;
+        let key = scope.thread_id.as_ref().map_or(self.threads_begun, |id| digest((scope.source, id)));
+        self.current = Some(key);
+        if let Some(known) = self.open.get(&key) {
+            self.entries -= entries(known);
+            return;
+        }
+        while (self.entries > MAX_OPEN_ENTRIES || self.open.len() == MAX_OPEN_THREADS)
+            && let Some((_, oldest)) = self.open.pop_front()
         {
-            self.remove(oldest).into_iter().for_each(&mut *take);
+            self.entries -= entries(&oldest);
+            take(oldest);
         }
-        self.begun += 1;
-        self.current = known.or_else(|| {
-            let file_stats = mem::take(&mut self.unclaimed);
-            let new = || Box::new(Thread { scope, file_stats, ..Thread::default() });
-            Some((self.begun, reverted.unwrap_or_else(new)))
-        });
-    }
-
-    fn set_aside(&mut self) {
-        if let Some((age, thread)) = self.current.take() {
-            self.entries += entries(&thread);
-            self.ages.extend(key(&thread.scope).map(|key| (key, age)));
-            self.open.insert(age, thread);
-        }
-    }
-
-    fn remove(&mut self, age: u64) -> Option<Box<Thread>> {
-        let thread = self.open.remove(&age)?;
-        self.entries -= entries(&thread);
-        key(&thread.scope).map(|key| self.ages.remove(&key));
-        Some(thread)
+        let file_stats = mem::take(&mut self.unclaimed);
+        let new = || Box::new(Thread { scope, file_stats, ..Thread::default() });
+        self.open.put(key, reverted.unwrap_or_else(new));
     }
 }
 
-fn key(scope: &Scope) -> Option<(Option<Source>, Printable)> {
-    Some((scope.source, scope.thread_id.clone()?))
-}
-
-fn entries(thread: &Thread) -> usize {
-    const OWN_WEIGHT: usize = 6;
-    let Thread { pending, tally, file_stats, .. } = thread;
-    OWN_WEIGHT
-        + pending.len()
-        + tally.counts.len()
-        + tally.largest.len()
-        + file_stats.by_record.len()
+fn entries(Thread { pending, tally, file_stats, .. }: &Thread) -> usize {
+    pending.len() + tally.counts.len() + tally.largest.len() + file_stats.by_record.len()
 }
 
 fn add_call(thread: &mut Thread, call: Box<Call>, top: usize) {
-    let Call { scope, started_at, ended_at, status, pending, tally, usage, .. } = *call;
+    let Call { scope, started_at, ended_at, status, pending, tally, spend, .. } = *call;
     if thread.calls == 0 {
         thread.started_at = started_at;
     }
     thread.calls += 1;
     let project = scope.project.or(thread.scope.project.take());
-    thread.scope = Scope { file: thread.scope.file.take(), project, ..scope };
-    (thread.status, thread.pending, thread.ended_at) = (Some(status), pending, ended_at);
+    let plan = scope.plan.or(thread.scope.plan.take());
+    thread.scope = Scope { file: thread.scope.file.take(), project, plan, ..scope };
+    thread.status = Some(status);
+    thread.pending = pending;
+    thread.ended_at = ended_at;
     add_known(&mut thread.input_text_bytes, call.input_text_bytes.map(Tokens::from));
     add_known(&mut thread.output_schema_bytes, call.output_schema_bytes.map(Tokens::from));
-    add_known(&mut thread.requests, call.requests.map(Tokens::from));
-    add_known(&mut thread.usage, usage);
+    thread.spend.add(&spend);
     add_known(&mut thread.misses, call.cache);
-    if usage.is_some() {
-        thread.cost.add(call.cost);
+    for reading in call.quota.into_iter().flatten() {
+        reading.update(&mut thread.quota);
     }
     add_tally(&mut thread.tally, tally, top);
 }
 
 fn add_tally(sum: &mut Tally, tally: Tally, top: usize) {
-    tally.counts.iter().for_each(|(kind, count)| sum.count(kind, *count));
+    for (kind, count) in &tally.counts {
+        sum.count(kind, *count);
+    }
     for (sum, bytes) in [
         (&mut sum.command_output_bytes, tally.command_output_bytes),
         (&mut sum.agent_message_bytes, tally.agent_message_bytes),

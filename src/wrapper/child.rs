@@ -7,20 +7,20 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::Builder;
 
-use super::feed::Feed;
-use super::stand_in;
+use super::RUN_VARIABLE;
+use super::relay::Feed;
 use crate::platform::{self, ChildGuard};
 
 /// What becomes of stdin. A terminal is always inherited.
 pub enum Stdin {
     Inherited,
     Counted,
-    /// Passed on as this reads it.
+    /// Stdin is passed on as this function reads it.
     Watched(Box<dyn FnOnce(Feed) + Send>),
 }
 
 pub struct Child {
-    /// Nothing is written to it. It ends when the command has exited, which `poll` can wait for.
+    /// Nothing is written to this pipe. It ends when the command has exited, which `poll` can wait for.
     pub(super) lifeline: PipeReader,
     exit_status: Arc<OnceLock<u8>>,
     stdin_bytes: Arc<OnceLock<u64>>,
@@ -28,13 +28,14 @@ pub struct Child {
 }
 
 impl Child {
-    /// Gives the command and its stdout.
+    /// Starts the command, and returns it with its stdout.
     pub fn start(
         program: &OsStr,
         arguments: &[OsString],
         stdin: Stdin,
     ) -> io::Result<(Child, PipeReader)> {
-        let ((lifeline, alive), (output, stdout)) = (io::pipe()?, io::pipe()?);
+        let (lifeline, alive) = io::pipe()?;
+        let (output, stdout) = io::pipe()?;
         let is_piped = !matches!(stdin, Stdin::Inherited) && !io::stdin().is_terminal();
         let input = if is_piped { Stdio::piped() } else { Stdio::inherit() };
         let child = Child {
@@ -44,7 +45,7 @@ impl Child {
             is_interrupted: Arc::default(),
         };
         let mut command = platform::command(program);
-        command.args(arguments).env_remove(stand_in::VARIABLE).stdin(input).stdout(stdout);
+        command.args(arguments).env_remove(RUN_VARIABLE).stdin(input).stdout(stdout);
         let (mut process, guard) = ChildGuard::spawn(&mut command, child.is_interrupted.clone())?;
 
         let total = child.stdin_bytes.clone();
@@ -66,7 +67,7 @@ impl Child {
         Ok((child, output))
     }
 
-    /// Gives the exit status, or 128 plus the signal that ended the command.
+    /// Returns the exit status, or 128 plus the signal that ended the command.
     pub fn wait(&self) -> u8 {
         *self.exit_status.wait()
     }
@@ -80,12 +81,12 @@ impl Child {
         self.exit_status.get() == Some(&0) && !self.is_interrupted()
     }
 
-    /// Whether the caller has sent a signal that is forwarded.
+    /// Returns whether the caller has sent a signal that is forwarded.
     pub fn is_interrupted(&self) -> bool {
         self.is_interrupted.load(Ordering::SeqCst)
     }
 
-    /// The size of stdin, if it was counted, once all of it has gone through.
+    /// Returns the size of stdin, if it was counted, once all of it has gone through.
     pub fn stdin_bytes(&self) -> Option<u64> {
         self.stdin_bytes.get().copied()
     }

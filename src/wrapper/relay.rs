@@ -1,21 +1,22 @@
-//! The command's stdout, on its way to ours.
+//! Passing the command's input and output on, while reading them.
 
-use std::io::{self, ErrorKind, PipeReader, Read};
+use std::io::{self, ErrorKind, PipeReader, Read, Write};
+use std::process::ChildStdin;
 
 use super::Child;
-use crate::platform;
+use crate::platform::{self, Blocking};
 
-/// A reader that passes each chunk on when it is asked for the next. So whatever its user does
-/// about an event is done before the caller sees that event, and no chunk waits for more output.
+/// The command's stdout, on its way to ours. It passes each chunk on when it is asked for the next.
+/// So an event is dealt with before the caller sees that event, and no chunk waits for more output.
 pub struct Relay<'a> {
     child: &'a Child,
-    /// Closed at its end, so that a command that is still writing learns that nobody reads.
+    /// The pipe is closed at its end, so that a command that is still writing learns that nobody reads.
     output: Option<PipeReader>,
     held: Vec<u8>,
     /// Why nothing more can be passed on.
     write_error: Option<io::Error>,
-    /// Once the command has exited or a write has failed: what is left of what was in the pipe
-    /// then. To wait for the pipe's end would be to wait for any process that has inherited it.
+    /// The bytes that are left of those that were in the pipe when the command exited or a write
+    /// failed. Waiting for the pipe's end instead would wait for any process that has inherited it.
     last_bytes: Option<u64>,
 }
 
@@ -41,7 +42,7 @@ impl<'a> Relay<'a> {
         self.held.clear();
     }
 
-    /// Waits for output or for the command's exit. `None` while more output may come.
+    /// Waits for output or for the command's exit. Returns `None` while more output may come.
     fn await_last_bytes(&self, output: &PipeReader) -> io::Result<Option<u64>> {
         if self.write_error.is_some() {
             return Ok(platform::unread_bytes(output).or(Some(0)));
@@ -62,6 +63,30 @@ impl Read for Relay<'_> {
         self.last_bytes = self.last_bytes.map(|bytes| bytes - count as u64);
         self.held.extend_from_slice(&buffer[..count]);
         self.output.take_if(|_| count == 0);
+        Ok(count)
+    }
+}
+
+/// Our stdin, on its way to the command's. Like [`Relay`], it passes each chunk on when it is asked
+/// for the next, so a message is dealt with before the command has all of it. Dropping it ends the
+/// command's input.
+pub struct Feed {
+    command: ChildStdin,
+    held: Vec<u8>,
+}
+
+impl Feed {
+    pub(super) fn new(command: ChildStdin) -> Feed {
+        Feed { command, held: Vec::new() }
+    }
+}
+
+impl Read for Feed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.command.write_all(&self.held).inspect_err(|_| platform::close_stdin())?;
+        self.held.clear();
+        let count = Blocking(io::stdin()).read(buffer)?;
+        self.held.extend_from_slice(&buffer[..count]);
         Ok(count)
     }
 }

@@ -2,12 +2,13 @@
 
 use crate::codex::excerpt;
 use crate::json::{Members, Result, Scanner, ShortText, match_bytes};
-use crate::model::event::{Event, Item, Volume};
+use super::Payload;
+use crate::model::event::{Item, Volume};
 use crate::model::{ItemType, Name, Refusal};
 
-pub type Decoded = std::result::Result<Event, Refusal>;
+pub type Decoded = std::result::Result<Payload, Refusal>;
 
-/// Keys come in any order, so a decoder gathers them and speaks at the closing brace.
+/// Keys come in any order, so a decoder gathers their values and decides at the closing brace.
 ///
 /// Where a payload's type comes late, every decoder is offered every key. So no two may take the
 /// same one: a key that several need belongs in [`Common`].
@@ -93,7 +94,8 @@ impl Common {
     }
 }
 
-/// Implements [`Decoder`] from what to do with each key, and what the payload then says.
+/// Implements [`Decoder`]. The first closure says how to read each key, and the second makes the
+/// [`Payload`] from the type of the record, its common keys and its place.
 macro_rules! decoder {
     (
         $type:ident $(usually [$($usual:literal),*])?:

@@ -1,5 +1,6 @@
-//! The copies that Codex keeps for its own display, as far as they tell what no item does.
+//! The copies that Codex keeps for its own display, as far as they say something that no item does.
 
+use super::Payload;
 use super::decoder::decoder;
 use crate::codex::excerpt::Excerpt;
 use crate::json::{Result, Scanner};
@@ -11,10 +12,10 @@ pub struct Notice;
 decoder! {
     Notice usually [b"message"]: |notice, json| {}
     |kind, common, _| match kind {
-        b"user_message" => Event::PromptShown { text_bytes: common.message_bytes.unwrap_or(0) },
-        b"agent_message" => Event::ReplyShown,
-        b"entered_review_mode" => Event::ReviewStarted,
-        _ => Event::GoalUpdated { thread_id: common.thread_id.take() },
+        b"user_message" => Payload::PromptShown { text_bytes: common.message_bytes.unwrap_or(0) },
+        b"agent_message" => Payload::ReplyShown,
+        b"entered_review_mode" => Payload::ReviewStarted,
+        _ => Payload::GoalUpdated { thread_id: common.thread_id.take() },
     }
 }
 
@@ -30,22 +31,22 @@ decoder! {
         },
     }
     |_, common, _| match (common.call_id.take(), shown.session) {
-        (Some(call_id), Some(session)) => Event::SessionShown { call_id, session },
-        _ => Event::Other,
+        (Some(call_id), Some(session)) => Payload::Plain(Event::StillRunning { call_id, session }),
+        _ => Payload::Other,
     }
 }
 
 #[derive(Default)]
-pub struct ItemShown(Option<Event>);
+pub struct ItemShown(Option<Payload>);
 
 decoder! {
     ItemShown usually [b"thread_id", b"turn_id", b"item"]: |shown, json| {
         b"item" => shown.0 = read_item(json)?,
     }
-    |_, _, _| shown.0.take().unwrap_or(Event::Other)
+    |_, _, _| shown.0.take().unwrap_or(Payload::Other)
 }
 
-fn read_item(json: &mut Scanner) -> Result<Option<Event>> {
+fn read_item(json: &mut Scanner) -> Result<Option<Payload>> {
     // A command that a script ran has an id of its own, and any other has that of its tool call.
     let (mut kind, mut is_step, mut command, mut printed) = (None, None, None, 0);
     let mut members = json.object();
@@ -59,10 +60,10 @@ fn read_item(json: &mut Scanner) -> Result<Option<Event>> {
         }
     }
     Ok(match (kind.as_deref(), command) {
-        (Some(b"AgentMessage"), _) => Some(Event::ReplyShown),
-        (Some(b"EnteredReviewMode"), _) => Some(Event::ReviewStarted),
+        (Some(b"AgentMessage"), _) => Some(Payload::ReplyShown),
+        (Some(b"EnteredReviewMode"), _) => Some(Payload::ReviewStarted),
         (Some(b"CommandExecution"), Some(command)) if is_step == Some(true) => {
-            Some(Event::ScriptStep(command.into_command(None), printed))
+            Some(Payload::Plain(Event::ScriptStep(command.into_command(None), printed)))
         }
         _ => None,
     })

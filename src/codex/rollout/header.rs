@@ -1,53 +1,96 @@
-//! `session_meta`: whose thread this is.
+//! `session_meta`: whose thread this is, and where it works.
 
 use std::mem;
 
+use super::Payload;
 use super::decoder::decoder;
-use crate::json::{Result, Scanner};
-use crate::model::event::{Event, Header};
+use crate::codex::excerpt;
+use crate::json::{Result, Scanner, ShortText};
+use crate::model::event::Header;
 use crate::model::{Name, Role};
 
-/// The first release whose turns have ids, and so the first whose forks have a boundary. Shape
-/// cannot tell that in one pass: a recent fork of an old thread starts just as an old fork does.
-const FIRST_WITH_TURN_IDS: (u32, u32) = (0, 100);
+/// The first two numbers of a version.
+pub type Release = (u32, u32);
 
 #[derive(Default)]
-pub struct SessionMeta(Header);
+pub struct SessionMeta {
+    pub id: Option<Name>,
+    pub created_at: Option<ShortText>,
+    /// The release that made the file. A later one may have added to it.
+    pub release: Option<Release>,
+    pub role: Option<Role>,
+    pub forked_from: Option<Name>,
+    /// The thread that started this one, and the thread at the top of that chain.
+    spawned_by: Option<Name>,
+    root: Option<Name>,
+    pub history_is_elsewhere: bool,
+    /// The ordinal of the first record that a subagent did not copy from its parent.
+    pub own_history_ordinal: Option<u64>,
+    /// The facts that only pass through.
+    header: Header,
+}
 
 decoder! {
     SessionMeta: |meta, json| {
-        b"timestamp" => meta.0.created_at = json.short_text()?,
-        b"cli_version" => meta.0.cli_version = Name::read(json)?,
-        b"originator" => meta.0.originator = Name::read(json)?,
-        b"session_id" => meta.0.root = Name::read(json)?,
-        b"forked_from_id" => meta.0.forked_from = Name::read(json)?,
+        b"timestamp" => meta.created_at = json.short_text()?,
+        b"cli_version" => meta.header.cli_version = Name::read(json)?,
+        b"originator" => meta.header.originator = Name::read(json)?,
+        b"session_id" => meta.root = Name::read(json)?,
+        b"forked_from_id" => meta.forked_from = Name::read(json)?,
         b"parent_thread_id" => meta.note_spawner(Name::read(json)?),
-        b"source" => _ = json.member(b"subagent", |json| meta.read_subagent(json).map(Some))?,
-        b"history_base" => meta.0.history_is_elsewhere = json.size_unless_null()?.is_some(),
-        b"subagent_history_start_ordinal" => meta.0.own_history_ordinal = json.number()?.whole(),
+        b"source" => _ = json.fields((), |(), key, json| match key {
+            b"subagent" | b"internal" => meta.read_role(json),
+            _ => json.skip(),
+        })?,
+        b"git" => meta.read_git(json)?,
+        b"history_base" => meta.history_is_elsewhere = json.size_unless_null()?.is_some(),
+        b"subagent_history_start_ordinal" => meta.own_history_ordinal = json.number()?.whole(),
         b"base_instructions" => {
-            meta.0.base_instruction_bytes = json.member(b"text", Scanner::text_bytes)?.unwrap_or(0)
+            meta.header.base_instruction_bytes = json.member(b"text", Scanner::text_bytes)?.unwrap_or(0)
         },
-        b"dynamic_tools" => meta.0.tool_definition_bytes = json.size_unless_null()?.unwrap_or(0),
+        b"dynamic_tools" => meta.header.tool_definition_bytes = json.size_unless_null()?.unwrap_or(0),
     }
     |_, common, _| {
-        let mut header = mem::take(&mut meta.0);
-        let by_link = if header.spawned_by.is_some() { Role::Subagent } else { Role::Main };
-        let release = header.cli_version.as_deref().and_then(release);
-        header.marks_own_turns = release.is_some_and(|release| release >= FIRST_WITH_TURN_IDS);
-        (header.id, header.role) = (common.id.take(), header.role.or(Some(by_link)));
-        header.folder = common.folder.take();
-        Event::Header(Box::new(header))
+        let by_link = if meta.spawned_by.is_some() { Role::Subagent } else { Role::Main };
+        meta.role = meta.role.or(Some(by_link));
+        meta.id = common.id.take();
+        meta.release = meta.header.cli_version.as_deref().and_then(release);
+        meta.header.folder = common.folder.take();
+        Payload::Header(Box::new(mem::take(meta)))
     }
 }
 
 impl SessionMeta {
-    fn note_spawner(&mut self, thread: Option<Name>) {
-        self.0.spawned_by = thread.or(self.0.spawned_by.take());
+    /// The header of a bare rollout, which says nothing but the thread's id and age.
+    pub fn bare(id: Option<Name>, created_at: Option<ShortText>) -> SessionMeta {
+        SessionMeta { id, created_at, role: Some(Role::Main), ..SessionMeta::default() }
     }
 
-    /// `"review"`, `{"other": "guardian"}` or `{"thread_spawn": {...}}`.
-    fn read_subagent(&mut self, json: &mut Scanner) -> Result<()> {
+    pub fn parent(&self) -> Option<&Name> {
+        self.spawned_by.as_ref().or(self.forked_from.as_ref())
+    }
+
+    /// Returns the plain header. What [`super::lineage`] needs stays behind.
+    pub fn take_header(&mut self) -> Box<Header> {
+        let root = self.root.as_ref().filter(|&root| Some(root) != self.id.as_ref());
+        // A user's fork has a parent, but is a task of its own.
+        let above = root.or(self.parent()).filter(|_| self.role != Some(Role::Main));
+        Box::new(Header {
+            id: self.id.clone(),
+            task: above.or(self.id.as_ref()).cloned(),
+            role: self.role,
+            history_is_elsewhere: self.history_is_elsewhere,
+            ..mem::take(&mut self.header)
+        })
+    }
+
+    fn note_spawner(&mut self, thread: Option<Name>) {
+        self.spawned_by = thread.or(self.spawned_by.take());
+    }
+
+    /// Reads `"review"`, `"guardian"`, `{"other": "guardian"}`, `{"thread_spawn": {...}}` or the name
+    /// of any other job for which Codex starts a thread.
+    fn read_role(&mut self, json: &mut Scanner) -> Result<()> {
         let mut kind = None;
         match json.peek()? {
             b'n' => return json.skip(),
@@ -62,16 +105,64 @@ impl SessionMeta {
                 }
             }
         }
-        self.0.role = Some(match kind.as_deref() {
+        self.role = Some(match kind.as_deref() {
             Some(b"review") => Role::Review,
             Some(b"guardian") => Role::ApprovalReview,
             _ => Role::Subagent,
         });
         Ok(())
     }
+
+    fn read_git(&mut self, json: &mut Scanner) -> Result<()> {
+        let mut members = json.object();
+        while let Some(key) = members.next(json)? {
+            match key {
+                b"branch" => self.header.branch = Name::read(json)?,
+                b"repository_url" => {
+                    self.header.repository = excerpt::read_path(json)?.and_then(|url| repository(&url));
+                }
+                _ => json.skip()?,
+            }
+        }
+        Ok(())
+    }
 }
 
-fn release(version: &[u8]) -> Option<(u32, u32)> {
+fn release(version: &[u8]) -> Option<Release> {
     let mut numbers = str::from_utf8(version).ok()?.split('.').map(str::parse);
     Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+}
+
+/// Returns `host/owner/name` for every way of spelling a remote, without its login, port or query.
+fn repository(url: &[u8]) -> Option<Vec<u8>> {
+    let url = str::from_utf8(url).ok()?.trim();
+    let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
+    // A password may hold a slash, so everything up to the last `@` counts as the login.
+    let rest = rest.rsplit('@').next()?.split(['?', '#']).next()?;
+    let (host, path) = match rest.split_once(if scheme.is_empty() { ':' } else { '/' }) {
+        // A single letter is a Windows drive.
+        Some((host, path)) if host.len() > 1 => (host.split(':').next()?, path.trim_matches('/')),
+        _ => ("", rest.trim_end_matches('/')),
+    };
+    let separator = if host.is_empty() { "" } else { "/" };
+    let name = format!("{}{separator}{}", host.to_lowercase(), path.trim_end_matches(".git"));
+    (!name.is_empty()).then(|| name.into_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_spelling_of_a_remote_gives_one_name() {
+        for url in [
+            "https://git.example.test/ann/kiln.git",
+            "https://ann:pa/ss@word@Git.Example.test/ann/kiln/",
+            "https://git.example.test/ann/kiln?token=opensesame",
+            "ssh://git@git.example.test:2222/ann/kiln.git",
+            "git@git.example.test:ann/kiln.git",
+        ] {
+            assert_eq!(super::repository(url.as_bytes()).unwrap(), b"git.example.test/ann/kiln");
+        }
+        assert_eq!(super::repository(b"/srv/git/kiln.git").unwrap(), b"/srv/git/kiln");
+        assert_eq!(super::repository(b""), None);
+    }
 }

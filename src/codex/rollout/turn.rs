@@ -1,23 +1,45 @@
-//! Where turns begin and end, and the settings that they run under.
+//! The records that start and end turns, give their settings, and replace their context.
 
-use super::decoder::decoder;
-use crate::model::event::{Event, TurnContext, TurnKind, TurnStart};
+use std::mem;
+
+use super::Payload;
+use super::decoder::{Common, Decoder, Place, decoder};
+use super::message::Message;
+use crate::codex::content::Failure;
+use crate::json::{Result, Scanner};
+use crate::model::event::{AgentSettings, Event, Input};
 use crate::model::{Name, Status};
 
+/// The number of items that keep their names through a compaction. Further ones count as its own.
+const MAX_KEPT: usize = 1024;
+
 #[derive(Default)]
-pub struct Start {
-    root_turn_id: Option<Name>,
-    started_at: Option<i64>,
-    window_tokens: Option<u64>,
+pub struct TurnStart {
+    pub turn_id: Option<Name>,
+    pub root_turn_id: Option<Name>,
+    pub kind: TurnKind,
+    /// The start in seconds since 1970. A fork's copy keeps it, unlike the record's timestamp.
+    pub started_at: Option<i64>,
+    pub window_tokens: Option<u64>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum TurnKind {
+    #[default]
+    Ordinary,
+    /// A migration added the turn's markers.
+    MarkedAfterwards,
+    /// The turn comes from another agent's session, and Codex made no request for it.
+    Imported,
 }
 
 decoder! {
-    Start usually [b"turn_id", b"model_context_window"]: |start, json| {
+    TurnStart usually [b"turn_id", b"model_context_window"]: |start, json| {
         b"turn_attribution" => start.root_turn_id = json.member(b"root_turn_id", Name::read)?,
         b"started_at" => start.started_at = json.number()?.whole(),
         b"model_context_window" => start.window_tokens = json.number()?.whole(),
     }
-    |_, common, _| Event::TurnStarted(TurnStart {
+    |_, common, _| Payload::TurnStarted(TurnStart {
         kind: match common.turn_id.as_deref() {
             Some(id) if id.starts_with(b"rollout-") => TurnKind::MarkedAfterwards,
             Some(id) if id.starts_with(b"external-import-turn-") => TurnKind::Imported,
@@ -25,28 +47,32 @@ decoder! {
         },
         turn_id: common.turn_id.take(),
         root_turn_id: start.root_turn_id.take().or(common.root_turn_id.take()),
-        started_at: start.started_at,
-        window_tokens: start.window_tokens,
+        ..*start
     })
 }
 
-#[derive(Default)]
-pub struct End {
-    has_error: bool,
+pub struct TurnEnd {
+    pub turn_id: Option<Name>,
+    pub status: Status,
+    pub failure: Failure,
 }
+
+#[derive(Default)]
+pub struct End(Option<Failure>);
 
 decoder! {
     End usually [b"turn_id", b"last_agent_message"]: |end, json| {
-        b"error" => end.has_error = json.size_unless_null()?.is_some(),
+        b"error" => end.0 = Failure::read(json)?,
     }
-    |kind, common, _| Event::TurnEnded {
+    |kind, common, _| Payload::TurnEnded(TurnEnd {
         turn_id: common.turn_id.take(),
         status: match kind {
             b"turn_aborted" => Status::Aborted,
-            _ if end.has_error => Status::Failed,
+            _ if end.0.is_some() => Status::Failed,
             _ => Status::Completed,
         },
-    }
+        failure: end.0.take().unwrap_or_default(),
+    })
 }
 
 #[derive(Default)]
@@ -58,7 +84,15 @@ decoder! {
     Rollback: |rollback, json| {
         b"num_turns" => rollback.turns = json.number()?.whole(),
     }
-    |_, _, _| Event::RolledBack { turns: rollback.turns.unwrap_or(0) }
+    |_, _, _| Payload::Plain(Event::RolledBack { calls: rollback.turns.unwrap_or(0) })
+}
+
+pub struct TurnContext {
+    pub turn_id: Option<Name>,
+    pub settings: AgentSettings,
+    pub schema_bytes: Option<u64>,
+    /// Codex lets every tool's output exceed the limit by a fifth, and not only a script's.
+    pub outputs_have_slack: bool,
 }
 
 #[derive(Default)]
@@ -74,11 +108,14 @@ decoder! {
         b"final_output_json_schema" => context.schema_bytes = json.size_unless_null()?,
         b"truncation_policy" => context.has_truncation_policy = json.size_unless_null()?.is_some(),
     }
-    |_, common, _| Event::TurnContext(TurnContext {
+    |_, common, _| Payload::TurnContext(TurnContext {
         turn_id: common.turn_id.take(),
-        model: common.model.take(),
-        effort: context.effort.take(),
-        folder: common.folder.take(),
+        settings: AgentSettings {
+            folder: common.folder.take(),
+            model: common.model.take(),
+            effort: context.effort.take(),
+            service_tier: None,
+        },
         schema_bytes: context.schema_bytes,
         // The releases that write the policy are those that apply it loosely to every tool.
         outputs_have_slack: context.has_truncation_policy,
@@ -99,9 +136,48 @@ decoder! {
             _ => json.skip(),
         })?,
     }
-    |_, common, _| Event::SettingsApplied {
+    |_, common, _| Payload::SettingsApplied {
         thread_id: common.thread_id.take(),
         model: settings.model.take(),
         service_tier: settings.service_tier.take(),
     }
+}
+
+#[derive(Default)]
+pub struct Compacted {
+    kept: Vec<Input>,
+}
+
+decoder! {
+    Compacted: |compacted, json| {
+        b"replacement_history" => compacted.kept = read_history(json)?,
+    }
+    |_, common, place| {
+        for input in &mut compacted.kept {
+            input.item.line = place.line;
+        }
+        let has_summary = common.message_bytes > Some(0);
+        Payload::Compacted { has_summary, kept: mem::take(&mut compacted.kept) }
+    }
+}
+
+/// Returns the items that a compaction keeps. The summary is not among them, because its size is
+/// whatever the next request's input leaves over.
+fn read_history(json: &mut Scanner) -> Result<Vec<Input>> {
+    let mut kept = Vec::new();
+    let mut items = json.array();
+    while items.next(json)? {
+        let mut message = Message::default();
+        let mut common = Common::default();
+        message.read_rest(&mut json.object(), &mut common, json)?;
+        let kind = common.kind;
+        let place = Place { line: 0, bytes: 0 };
+        if let Some(kind @ (b"message" | b"agent_message" | b"additional_tools")) = kind.as_deref()
+            && !message.is_summary()
+            && let Ok(Payload::Inputs { inputs, .. }) = message.finish(kind, &mut common, place)
+        {
+            kept.extend(inputs.into_iter().take(MAX_KEPT - kept.len()));
+        }
+    }
+    Ok(kept)
 }

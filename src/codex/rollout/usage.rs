@@ -1,18 +1,117 @@
-//! The records of what a request was billed.
+//! The records of what a request was billed, and of how much quota is left.
 
+use jiff::{SignedDuration, Timestamp};
+
+use super::Payload;
 use super::decoder::decoder;
 use crate::codex::counters::{Counters, Info};
-use crate::model::event::{Event, UsageRecord};
-use crate::model::{Counter, Name};
+use crate::json::{Result, Scanner, ShortText, match_bytes};
+use crate::model::event::{Event, Quota};
+use crate::model::{Counter, Name, Reading, Tokens, Usage, time};
+use crate::redact::{self, Printable};
 
 #[derive(Default)]
-pub struct Count(Info);
+pub struct Count {
+    info: Info,
+    limits: Option<RateLimits>,
+}
 
 decoder! {
     Count usually [b"info", b"rate_limits"]: |count, json| {
-        b"info" => count.0.read(json)?,
+        b"info" => count.info.read(json)?,
+        b"rate_limits" => count.limits = RateLimits::read(json)?,
     }
-    |_, _, _| Event::TokenCount(count.0.checked()?)
+    |_, _, _| Payload::TokenCount(count.info.checked()?.map(Box::new), count.limits.take())
+}
+
+/// The `rate_limits` of a `token_count`. Which window is `primary` says nothing of its length.
+#[derive(Default)]
+pub struct RateLimits {
+    limit: Option<ShortText>,
+    plan: Option<ShortText>,
+    meters: [Option<Meter>; 2],
+}
+
+#[derive(Clone, Copy)]
+struct Meter {
+    used_percent: f64,
+    minutes: u32,
+    /// The reset in seconds since 1970, or in older releases in seconds after the record.
+    resets: u32,
+    is_relative: bool,
+}
+
+impl RateLimits {
+    /// Returns `None` if there is neither a plan nor a window that can be placed in time.
+    fn read(json: &mut Scanner) -> Result<Option<RateLimits>> {
+        let mut limits = RateLimits::default();
+        let mut members = json.object();
+        while let Some(key) = members.next(json)? {
+            match_bytes! { match key {
+                b"limit_id" => json.short_text_into(&mut limits.limit)?,
+                b"primary" => limits.meters[0] = Meter::read(json)?,
+                b"secondary" => limits.meters[1] = Meter::read(json)?,
+                b"plan_type" => json.short_text_into(&mut limits.plan)?,
+                _ => json.skip()?,
+            }}
+        }
+        let says_something = limits.plan.is_some() || limits.meters.iter().any(Option::is_some);
+        Ok(says_something.then_some(limits))
+    }
+
+    /// `written_at` is the record's timestamp. It is parsed only if that is needed.
+    pub fn into_quota(self, written_at: Option<ShortText>, wants_time: bool) -> Quota {
+        let record_time = || time::parse(&written_at?);
+        let plan = self.plan.map(|plan| redact::name(&plan));
+        // The releases that name no limit know only this one.
+        let limit = self.limit.map_or_else(|| Printable::trusted("codex"), |it| redact::name(&it));
+        let reading = |meter: Meter| {
+            let origin = if meter.is_relative { record_time()?.as_second() } else { 0 };
+            let origin = Timestamp::from_second(origin).ok()?;
+            Some(Reading {
+                limit: limit.clone(),
+                // Some releases say 299 and 10079 for five hours and a week.
+                window_minutes: u64::from(meter.minutes) + u64::from(meter.minutes % 60 == 59),
+                used_percent: meter.used_percent,
+                resets_at: origin.checked_add(SignedDuration::from_secs(meter.resets.into())).ok()?,
+                plan: plan.clone(),
+            })
+        };
+        let readings = self.meters.into_iter().flatten().filter_map(reading).collect();
+        Quota { readings, at: wants_time.then(record_time).flatten(), plan }
+    }
+}
+
+impl Meter {
+    fn read(json: &mut Scanner) -> Result<Option<Meter>> {
+        let (mut used, mut minutes, mut resets_at, mut resets_in) = (None, None, None, None);
+        let mut members = json.object();
+        while let Some(key) = members.next_of(&[b"used_percent", b"window_minutes", b"resets_at"], json)? {
+            match_bytes! { match key {
+                b"used_percent" => used = json.decimal()?.filter(|it| (0.0..=1000.0).contains(it)),
+                b"window_minutes" => minutes = json.number()?.whole(),
+                b"resets_at" => resets_at = json.number()?.whole(),
+                b"resets_in_seconds" => resets_in = json.number()?.whole(),
+                _ => json.skip()?,
+            }}
+        }
+        let (Some(used_percent), Some(minutes), Some(resets)) = (used, minutes, resets_at.or(resets_in))
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Meter { used_percent, minutes, resets, is_relative: resets_at.is_none() }))
+    }
+}
+
+/// A `token_usage_record`, of which there is one for each response.
+pub struct UsageRecord {
+    pub thread_id: Option<Name>,
+    pub root_turn_id: Option<Name>,
+    pub response_id: Option<Name>,
+    pub model: Option<Name>,
+    pub usage: Usage,
+    /// The thread's input tokens so far.
+    pub total_input: Option<Tokens>,
 }
 
 #[derive(Default)]
@@ -28,8 +127,8 @@ decoder! {
         b"usage" => record.usage.read(json)?,
         b"thread_token_usage" => record.total.read(json)?,
     }
-    |_, common, _| record.usage.of_request()?.map_or(Event::Other, |usage| {
-        Event::UsageRecord(Box::new(UsageRecord {
+    |_, common, _| record.usage.of_request()?.map_or(Payload::Other, |usage| {
+        Payload::UsageRecord(Box::new(UsageRecord {
             thread_id: common.thread_id.take(),
             root_turn_id: common.root_turn_id.take(),
             response_id: record.response_id.take(),
@@ -40,6 +139,7 @@ decoder! {
     })
 }
 
+/// A response of the approval reviewer, which is in the reviewer's own rollout too.
 #[derive(Default)]
 pub struct ApprovalReview {
     usage: Counters,
@@ -56,7 +156,9 @@ decoder! {
         })?,
     }
     |_, _, _| match (review.reviewer.take(), review.usage.of_request()) {
-        (Some(model), Ok(Some(usage))) => Event::ApprovalReview { model, usage },
-        _ => Event::Other,
+        (Some(model), Ok(Some(usage))) => {
+            Payload::Plain(Event::ApprovalReview { model, usage: Box::new(usage) })
+        }
+        _ => Payload::Other,
     }
 }

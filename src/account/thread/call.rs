@@ -1,0 +1,232 @@
+//! The items of the call that is being read.
+
+use std::cmp::Reverse;
+use std::mem;
+
+use super::tools::{Answered, Tools, Unanswered};
+use crate::account::Wants;
+use crate::account::context::{Attribution, SizedOutput};
+use crate::account::items::{ItemId, Items, Part};
+use crate::account::tally::TallyBuilder;
+use crate::json::ShortText;
+use crate::model::event::{Input, Item, ToolCall, ToolOutput};
+use crate::model::{Call, Category, Counter, ItemLine, ItemType, Pending};
+use crate::redact::{self, Printable};
+
+/// What the response that is under way has done.
+#[derive(Clone, Copy, Default)]
+enum ResponseWork {
+    #[default]
+    Nothing,
+    OnlyWaited(ItemId),
+    Worked,
+}
+
+/// Between two calls, this collects what the next one will take over.
+pub struct CallBuilder {
+    pub call: Box<Call>,
+    pub items: Items,
+    pub tools: Tools,
+    pub attribution: Attribution,
+    pub outputs_have_slack: bool,
+    tally: TallyBuilder<ItemId>,
+    response: ResponseWork,
+    /// The latest item, if it is a reply. It is not tallied yet, since a compaction may follow and
+    /// show that it was a summary.
+    last_reply: Option<ItemId>,
+}
+
+impl CallBuilder {
+    pub fn new(items: Items, attribution: Attribution, top: usize) -> CallBuilder {
+        CallBuilder {
+            call: Box::default(),
+            items,
+            tools: Tools::default(),
+            attribution,
+            outputs_have_slack: false,
+            tally: TallyBuilder::new(top),
+            response: ResponseWork::Nothing,
+            last_reply: None,
+        }
+    }
+
+    pub fn input(&mut self, input: Input) {
+        let item = self.add_to_context(input);
+        self.tally_item(item);
+    }
+
+    /// Returns the item that the response waited on, if it did nothing else.
+    pub fn end_response(&mut self) -> Option<ItemId> {
+        match mem::take(&mut self.response) {
+            ResponseWork::OnlyWaited(item) => Some(item),
+            ResponseWork::Nothing | ResponseWork::Worked => None,
+        }
+    }
+
+    pub fn origin(&mut self, item: ItemId) -> Option<Printable> {
+        self.items.description(Part { item, step: None }).origin.clone()
+    }
+
+    pub fn reply(&mut self, item: Item) {
+        let bytes = item.text_bytes;
+        let item = self.add(item, Some(Category::Assistant));
+        self.attribution.model_output(Some((item, bytes)), false);
+        self.last_reply = Some(item);
+    }
+
+    pub fn model_output(&mut self, item: Item) {
+        let is_search = item.kind == ItemType::WebSearch;
+        let is_reasoning = item.kind == ItemType::Reasoning;
+        // The only other kind is a generated image, whose bytes say nothing of its tokens.
+        let bytes = if is_reasoning || is_search { item.bytes } else { 0 };
+        let category = if is_reasoning { Category::Reasoning } else { Category::Assistant };
+        let item = self.add(item, Some(category));
+        self.attribution.model_output(Some((item, bytes)), is_search);
+        if !is_reasoning {
+            self.response = ResponseWork::Worked;
+        }
+        self.tally_item(item);
+    }
+
+    pub fn bookkeeping(&mut self, item: Item) {
+        let item = self.add(item, None);
+        self.tally_item(item);
+    }
+
+    pub fn tool_call(&mut self, call: ToolCall, since: Option<ShortText>) {
+        let item = self.add_tool(call.item);
+        self.items[item].is_script = call.is_script;
+        self.attribution.model_output(Some((item, call.argument_bytes)), false);
+        self.response = match self.response {
+            ResponseWork::Nothing | ResponseWork::OnlyWaited(_) if call.is_wait => {
+                ResponseWork::OnlyWaited(item)
+            }
+            _ => ResponseWork::Worked,
+        };
+        if let Some(oldest) = self.tools.call(Unanswered { item, since }, call.polls, &mut self.items) {
+            self.tally_item(oldest);
+        }
+    }
+
+    pub fn tool_output(&mut self, output: ToolOutput) {
+        let tool = self.tools.answer(&output, &mut self.items).unwrap_or_else(|| {
+            let (orphan, is_counted) = self.tools.orphan(&output);
+            if !is_counted {
+                // The record of the call is lost, but the model must have made one.
+                self.attribution.model_output(None, false);
+            }
+            Answered { item: self.add_tool(orphan), is_counted }
+        });
+        let open = &mut self.items[tool.item];
+        let is_further = open.item.output_bytes.is_some();
+        open.add_output(&output);
+        let category = open.category.unwrap_or_default();
+        let has_slack = open.is_script || self.outputs_have_slack;
+        let mut step_sizes = Vec::new();
+        if open.is_script && !is_further {
+            let ran = self.tools.take_script_steps();
+            if !ran.is_empty() || !output.printed.is_empty() {
+                step_sizes = open.step_sizes(ran, &output.printed);
+                self.items.note_growth(tool.item);
+            }
+        }
+        self.attribution.add_output(SizedOutput {
+            item: tool.item,
+            category,
+            volume: output.volume,
+            step_sizes: &step_sizes,
+            has_slack,
+            is_further,
+        });
+        if let Some(oldest) = self.tools.keep(tool) {
+            self.tally_tool(oldest);
+        }
+    }
+
+    /// What a compaction keeps has been counted as items already, and gets no lines again.
+    pub fn compaction(&mut self, last_reply_is_summary: bool, is_own: bool, kept: Vec<Input>) {
+        if let Some(summary) = self.last_reply.filter(|_| last_reply_is_summary) {
+            self.items[summary].item.kind = ItemType::Other;
+        }
+        self.tally_reply();
+        self.attribution.compact(is_own, &mut self.items);
+        for input in kept {
+            let item = self.add_to_context(input);
+            self.items[item].owner = None;
+        }
+    }
+
+    /// Ends the call, and returns it with its items and its context.
+    pub fn end(&mut self, wants: Wants) -> Box<Call> {
+        self.tally_reply();
+        self.response = ResponseWork::Nothing;
+        while let Some(tool) = self.tools.close_oldest() {
+            self.tally_tool(tool);
+        }
+        let mut call = mem::take(&mut self.call);
+        while let Some(Unanswered { item, since }) = self.tools.give_up(&self.items) {
+            self.tally_item(item);
+            let since = since.map(|at| redact::name(&at));
+            call.pending.push(Pending { item: self.items.summary(item), since });
+        }
+        call.input_text_bytes = self.tally.user_text_bytes;
+        if wants.only_thread_lists && call.spend.usage.is_some() {
+            self.tally.largest.clear();
+        }
+        call.tally = self.tally.take(|item| self.items.summary(item));
+        if let Some((context, misses)) = self.attribution.end_call(&mut self.items) {
+            let knows_cached = call.spend.usage.is_some_and(|it| it.get(Counter::Cached).is_some());
+            call.context = Some(context);
+            call.cache = knows_cached.then_some(misses);
+        }
+        call
+    }
+
+    /// Ends the items that nothing refers to any more, and passes their lines to `take`.
+    pub fn sweep(&mut self, take: impl FnMut(Box<ItemLine>)) {
+        let waited = if let ResponseWork::OnlyWaited(item) = self.response { Some(item) } else { None };
+        let own = self.tally.largest.iter().copied().chain(self.last_reply).chain(waited);
+        self.items.sweep(own.chain(self.tools.ids()).chain(self.attribution.ids()), take);
+    }
+
+    #[inline]
+    fn add(&mut self, item: Item, category: Option<Category>) -> ItemId {
+        self.tally_reply();
+        self.items.add(item, category)
+    }
+
+    fn add_to_context(&mut self, input: Input) -> ItemId {
+        if let Some(meter) = self.attribution.meter.as_mut().filter(|_| input.is_base_instructions) {
+            meter.note_instructions_item();
+        }
+        let item = self.add(input.item, Some(input.category));
+        self.attribution.add_input(item, input.category, input.volume);
+        item
+    }
+
+    fn add_tool(&mut self, item: Item) -> ItemId {
+        let is_command = item.kind == ItemType::CommandExecution;
+        let category = if is_command { Category::CommandOutput } else { Category::ToolOutput };
+        self.add(item, Some(category))
+    }
+
+    fn tally_reply(&mut self) {
+        if let Some(reply) = self.last_reply.take() {
+            self.tally_item(reply);
+        }
+    }
+
+    /// Adds to the tally an item whose size is final.
+    fn tally_item(&mut self, item: ItemId) {
+        self.tally_tool(Answered { item, is_counted: false });
+    }
+
+    fn tally_tool(&mut self, Answered { item: id, is_counted }: Answered) {
+        let item = &self.items[id].item;
+        if !is_counted {
+            self.tally.count(item);
+        }
+        self.tally.measure(item);
+        self.tally.largest.offer((Reverse(item.bytes), id.order), || id);
+    }
+}

@@ -1,0 +1,148 @@
+//! What every command has to work with, and the one loop that reads its inputs.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::io::Read;
+use std::sync::Arc;
+
+use super::console::{Console, Severity};
+use super::options::Options;
+use super::progress::Meter;
+use super::Environment;
+use crate::account::{Settings, Wants};
+use crate::codex::Contents;
+use crate::join::{Index, Matcher, SumJoin};
+use crate::model::{Refusal, Summary, Warning};
+use crate::read::{self, Input, Progress};
+
+const EXPECTED: &str = "expected a Codex SDK Turn, `codex exec --json` events or a rollout file";
+
+pub struct Job<'a, 'b> {
+    pub options: &'a Options,
+    pub environment: &'a Environment,
+    pub stdin: &'a mut dyn Read,
+    pub console: &'a mut Console<'b>,
+}
+
+impl Job<'_, '_> {
+    pub fn index(&self) -> Index {
+        self.options.index(self.environment)
+    }
+
+    /// Returns the PATH arguments. If there are none and nothing is piped in, it is the Codex home.
+    pub fn paths_or_home(&mut self) -> Option<Vec<OsString>> {
+        let is_piped = !self.environment.stdin_is_terminal && !self.environment.stdin_is_null;
+        let home = self.options.sessions.as_ref().or(self.environment.codex_home.as_ref());
+        match home.filter(|_| self.options.operands.is_empty() && !is_piped) {
+            Some(home) if home.is_dir() => Some(vec![home.into()]),
+            Some(home) => {
+                self.console.warn(format_args!("no PATH is given, and there is no {}", home.display()));
+                None
+            }
+            None => Some(self.options.operands.clone()),
+        }
+    }
+
+    /// Reads each input to its end, reports whatever is wrong with it, and passes the rest to `take`.
+    pub fn read(
+        &mut self,
+        inputs: &[Input],
+        settings: &Settings,
+        take: &mut dyn FnMut(&Input, Progress, &mut Console),
+    ) {
+        let Job { options, stdin, console, .. } = self;
+        console.meter = Meter::on_terminal(|| inputs.iter().map(|input| input.size).sum());
+        // A check must see all of the input, even if no one reads the output.
+        let is_checked = options.strict || !options.budgets.is_empty();
+        // The rollouts of matched calls are not inputs, so their damage is not the user's to mend.
+        let reports_damage = !settings.wants.only_wanted_calls;
+        read::read_all(inputs, *stdin, settings, options.jobs(), &mut |input, progress| {
+            if console.is_closed() && !is_checked {
+                return false;
+            }
+            let mut error = None;
+            match &progress {
+                Progress::Summary(Summary::Warning { warning: Warning::Refused(Refusal::HookInput), .. }) => {
+                    console.note_hook_input();
+                }
+                Progress::Summary(Summary::Warning { line, warning }) if reports_damage => {
+                    let fails = options.strict && matches!(warning, Warning::Damaged(_) | Warning::Refused(_));
+                    let severity = if fails { Severity::Failure } else { Severity::Warning };
+                    console.complain(severity, format_args!("{}:{line}: {warning}", input.name()));
+                }
+                Progress::BeforeRead(bytes) => console.note_read(*bytes),
+                Progress::Ended(Err(cause)) => error = Some(cause.to_string()),
+                Progress::Ended(Ok(Contents::NothingRecognised)) if !console.is_hook => {
+                    error = Some(format!("nothing recognised; {EXPECTED}"));
+                }
+                _ => {}
+            }
+            take(input, progress, console);
+            if let Some(error) = error {
+                console.error(format_args!("{}: {error}", input.name()));
+            }
+            !console.is_closed() || is_checked
+        });
+    }
+
+    /// Reads `paths` for a sum, and passes each call's tokens to `take` once. The order of the four
+    /// steps is explained in `join/`.
+    pub fn read_for_sum(&mut self, paths: &[OsString], settings: &Settings, take: &mut dyn FnMut(Summary)) {
+        let settings = Settings { claims: Some(Arc::default()), ..settings.clone() };
+        let errors = self.console.errors();
+        let (others, mut rollouts) = read::inputs_for_sum(paths, &mut |it| self.console.warn(format_args!("{it}")));
+        let mut index = self.index();
+        for (thread, path) in rollouts.iter().filter_map(|it| it.thread.clone().zip(it.path())) {
+            index.add_given(thread, path);
+        }
+        let mut join = SumJoin::new(Matcher::new(index, &settings), &settings, self.options.for_stored_lines());
+        self.read_into(&mut join, &others, &settings, take);
+
+        let given: HashSet<_> = rollouts.iter().filter_map(Input::path).collect();
+        let wanted = join.wanted_files().filter(|path| !given.contains(path));
+        let mut wanted: Vec<_> = wanted.map(|path| Input::rollout_at(path.to_owned())).collect();
+        // A rollout whose last record is older than `--since` cannot hold a selected request.
+        let since = settings.calendar.as_ref().and_then(|calendar| calendar.since);
+        if let Some(since) = since.filter(|_| !self.options.strict) {
+            let may_matter = |input: &Input| input.path().and_then(read::last_record_time).is_none_or(|last| last >= since);
+            rollouts.retain(may_matter);
+            wanted.retain(may_matter);
+        }
+        self.read_into(&mut join, &rollouts, &settings, take);
+
+        let wants = Wants { only_wanted_calls: true, threads: false, ..settings.wants };
+        let for_wanted = Settings { wants, top: 0, ..settings.clone() };
+        self.read(&wanted, &for_wanted, &mut |_, progress, _| match progress {
+            Progress::Summary(Summary::Call(_) | Summary::Warning { .. }) => {}
+            Progress::Summary(summary) => take(summary),
+            _ => {}
+        });
+
+        if let Err(error) = join.finish(take) {
+            self.console.error(format_args!("cannot use a temporary file: {error}"));
+        }
+        if self.console.errors() > errors {
+            take(Summary::Warning { line: 0, warning: Warning::Unreadable });
+        }
+    }
+
+    fn read_into(&mut self, join: &mut SumJoin, inputs: &[Input], settings: &Settings, take: &mut dyn FnMut(Summary)) {
+        self.read(inputs, settings, &mut |input, progress, console| match progress {
+            Progress::Summary(summary) => join.add(summary, input.thread.is_some(), take),
+            other => follow(&mut join.matcher, &other, console),
+        });
+    }
+}
+
+/// Tells the matcher when files may have changed, and when an input has ended.
+pub fn follow(matcher: &mut Matcher, progress: &Progress, console: &mut Console) {
+    match progress {
+        Progress::CaughtUp => matcher.index().refresh(),
+        Progress::Ended(_) => {
+            if let Err(error) = matcher.end_input() {
+                console.error(format_args!("cannot use a temporary file: {error}"));
+            }
+        }
+        _ => {}
+    }
+}

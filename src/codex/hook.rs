@@ -1,0 +1,85 @@
+//! What Codex sends to a hook on stdin, and what a hook may answer.
+//!
+//! The input holds the prompt, the last reply and the output of tools. None of that is kept.
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::json::Scanner;
+use crate::model::Name;
+use crate::redact::Printable;
+
+const EVENT_KEY: &[u8] = b"hook_event_name";
+const MAX_PATH_BYTES: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum HookEvent {
+    /// A call has ended. Its rollout has all of its usage, but not its end marker.
+    Stop,
+    PromptSubmitted,
+    Other,
+}
+
+pub struct HookInput {
+    pub event: HookEvent,
+    pub rollout: Option<PathBuf>,
+    pub turn_id: Option<Printable>,
+}
+
+impl HookInput {
+    /// Returns `None` if `text` is not a hook's input.
+    pub fn read(text: impl Read) -> Option<HookInput> {
+        let mut event = None;
+        let mut rollout = None;
+        let mut turn_id = None;
+        let read = Scanner::new(text).fields((), |(), key, json| {
+            match key {
+                EVENT_KEY => event = json.short_text()?,
+                b"turn_id" => turn_id = Name::read(json)?,
+                b"transcript_path" => {
+                    rollout = json.text(MAX_PATH_BYTES)?.map(|it| String::from_utf8_lossy(it.head).into_owned());
+                }
+                _ => json.skip()?,
+            }
+            Ok(())
+        });
+        let event = match read.ok().and(event.as_deref())? {
+            b"Stop" => HookEvent::Stop,
+            b"UserPromptSubmit" => HookEvent::PromptSubmitted,
+            _ => HookEvent::Other,
+        };
+        Some(HookInput { event, rollout: rollout.map(PathBuf::from), turn_id: turn_id.map(|id| id.redacted()) })
+    }
+}
+
+/// Returns whether `start` is the start of a hook's input.
+pub fn is_input(start: &[u8]) -> bool {
+    let mut has_event = false;
+    // The start may break off anywhere, so an error after the key does not matter.
+    let _ = Scanner::new(start).fields((), |(), key, json| {
+        has_event |= key == EVENT_KEY;
+        json.skip()
+    });
+    has_event
+}
+
+#[derive(Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum Reply {
+    Message { system_message: String },
+    Refusal { decision: &'static str, reason: String },
+}
+
+impl Reply {
+    /// Codex shows this to the user, and does not send it to the model.
+    pub fn message(text: String) -> Reply {
+        Reply::Message { system_message: text }
+    }
+
+    /// Codex refuses the prompt, and makes no request.
+    pub fn refusal(reason: String) -> Reply {
+        Reply::Refusal { decision: "block", reason }
+    }
+}

@@ -1,0 +1,159 @@
+//! Translates the events of `codex exec --json`, and whole SDK Turns, into plain events.
+
+use crate::codex::content::Failure;
+use crate::codex::counters::TokenCount;
+use crate::codex::requests::Requests;
+use crate::model::event::{AgentSettings, CallEnd, CallId, CallStart, Item, Record, StreamEvent};
+use crate::model::{ItemType, Name, Source, Status, Usage};
+
+/// One input has at most one call of each kind open.
+const EXEC_CALL: CallId = 0;
+const TURN: CallId = 1;
+
+pub enum ExecEvent {
+    ThreadStarted(Option<Name>),
+    TurnStarted,
+    ItemStarted(Item),
+    ItemCompleted(Item),
+    /// The usage is the thread's running total.
+    TurnEnded(Status, Option<Box<Usage>>, Option<Failure>),
+
+    // Only releases up to 0.42 write the next five. They may write no end marker.
+    UnmarkedRun { thread_id: Option<Name>, model: Option<Name> },
+    Prompt { text_bytes: u64 },
+    Request(Box<Usage>),
+    TokenCount(Option<Box<TokenCount>>),
+    FatalError,
+
+    /// A list of items begins, in a record that may turn out to be a Turn. A Turn can be of any
+    /// size, so its items are passed on as they are read.
+    TurnItemsBegin,
+    TurnItem(Item),
+    Turn(Box<CallStart>, Box<CallEnd>),
+    Other,
+}
+
+impl ExecEvent {
+    /// Returns false for the items of a record that may still prove to be something else.
+    pub fn is_certain(&self) -> bool {
+        !matches!(self, ExecEvent::TurnItemsBegin | ExecEvent::TurnItem(_))
+    }
+}
+
+type Take<'a> = &'a mut dyn FnMut(Record);
+
+#[derive(Default)]
+pub struct Exec {
+    /// The thread that the stream named last.
+    thread_id: Option<Name>,
+    call: Option<Box<OpenCall>>,
+}
+
+#[derive(Default)]
+struct OpenCall {
+    end: CallEnd,
+    has_turn_started: bool,
+    is_unmarked: bool,
+    has_failed: bool,
+    ends_on_reply: bool,
+    requests: Requests,
+}
+
+impl Exec {
+    pub fn add(&mut self, event: ExecEvent, take: Take) {
+        let send = |take: Take, event| take(Record::Stream(EXEC_CALL, event));
+        match event {
+            ExecEvent::ThreadStarted(thread_id) => _ = self.begin_stream(thread_id, None, take),
+            ExecEvent::UnmarkedRun { thread_id, model } => {
+                self.begin_stream(thread_id, model, take).is_unmarked = true;
+            }
+            ExecEvent::TurnStarted => {
+                if self.call.as_ref().is_some_and(|call| call.has_turn_started) {
+                    self.end_call(Status::Incomplete, take);
+                }
+                self.open_call(None, take).has_turn_started = true;
+            }
+            ExecEvent::ItemStarted(item) => {
+                self.open_call(None, take).ends_on_reply &= !item.kind.awaits_result();
+                send(take, StreamEvent::ItemStarted(item));
+            }
+            ExecEvent::ItemCompleted(item) => {
+                let call = self.open_call(None, take);
+                call.ends_on_reply &= !item.kind.awaits_result();
+                call.ends_on_reply |= item.kind == ItemType::AgentMessage;
+                send(take, StreamEvent::ItemCompleted(item));
+            }
+            ExecEvent::TurnEnded(status, total, failure) => {
+                let end = &mut self.open_call(None, take).end;
+                end.links.running_total = total.map(|total| *total);
+                if let Some(failure) = failure {
+                    end.links.error_digest = failure.digest;
+                    end.error = failure.code;
+                }
+                self.end_call(status, take);
+            }
+            ExecEvent::Prompt { text_bytes } => {
+                self.open_call(None, take).end.prompt_bytes = Some(text_bytes);
+            }
+            ExecEvent::Request(usage) => {
+                self.open_call(None, take);
+                send(take, StreamEvent::Request(usage));
+            }
+            ExecEvent::TokenCount(count) => {
+                let requests = &mut self.open_call(None, take).requests;
+                if let Some(usage) = requests.token_count(count.as_deref(), true).request {
+                    send(take, StreamEvent::Request(Box::new(usage)));
+                }
+            }
+            ExecEvent::FatalError => self.open_call(None, take).has_failed = true,
+            ExecEvent::TurnItemsBegin => take(Record::Stream(TURN, StreamEvent::Dropped)),
+            ExecEvent::TurnItem(item) => take(Record::Stream(TURN, StreamEvent::ItemCompleted(item))),
+            ExecEvent::Turn(start, end) => {
+                self.end_stream(Status::Incomplete, take);
+                take(Record::Stream(TURN, StreamEvent::Started(start)));
+                take(Record::Stream(TURN, StreamEvent::Ended(end)));
+            }
+            ExecEvent::Other => {}
+        }
+    }
+
+    /// The events have stopped. A call that is still open gets the status `unended`.
+    pub fn end_stream(&mut self, unended: Status, take: Take) {
+        self.end_call(unended, take);
+        self.thread_id = None;
+    }
+
+    fn begin_stream(&mut self, thread: Option<Name>, model: Option<Name>, take: Take) -> &mut OpenCall {
+        self.end_call(Status::Incomplete, take);
+        self.thread_id = thread;
+        self.open_call(model, take)
+    }
+
+    /// Returns the open call. Any event opens one, since a stream may start in the middle.
+    fn open_call(&mut self, model: Option<Name>, take: Take) -> &mut OpenCall {
+        self.call.get_or_insert_with(|| {
+            let start = CallStart {
+                source: Some(Source::Exec),
+                thread_id: self.thread_id.clone(),
+                settings: AgentSettings { model, ..AgentSettings::default() },
+                ..CallStart::default()
+            };
+            take(Record::Stream(EXEC_CALL, StreamEvent::Started(Box::new(start))));
+            Box::default()
+        })
+    }
+
+    /// `status` is what the stream says, or else how it stopped.
+    fn end_call(&mut self, status: Status, take: Take) {
+        let Some(call) = self.call.take() else { return };
+        let has_no_end = matches!(status, Status::Open | Status::Incomplete);
+        let status = if call.has_failed {
+            Status::Failed
+        } else if has_no_end && call.is_unmarked && call.ends_on_reply {
+            Status::Completed
+        } else {
+            status
+        };
+        take(Record::Stream(EXEC_CALL, StreamEvent::Ended(Box::new(CallEnd { status, ..call.end }))));
+    }
+}

@@ -1,0 +1,133 @@
+//! The items of the SDKs and of `codex exec --json`.
+
+use crate::codex::content;
+use crate::codex::excerpt::{self, Excerpt};
+use crate::json::{Result, Scanner, match_bytes};
+use crate::model::event::{Action, Item};
+use crate::model::{ItemType, Name, Status};
+use crate::redact;
+
+/// Python may write the status as `TurnStatus.interrupted`.
+pub fn status(written: &[u8]) -> Status {
+    match written.strip_prefix(b"TurnStatus.").unwrap_or(written) {
+        b"failed" | b"error" => Status::Failed,
+        b"aborted" | b"interrupted" | b"cancelled" | b"canceled" => Status::Aborted,
+        b"in_progress" | b"inProgress" | b"incomplete" | b"open" => Status::Incomplete,
+        _ => Status::Completed,
+    }
+}
+
+/// Returns whether Codex is known to write items of this type, which a line counts under that name.
+pub fn is_item_type(name: &str) -> bool {
+    const UNLISTED: &str = "error subAgentActivity imageView imageGeneration plan sleep hookPrompt \
+        functionCallOutput enteredReviewMode exitedReviewMode contextCompaction";
+    ItemType::listed(name.as_bytes()).is_some() || UNLISTED.split(' ').any(|known| known == name)
+}
+
+/// The Python SDK's types are in camel case, and a few have other names.
+fn item_type(written: &[u8]) -> ItemType {
+    match &content::snake_case(written)[..] {
+        b"assistant_message" => ItemType::AgentMessage,
+        b"collab_agent_tool_call" => ItemType::CollabToolCall,
+        b"dynamic_tool_call" => ItemType::ToolCall,
+        name => ItemType::listed(name)
+            .unwrap_or_else(|| ItemType::Unlisted(redact::name(written).into())),
+    }
+}
+
+#[derive(Default)]
+struct Fields {
+    root: Option<Item>,
+    kind: Option<ItemType>,
+    id: Option<Name>,
+    server: Option<Name>,
+    tool: Option<Name>,
+    command: Option<Excerpt>,
+    query: Option<(Action, u64)>,
+    /// Only two paths are kept, which is enough to tell one file from several.
+    changed: Vec<Option<Vec<u8>>>,
+    text_bytes: Option<u64>,
+    content_bytes: u64,
+    printed_bytes: Option<u64>,
+    result_bytes: Option<u64>,
+    exit_code: Option<i64>,
+}
+
+pub fn read_item(json: &mut Scanner) -> Result<Item> {
+    read_wrapped_item(json, true)
+}
+
+/// Pydantic wraps each item as `{"root": ...}`.
+fn read_wrapped_item(json: &mut Scanner, may_be_wrapped: bool) -> Result<Item> {
+    json.peek()?;
+    let line = json.line();
+    let mut fields = Fields::default();
+    let ((), bytes) = json.sized(|json| fields.read(json, may_be_wrapped))?;
+    Ok(match fields.root.take() {
+        Some(root) if fields.kind.is_none() => root,
+        _ => fields.into_item(line, bytes),
+    })
+}
+
+impl Fields {
+    fn read(&mut self, json: &mut Scanner, may_be_wrapped: bool) -> Result<()> {
+        let mut members = json.object();
+        while let Some(key) = members.next(json)? {
+            match_bytes! { match key {
+                b"root" if may_be_wrapped => self.root = Some(read_wrapped_item(json, false)?),
+                b"type" | b"item_type" => self.kind = json.short_text()?.map(|name| item_type(&name)),
+                b"content" => self.content_bytes = content::text_bytes(json)?,
+                b"id" => self.id = Name::read(json)?,
+                b"server" => self.server = Name::read(json)?,
+                b"tool" => self.tool = Name::read(json)?,
+                b"command" => self.command = Excerpt::read_command(json)?,
+                b"changes" => {
+                    self.changed = json.list(2, |json| json.member(b"path", excerpt::read_path))?
+                },
+                b"query" => self.query = excerpt::read_query(json)?,
+                b"text" => self.text_bytes = json.text_bytes()?,
+                b"aggregated_output" | b"aggregatedOutput" => {
+                    self.printed_bytes = json.text_bytes()?
+                },
+                b"result" => {
+                    let read_content = |json: &mut Scanner| content::text_bytes(json).map(Some);
+                    self.result_bytes = json.member(b"content", read_content)?;
+                },
+                b"exit_code" | b"exitCode" => self.exit_code = json.number()?.whole(),
+                _ => json.skip()?,
+            }}
+        }
+        Ok(())
+    }
+
+    /// Only the fields of the item's own type are believed: an unknown item's `command` is payload.
+    fn into_item(self, line: u64, bytes: u64) -> Item {
+        let kind = self.kind.unwrap_or_default();
+        let mut item = Item { kind, id: self.id, line, bytes, ..Item::default() };
+        match item.kind {
+            ItemType::AgentMessage => item.text_bytes = self.text_bytes.unwrap_or(0),
+            ItemType::UserMessage => item.text_bytes = self.content_bytes,
+            ItemType::CommandExecution => {
+                item.actions = self.command.map(|command| command.into_command(None)).into();
+                item.output_bytes = self.printed_bytes;
+                item.exit_code = self.exit_code;
+            }
+            ItemType::FileChange => {
+                let paths = self.changed.into_iter().flatten().collect();
+                item.actions = Some(Action::Patch { paths, cut: false }).into();
+            }
+            ItemType::WebSearch => {
+                let (query, bytes) = self.query.unzip();
+                item.actions = query.into();
+                item.text_bytes = bytes.unwrap_or(0);
+            }
+            ItemType::McpToolCall => {
+                let names = self.server.as_ref().zip(self.tool.as_ref());
+                item.actions = names.map(|(server, tool)| excerpt::mcp_tool(server, tool)).into();
+                item.output_bytes = self.result_bytes;
+            }
+            _ => {}
+        }
+        Item { name: self.tool, ..item }
+    }
+}

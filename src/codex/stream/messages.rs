@@ -1,0 +1,213 @@
+//! The JSON-RPC messages of `codex app-server`, in either direction.
+
+use std::io::{self, Read};
+
+use jiff::Timestamp;
+
+use super::items;
+use crate::codex::content::Failure;
+use crate::codex::counters::{Counters, TokenCount};
+use crate::codex::excerpt;
+use crate::json::{Result, Scanner, ShortText, Stream};
+use crate::model::event::{AgentSettings, Item};
+use crate::model::{Name, Status, time};
+use crate::redact::Printable;
+
+/// A line that starts with these bytes shows that the message before it was torn.
+const MESSAGE_STARTS: &[&[u8]] = &[br#"{"method":"#, br#"{"id":"#];
+
+/// A message about one thread.
+pub struct Message {
+    pub(super) thread_id: Name,
+    pub(super) turn_id: Option<Name>,
+    pub(super) kind: MessageKind,
+}
+
+pub enum MessageKind {
+    /// The client asks for a turn. This is the only kind that comes from the client.
+    TurnRequested { settings: AgentSettings, schema_bytes: Option<u64> },
+    /// The client has started, resumed, forked or read the thread.
+    Opened { settings: AgentSettings, is_child: bool },
+    /// These settings hold from the next turn on.
+    SettingsChanged(AgentSettings),
+    /// `root_id` is the turn at the top of the chain that caused this one, or else its own id.
+    TurnStarted { root_id: Option<Name>, at: Option<Printable> },
+    ItemStarted(Item),
+    ItemCompleted(Item),
+    TokenCount(TokenCount),
+    /// The approval reviewer is at work. No message reports its usage.
+    ApprovalReview,
+    TurnEnded { status: Status, error: Option<Name>, at: Option<Printable> },
+}
+
+impl Message {
+    pub fn is_from_client(&self) -> bool {
+        matches!(self.kind, MessageKind::TurnRequested { .. })
+    }
+}
+
+/// Passes each message about a thread to `take`, or `None` for a line that is damaged. No byte
+/// beyond a message is read until `take` has returned.
+pub fn each_message(text: impl Read, mut take: impl FnMut(Option<Message>)) -> io::Result<()> {
+    let mut stream = Stream::new(text, MESSAGE_STARTS);
+    while stream.advance() {
+        match stream.record(read_message) {
+            Ok(Some(Some(message))) => take(Some(message)),
+            Ok(_) => {}
+            Err(_) => take(None),
+        }
+    }
+    stream.close()
+}
+
+fn read_message(json: &mut Scanner) -> Result<Option<Message>> {
+    let mut method = None;
+    let mut body = Body::default();
+    let mut members = json.object();
+    while let Some(key) = members.next(json)? {
+        match key {
+            b"method" => method = Name::read(json)?,
+            b"params" | b"result" => body.read(json)?,
+            _ => json.skip()?,
+        }
+    }
+    Ok(body.into_message(method.as_deref()))
+}
+
+/// A message's `params` or `result`. Its `method` may come later.
+#[derive(Default)]
+struct Body {
+    thread_id: Option<Name>,
+    turn_id: Option<Name>,
+    thread: Option<Thread>,
+    turn: Turn,
+    settings: AgentSettings,
+    schema_bytes: Option<u64>,
+    tier_for_turn: Option<Name>,
+    item: Option<Item>,
+    last: Counters,
+    total: Counters,
+}
+
+#[derive(Default)]
+struct Thread {
+    id: Option<Name>,
+    settings: AgentSettings,
+    is_child: bool,
+}
+
+#[derive(Default)]
+struct Turn {
+    id: Option<Name>,
+    root_id: Option<Name>,
+    status: Option<ShortText>,
+    failure: Option<Failure>,
+    started_at: Option<Printable>,
+    ended_at: Option<Printable>,
+}
+
+impl Body {
+    fn read(&mut self, json: &mut Scanner) -> Result<()> {
+        let mut members = json.object();
+        while let Some(key) = members.next(json)? {
+            match key {
+                b"threadId" => self.thread_id = Name::read(json)?,
+                b"turnId" => self.turn_id = Name::read(json)?,
+                b"thread" => self.thread = json.fields(Thread::default(), Thread::read_member)?,
+                b"turn" => _ = json.fields(&mut self.turn, |it, key, json| it.read(key, json))?,
+                b"threadSettings" => {
+                    json.fields(&mut self.settings, |it, key, json| read_setting(it, key, json))?;
+                }
+                b"outputSchema" => self.schema_bytes = json.size_unless_null()?,
+                b"serviceTierForTurn" => self.tier_for_turn = Name::read(json)?,
+                b"item" => self.item = Some(items::read_item(json)?),
+                b"tokenUsage" => {
+                    json.fields((), |(), key, json| match key {
+                        b"last" => self.last.read(json),
+                        b"total" => self.total.read(json),
+                        _ => json.skip(),
+                    })?;
+                }
+                _ => read_setting(&mut self.settings, key, json)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// A reply has no `method`.
+    fn into_message(mut self, method: Option<&[u8]>) -> Option<Message> {
+        let Turn { id, root_id, status, failure, started_at, ended_at } = self.turn;
+        let kind = match method {
+            None | Some(b"thread/started") => {
+                let Thread { id, settings, is_child } = self.thread?;
+                self.thread_id = id;
+                MessageKind::Opened { settings: self.settings.or(settings), is_child }
+            }
+            Some(b"turn/start" | b"review/start" | b"thread/compact/start") => {
+                // A tier for this turn alone is in no other message, and in no rollout.
+                let service_tier = self.tier_for_turn.or(self.settings.service_tier);
+                let settings = AgentSettings { service_tier, ..self.settings };
+                MessageKind::TurnRequested { settings, schema_bytes: self.schema_bytes }
+            }
+            Some(b"thread/settings/updated") => MessageKind::SettingsChanged(self.settings),
+            Some(b"turn/started") => {
+                MessageKind::TurnStarted { root_id, at: started_at }
+            }
+            Some(b"item/started") => MessageKind::ItemStarted(self.item?),
+            Some(b"item/completed") => MessageKind::ItemCompleted(self.item?),
+            Some(b"item/autoApprovalReview/started") => MessageKind::ApprovalReview,
+            Some(b"thread/tokenUsage/updated") => {
+                let (total, last) = (self.total.checked().ok()??, self.last.of_request().ok()?);
+                MessageKind::TokenCount(TokenCount { total, last, window_tokens: None })
+            }
+            Some(b"turn/completed") => {
+                let status = items::status(status.as_deref().unwrap_or_default());
+                MessageKind::TurnEnded { status, error: failure.and_then(|it| it.code), at: ended_at }
+            }
+            Some(_) => return None,
+        };
+        Some(Message { thread_id: self.thread_id?, turn_id: id.or(self.turn_id), kind })
+    }
+}
+
+impl Thread {
+    fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
+        match key {
+            b"id" => self.id = Name::read(json)?,
+            b"parentThreadId" => self.is_child = json.size_unless_null()?.is_some(),
+            _ => read_setting(&mut self.settings, key, json)?,
+        }
+        Ok(())
+    }
+}
+
+impl Turn {
+    fn read(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
+        match key {
+            b"id" => self.id = Name::read(json)?,
+            b"rootTurnId" => self.root_id = Name::read(json)?,
+            b"status" => self.status = json.short_text()?,
+            b"error" => self.failure = Failure::read(json)?,
+            b"startedAt" => self.started_at = read_seconds(json)?,
+            b"completedAt" => self.ended_at = read_seconds(json)?,
+            _ => json.skip()?,
+        }
+        Ok(())
+    }
+}
+
+fn read_setting(settings: &mut AgentSettings, key: &[u8], json: &mut Scanner) -> Result<()> {
+    match key {
+        b"cwd" => settings.folder = excerpt::read_path(json)?,
+        b"model" => settings.model = Name::read(json)?,
+        b"effort" | b"reasoningEffort" => settings.effort = Name::read(json)?,
+        b"serviceTier" => settings.service_tier = Name::read(json)?,
+        _ => json.skip()?,
+    }
+    Ok(())
+}
+
+pub fn read_seconds(json: &mut Scanner) -> Result<Option<Printable>> {
+    let seconds = json.number()?.whole::<u32>();
+    Ok(seconds.and_then(|seconds| Timestamp::from_second(seconds.into()).ok()).map(time::written))
+}

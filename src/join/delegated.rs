@@ -1,0 +1,117 @@
+//! The work that a call caused in other threads. It is joined by turn and not by thread, since a
+//! child can be given more work by a later call.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::recorded::{Recorded, RecordedCall};
+use crate::model::{Call, CallKey, Delegate, Delegated, Role, Status, digest, time};
+use crate::redact::Printable;
+
+/// A reviewer's turn begins a moment before its parent's rollout says that the review has.
+const REVIEWER_LEAD: SignedDuration = SignedDuration::from_secs(1);
+
+/// The calls of all the threads that work for one task, arranged so that a call finds its own
+/// without looking at the others.
+#[derive(Default)]
+pub struct Children {
+    epoch: u64,
+    /// How many of the index's children of the task, and of its reviewers with no task, are here.
+    loaded: [usize; 2],
+    by_root_turn: HashMap<u64, Vec<RecordedCall>>,
+    /// Older releases name no root turn, so their calls go by when they began.
+    by_start: BTreeMap<(Timestamp, CallKey), RecordedCall>,
+    reviewers_without_task: Vec<RecordedCall>,
+    has_subagent: bool,
+}
+
+impl Children {
+    /// Returns the calls that `parent`, as its own rollout records it, caused at any depth.
+    pub fn caused_by(&mut self, parent: &Call, recorded: &mut Recorded) -> Vec<RecordedCall> {
+        let Some(task) = &parent.scope.thread_id else { return Vec::new() };
+        if self.epoch != recorded.index.epoch {
+            *self = Children { epoch: recorded.index.epoch, ..Children::default() };
+        }
+        let mut until = time::instant(&parent.ended_at);
+        loop {
+            recorded.index.look_for_children(task, until);
+            self.load(task, parent.links.is_review, recorded);
+            let caused = self.find(parent);
+            // A child may outlive the call, and start children of its own after that.
+            let latest = caused.iter().filter_map(|child| child.ended).max();
+            if until.is_none() || latest <= until {
+                return caused;
+            }
+            until = latest;
+        }
+    }
+
+    /// Returns whether `parent` shows work that is not among the calls that it `caused`.
+    pub fn is_any_missing(&self, parent: &Call, caused: &[RecordedCall]) -> bool {
+        let subagents = caused.iter().filter(|child| child.role == Some(Role::Subagent));
+        let threads: HashSet<_> = subagents.map(|child| &child.file).collect();
+        (parent.tally.has_subagents() && !self.has_subagent)
+            || (threads.len() as u64) < parent.links.agents_started
+            || (parent.links.is_review && caused.is_empty())
+    }
+
+    fn load(&mut self, task: &Printable, wants_reviewers: bool, recorded: &mut Recorded) {
+        for child in recorded.index.children_of(Some(task))[self.loaded[0]..].to_vec() {
+            self.loaded[0] += 1;
+            for call in recorded.thread(&child).calls.iter().filter(|_| child != *task) {
+                self.has_subagent |= call.role == Some(Role::Subagent);
+                if let Some(root) = call.root_turn {
+                    self.by_root_turn.entry(root).or_default().push(call.clone());
+                } else if let Some(began) = call.began {
+                    self.by_start.insert((began, call.key), call.clone());
+                }
+            }
+        }
+        if wants_reviewers {
+            for reviewer in recorded.index.children_of(None)[self.loaded[1]..].to_vec() {
+                self.loaded[1] += 1;
+                self.reviewers_without_task.extend_from_slice(&recorded.thread(&reviewer).calls);
+            }
+        }
+    }
+
+    fn find(&self, parent: &Call) -> Vec<RecordedCall> {
+        let by_turn = parent.turn_id.as_ref().and_then(|turn| self.by_root_turn.get(&digest(turn)));
+        let mut caused = by_turn.cloned().unwrap_or_default();
+        let Some(began) = time::instant(&parent.started_at) else { return caused };
+        let is_review = parent.links.is_review;
+        let from = if is_review { began.checked_sub(REVIEWER_LEAD).unwrap_or(began) } else { began };
+        let ended = time::instant(&parent.ended_at).filter(|_| parent.status != Status::Open);
+        let is_in_time = |child: &&RecordedCall| child.began >= Some(from) && (ended.is_none() || child.began <= ended);
+        let later = self.by_start.range((from, CallKey::default())..).map(|(_, child)| child);
+        let by_time = later.take_while(is_in_time);
+        if !is_review {
+            caused.extend(by_time.cloned());
+        } else if caused.is_empty() {
+            // A review has one reviewer. Others that began at about that time work for other calls.
+            let reviewers = by_time.chain(self.reviewers_without_task.iter().filter(is_in_time));
+            let distance = |child: &&RecordedCall| child.began.map(|at| at.duration_since(began).abs());
+            caused.extend(reviewers.min_by_key(distance).cloned());
+        }
+        caused
+    }
+}
+
+/// Sums the calls that `parent` caused, by thread and model.
+pub fn sum(parent: &Call, caused: &[RecordedCall], recorded: &mut Recorded) -> Delegated {
+    let mut threads: Vec<Vec<Delegate>> = Vec::new();
+    let mut places = HashMap::new();
+    for child in caused.iter().filter_map(|child| recorded.load(child)) {
+        let place = *places.entry(child.scope.thread_id.clone()).or_insert(threads.len());
+        threads.resize_with(places.len(), Vec::new);
+        let Call { scope, spend, .. } = *child;
+        Delegate { thread_id: scope.thread_id, role: scope.role, model: scope.model, spend }.add_to(&mut threads[place]);
+    }
+    let mut parts = threads.concat();
+    // The call's own rollout notes its approval reviews too, which serves if the reviewer left none.
+    if !parts.iter().any(|part| part.role == Some(Role::ApprovalReview)) {
+        parts.extend(parent.links.approval_reviews.as_deref().cloned());
+    }
+    Delegated::of(parts)
+}

@@ -1,0 +1,209 @@
+//! Finding a thread's files, and the threads that work for it, without listing years of sessions.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::bounded::Top;
+use crate::codex::home::{Listing, Sessions};
+use crate::model::{Role, time};
+use crate::read;
+use crate::redact::Printable;
+
+/// A Turn with no thread id is looked for in this many rollouts, those written most recently.
+const MAX_RECENT_FILES: usize = 64;
+/// Apart from the very latest, those rollouts may hold this many bytes together.
+const MAX_RECENT_BYTES: u64 = 256 << 20;
+/// A child's id may be made this long after the last record of the call that started it.
+const START_DELAY: SignedDuration = SignedDuration::from_secs(60);
+
+#[derive(Default)]
+pub struct Index {
+    sessions: Option<Sessions>,
+    /// The user named the folder, so a rollout may be under any date in it.
+    is_named: bool,
+    /// The rollouts among the inputs.
+    given: Vec<(Printable, PathBuf)>,
+    files: HashMap<Printable, Vec<PathBuf>>,
+    /// The places that have been listed since the last refresh.
+    listed: HashSet<PathBuf>,
+    has_listed_undated: bool,
+    /// The threads whose headers have not been read, by when their ids were made.
+    unread: BTreeSet<(Option<Timestamp>, Printable)>,
+    /// The task of each child whose header has been read.
+    tasks: HashMap<Printable, Printable>,
+    /// The children of each task, at any depth. The reviewers of old releases name no task.
+    children: HashMap<Option<Printable>, Vec<Printable>>,
+    /// This goes up whenever files may have changed.
+    pub epoch: u64,
+}
+
+impl Index {
+    pub fn new(sessions: Option<Sessions>, is_named: bool) -> Index {
+        Index { sessions, is_named, ..Index::default() }
+    }
+
+    /// Makes a rollout that is among the inputs known too.
+    pub fn add_given(&mut self, thread: Printable, path: &Path) {
+        self.given.push((thread, path.to_owned()));
+    }
+
+    /// Files may have been written since they were listed. They are listed again when needed.
+    pub fn refresh(&mut self) {
+        self.epoch += 1;
+        self.listed.clear();
+        self.has_listed_undated = false;
+    }
+
+    /// Returns a thread's files, the oldest first. A thread has several if turns were undone, or if
+    /// there are copies.
+    pub fn files_of(&mut self, thread: &Printable) -> Vec<PathBuf> {
+        let birth = time::of_uuid(thread.as_bytes());
+        self.list_days(birth, birth);
+        if self.known_files(thread).is_empty() {
+            self.list_elsewhere();
+        }
+        self.known_files(thread)
+    }
+
+    /// Returns those of a thread's files that have been listed already and still exist.
+    pub fn known_files(&mut self, thread: &Printable) -> Vec<PathBuf> {
+        for (thread, path) in std::mem::take(&mut self.given) {
+            self.add(thread, path);
+        }
+        let mut files = self.files.get(thread).cloned().unwrap_or_default();
+        files.retain(|path| path.exists());
+        files.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
+        files
+    }
+
+    /// Lists the threads that began between two times. Without both, it lists all the sessions.
+    pub fn list_days(&mut self, from: Option<Timestamp>, to: Option<Timestamp>) {
+        let Some(sessions) = &self.sessions else { return };
+        let all = sessions.all_folders();
+        if !all.iter().all(|folder| self.listed.contains(folder)) {
+            self.list(from.zip(to).map_or(all, |(from, to)| sessions.day_folders(from, to)));
+        }
+    }
+
+    /// Lists the places where a rollout may be if it is not in its day's folder.
+    pub fn list_elsewhere(&mut self) {
+        if self.is_named {
+            self.list_days(None, None);
+        } else if let Some(sessions) = self.sessions.as_ref().filter(|_| !self.has_listed_undated) {
+            self.has_listed_undated = true;
+            self.list(sessions.undated_places());
+        }
+    }
+
+    /// Returns the threads of all the sessions.
+    pub fn all_threads(&mut self) -> impl Iterator<Item = (&Printable, &Vec<PathBuf>)> {
+        self.list_days(None, None);
+        self.known_files(&Printable::default());
+        self.files.iter()
+    }
+
+    /// Returns the threads that were written to most recently, the latest first.
+    pub fn recent_threads(&mut self) -> Vec<Printable> {
+        let mut latest = Top::new(MAX_RECENT_FILES);
+        for (thread, paths) in self.all_threads() {
+            for file in paths.iter().filter_map(|path| path.metadata().ok()) {
+                latest.offer(Reverse((file.modified().ok(), thread)), || (thread.clone(), file.len()));
+            }
+        }
+        let mut room = MAX_RECENT_BYTES;
+        let mut threads = Vec::new();
+        for (thread, bytes) in latest.drain() {
+            if (bytes <= room || threads.is_empty()) && !threads.contains(&thread) {
+                room -= if bytes <= room { bytes } else { 0 };
+                threads.push(thread);
+            }
+        }
+        threads
+    }
+
+    /// Reads the headers of the threads that began after `task` did, and by the time `until`.
+    pub fn look_for_children(&mut self, task: &Printable, until: Option<Timestamp>) {
+        let birth = time::of_uuid(task.as_bytes());
+        let until = birth.and(until).and_then(|until| until.max(birth?).checked_add(START_DELAY).ok());
+        self.list_days(birth, until);
+        let timeless = self.unread.iter().take_while(|(born, _)| born.is_none() && birth.is_some());
+        let younger = self.unread.range((birth, Printable::default())..);
+        let in_time = younger.take_while(|(born, _)| until.is_none() || *born <= until);
+        let candidates: Vec<_> = timeless.chain(in_time).filter(|it| it.1 != *task).cloned().collect();
+        for candidate in candidates {
+            self.unread.remove(&candidate);
+            self.read_header(candidate);
+        }
+    }
+
+    /// Returns the children that have been found so far. The list only grows.
+    pub fn children_of(&self, task: Option<&Printable>) -> &[Printable] {
+        self.children.get(&task.cloned()).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns the files of a thread, followed by those of all the threads that work for it.
+    pub fn files_of_task(&mut self, task: &Printable) -> Vec<PathBuf> {
+        let mut files = self.files_of(task);
+        self.list_elsewhere();
+        let mut until = None;
+        let mut children = 0;
+        let mut timed_files = 0;
+        // A child may outlive its parent, and start children of its own after that.
+        while timed_files < files.len() {
+            let times = files[timed_files..].iter().map(|path| read::last_record_time(path));
+            until = times.map(|at| at.unwrap_or(Timestamp::MAX)).max().max(until);
+            timed_files = files.len();
+            self.look_for_children(task, until);
+            for child in self.children_of(Some(task))[children..].to_vec() {
+                files.extend(self.known_files(&child));
+                children += 1;
+            }
+        }
+        files
+    }
+
+    fn list(&mut self, mut places: Vec<PathBuf>) {
+        places.retain(|place| self.listed.insert(place.clone()));
+        for path in Listing::of(&places).rollouts {
+            if let Some(thread) = read::thread_of(&path) {
+                self.add(thread, path);
+            }
+        }
+    }
+
+    fn add(&mut self, thread: Printable, path: PathBuf) {
+        let files = self.files.entry(thread.clone()).or_default();
+        if files.is_empty() {
+            self.unread.insert((time::of_uuid(thread.as_bytes()), thread));
+        }
+        if !files.contains(&path) {
+            files.push(path);
+        }
+    }
+
+    fn read_header(&mut self, (born, thread): (Option<Timestamp>, Printable)) {
+        let files = self.known_files(&thread);
+        let Some(header) = files.first().and_then(|path| read::header(path)) else {
+            // Codex may have made the file and not written to it yet.
+            let is_empty = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() == 0);
+            self.unread.extend(files.iter().any(is_empty).then_some((born, thread)));
+            return;
+        };
+        if header.role == Some(Role::Main) {
+            return;
+        }
+        // The header of an old release names only the parent, which may be a child itself.
+        let named = header.task.map(|task| task.redacted());
+        let task = named.map(|named| self.tasks.get(&named).cloned().unwrap_or(named));
+        let task = task.filter(|task| *task != thread);
+        let mut family = self.children_of(Some(&thread)).to_vec();
+        family.insert(0, thread);
+        if let Some(task) = &task {
+            self.tasks.extend(family.iter().map(|child| (child.clone(), task.clone())));
+        }
+        self.children.entry(task).or_default().extend(family);
+    }
+}

@@ -1,0 +1,104 @@
+//! Usage that has no requests, in the shape that a sum takes.
+
+use crate::model::{
+    Call, Category, Counter, Delegate, Figures, Gap, ItemKeys, Lump, Money, Scope, Spend, Tokens,
+};
+use crate::prices::Prices;
+use crate::redact::Printable;
+
+/// Returns a lump that holds no tokens, and only reports gaps.
+pub fn of_nothing(call: &Call) -> Lump {
+    Lump {
+        scope: call.scope.clone(),
+        at: call.began(),
+        call: call.number,
+        figures: Figures::default(),
+        shares: Vec::new(),
+        gaps: Vec::new(),
+        stored_cost: Money::ZERO,
+    }
+}
+
+/// Returns the lump for a call's own usage, divided among items as far as its line allows.
+pub fn of_call(call: &Call, prices: &Prices) -> Lump {
+    let mut lump = undivided(call, &call.spend, Gap::NoCategories);
+    if let Some(shares) = divide(call, prices) {
+        lump.shares = shares;
+        lump.gaps = vec![Gap::NoItems];
+    }
+    lump
+}
+
+/// Returns the lump for one part of the work that `call` delegated.
+pub fn of_delegate(call: &Call, part: &Delegate) -> Lump {
+    let mut lump = undivided(call, &part.spend, Gap::NoDelegatedItems);
+    lump.scope = Scope {
+        thread_id: part.thread_id.clone(),
+        task_id: lump.scope.task_id.or(lump.scope.thread_id),
+        role: part.role,
+        model: part.model.clone(),
+        effort: None,
+        service_tier: None,
+        ..lump.scope
+    };
+    lump
+}
+
+pub fn undivided(call: &Call, spend: &Spend, gap: Gap) -> Lump {
+    let figures = Figures::of_spend(spend);
+    let share = Figures::of_tokens(figures.input, figures.output, figures.cost);
+    let share = Figures { calls_without_usage: figures.calls_without_usage, ..share };
+    Lump {
+        figures,
+        shares: vec![(ItemKeys::default(), share)],
+        gaps: vec![if spend.usage.is_some() { gap } else { Gap::NoUsage }],
+        stored_cost: spend.cost.filter(|_| call.links.has_stored_cost).unwrap_or_default(),
+        ..of_nothing(call)
+    }
+}
+
+/// A line's categories are whole, but it names the origins of its costliest items only. Nor does it
+/// say which tokens were cached, so all its input tokens cost the same here.
+fn divide(call: &Call, prices: &Prices) -> Option<Vec<(ItemKeys, Figures)>> {
+    let usage = call.spend.usage?;
+    let input = usage.get(Counter::Input)?;
+    let output = usage.get(Counter::Output)?;
+    let context = call.context.as_ref().filter(|context| context.carried.total() == input)?;
+
+    let of_category = |category: Category| ItemKeys {
+        category: Some(category),
+        origin: category.origin().map(Printable::trusted),
+        path: None,
+    };
+    // Each part has its keys, its input tokens and its output tokens.
+    let mut parts: Vec<(ItemKeys, Tokens, Tokens)> = Vec::new();
+    let mut unnamed = context.carried;
+    for top in context.top.iter().filter(|top| top.origin.is_some()) {
+        let tokens = top.carried_tokens().min(unnamed[top.category]).max(0);
+        unnamed[top.category] -= tokens;
+        let keys = ItemKeys { category: Some(top.category), origin: top.origin.clone(), path: top.path.clone() };
+        parts.push((keys, tokens, 0));
+    }
+    parts.extend(unnamed.iter().map(|(category, tokens)| (of_category(category), tokens, 0)));
+    let reasoning = usage[Counter::Reasoning].min(output);
+    if reasoning > 0 {
+        parts.push((of_category(Category::Reasoning), 0, reasoning));
+    }
+    parts.push((of_category(Category::Assistant), 0, output - reasoning));
+
+    let cost = call.spend.cost.unwrap_or_default();
+    let listed_rate = prices.tariff(&call.scope).map(|tariff| tariff.rates.output);
+    let output_rate = listed_rate.filter(|rate| rate.times(output) <= cost);
+    let output_rate = output_rate.unwrap_or(cost.divided_by(input + output));
+    let input_rate = (cost - output_rate.times(output)).divided_by(input);
+    // The last part takes what is left, so that rounding loses nothing.
+    let last = parts.len() - 1;
+    let mut left = cost;
+    let mut shares = Vec::new();
+    for (index, (keys, input, output)) in parts.into_iter().enumerate() {
+        let share = if index == last { left } else { input_rate.times(input) + output_rate.times(output) };
+        left = left - share;
+        shares.push((keys, Figures::of_tokens(Some(input), Some(output), call.spend.cost.map(|_| share))));
+    }
+    Some(shares)
+}

@@ -1,0 +1,239 @@
+//! The calls that rollouts record. A rollout is read once, and its calls wait in a temporary file, so
+//! that they can be asked for in any order without taking memory.
+
+use std::collections::HashMap;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use tempfile::SpooledTempFile;
+
+use super::index::Index;
+use crate::account::{Settings, Wants};
+use crate::bounded::RecentMap;
+use crate::model::{Call, CallKey, ItemType, Links, Role, Snapshot, Status, Summary, digest, time};
+use crate::redact::Printable;
+use crate::{lines, read};
+
+/// This many bytes of calls wait in memory. Past it they all go to the file.
+const MAX_BYTES_IN_MEMORY: usize = 256 << 10;
+/// The number of threads that are remembered. An older one is read again if it is asked for.
+const MAX_THREADS: usize = 1024;
+
+/// Whole calls, kept out of memory. The file has no name, and holds only what the output would.
+pub struct Shelf {
+    file: SpooledTempFile,
+    length: u64,
+    /// The first error, which the caller reports at the end.
+    pub error: Option<io::Error>,
+}
+
+impl Default for Shelf {
+    fn default() -> Shelf {
+        Shelf { file: SpooledTempFile::new(MAX_BYTES_IN_MEMORY), length: 0, error: None }
+    }
+}
+
+impl Shelf {
+    /// Returns where the call is kept. It is written as its line, and then what no line has.
+    pub fn put(&mut self, call: &Call) -> Range<u64> {
+        let mut bytes = Vec::new();
+        lines::write_line(call, &mut bytes);
+        let windows: Vec<_> = call.scope.windows.iter().map(|reset| reset.as_second()).collect();
+        lines::write_json(&(&call.links, &call.scope.input, windows), &mut bytes);
+        let at_end = self.file.seek(SeekFrom::Start(self.length));
+        if let Err(error) = at_end.and_then(|_| self.file.write_all(&bytes)) {
+            self.error.get_or_insert(error);
+        }
+        self.length += bytes.len() as u64;
+        self.length - bytes.len() as u64..self.length
+    }
+
+    pub fn get(&mut self, place: &Range<u64>) -> Option<Box<Call>> {
+        self.read(place).map_err(|error| self.error.get_or_insert(error)).ok()
+    }
+
+    fn read(&mut self, place: &Range<u64>) -> io::Result<Box<Call>> {
+        let mut bytes = vec![0; (place.end - place.start) as usize];
+        self.file.seek(SeekFrom::Start(place.start))?;
+        self.file.read_exact(&mut bytes)?;
+        let (line, rest) = bytes.split_at(memchr::memchr(b'\n', &bytes).unwrap_or(0));
+        let mut call: Box<Call> = serde_json::from_slice(line)?;
+        let (links, input, windows): (Links, _, Vec<i64>) = serde_json::from_slice(rest)?;
+        call.links = links;
+        call.scope.input = input;
+        call.scope.windows = windows.into_iter().flat_map(Timestamp::from_second).collect();
+        Ok(call)
+    }
+}
+
+/// What a recorded call is recognised by. The rest of it is on the shelf.
+#[derive(Clone)]
+pub struct RecordedCall {
+    pub key: CallKey,
+    pub file: Arc<Path>,
+    pub number: u64,
+    pub began: Option<Timestamp>,
+    pub ended: Option<Timestamp>,
+    /// A digest of the turn that caused this one, if that is another.
+    pub root_turn: Option<u64>,
+    pub role: Option<Role>,
+    pub is_review: bool,
+    pub traits: Traits,
+    /// The number of the input that has been matched to this call, or 0.
+    pub claimed_by: u64,
+    requests: u64,
+    marks: [Option<u64>; 3],
+    place: Range<u64>,
+}
+
+/// What a stream and a rollout both show of a call that has no total.
+#[derive(Clone, Copy)]
+pub struct Traits {
+    pub status: Status,
+    pub error_digest: Option<u64>,
+    pub has_reply: bool,
+    pub commands: u64,
+}
+
+impl Traits {
+    pub fn of(call: &Call) -> Traits {
+        let is_command = |kind: &ItemType| *kind == ItemType::CommandExecution;
+        let running = call.pending.iter().filter(|tool| is_command(&tool.item.kind)).count() as u64;
+        // A rollout counts a command when it starts, and a stream only when it has ended.
+        let uncounted = if call.links.is_from_rollout { 0 } else { running };
+        Traits {
+            status: call.status,
+            error_digest: call.links.error_digest,
+            has_reply: call.tally.count_of(&ItemType::AgentMessage) > 0,
+            commands: call.tally.count_of(&ItemType::CommandExecution).saturating_add(uncounted),
+        }
+    }
+}
+
+/// Returns the digests of a call's turn id, of its thread's total when it ended, and of its key.
+pub fn marks_of(call: &Call) -> [Option<u64>; 3] {
+    let total = call.sdk_usage.or(call.links.running_total).filter(|total| !total.is_zero());
+    [call.turn_id.as_ref().map(digest), total.map(|total| total.digest()), call.key().map(digest)]
+}
+
+#[derive(Default)]
+pub struct RecordedThread {
+    /// The files with their sizes when they were read.
+    files: Vec<(PathBuf, u64)>,
+    checked_epoch: u64,
+    pub calls: Vec<RecordedCall>,
+    /// Each of the calls' marks with the call's place, sorted.
+    pub marks: Vec<(u64, usize)>,
+    /// The number of the input that was last matched to a call here, and that call's place.
+    pub last_claim: (u64, usize),
+    /// The number of the input whose latest call of this thread matched nothing.
+    pub missed_by: u64,
+}
+
+impl RecordedThread {
+    /// Returns the places of the calls that have this mark, in order.
+    pub fn find(&self, mark: u64) -> impl Iterator<Item = usize> {
+        let from = &self.marks[self.marks.partition_point(|entry| entry.0 < mark)..];
+        from.iter().take_while(move |entry| entry.0 == mark).map(|entry| entry.1)
+    }
+}
+
+pub struct Recorded {
+    pub index: Index,
+    pub settings: Settings,
+    pub shelf: Shelf,
+    threads: RecentMap<Printable, RecordedThread, MAX_THREADS>,
+}
+
+impl Recorded {
+    pub fn new(index: Index, settings: &Settings) -> Recorded {
+        let settings = Settings {
+            wants: Wants::default(),
+            snapshot: Snapshot::default(),
+            calendar: None,
+            claims: None,
+            ..settings.clone()
+        };
+        Recorded { index, settings, shelf: Shelf::default(), threads: RecentMap::default() }
+    }
+
+    /// Returns a thread's calls, which are none if it has no rollout. The rollout is read again if
+    /// it has changed since the index was last refreshed.
+    pub fn thread(&mut self, id: &Printable) -> &mut RecordedThread {
+        if self.threads.get(id).is_none_or(|known| known.checked_epoch != self.index.epoch) {
+            self.check(id);
+        }
+        self.threads.entry(id.clone()).or_insert_with(RecordedThread::default)
+    }
+
+    /// Reads a thread's files if they are new or have changed. Returns whether they were.
+    pub fn check(&mut self, id: &Printable) -> bool {
+        let with_size = |path: PathBuf| {
+            let size = path.metadata().map_or(0, |file| file.len());
+            (path, size)
+        };
+        let files: Vec<_> = self.index.files_of(id).into_iter().map(with_size).collect();
+        let mut thread = self.threads.remove(id).unwrap_or_default();
+        let has_changed = !files.is_empty() && files != thread.files;
+        if has_changed {
+            thread.files = files;
+            self.read(id, &mut thread);
+        }
+        thread.checked_epoch = self.index.epoch;
+        self.threads.put(id.clone(), thread);
+        has_changed
+    }
+
+    pub fn load(&mut self, call: &RecordedCall) -> Option<Box<Call>> {
+        self.shelf.get(&call.place)
+    }
+
+    fn read(&mut self, id: &Printable, thread: &mut RecordedThread) {
+        let mut places: HashMap<_, _> = thread.calls.iter().map(|call| call.key).zip(0..).collect();
+        for (path, _) in &thread.files {
+            let file = Arc::from(path.as_path());
+            // What came before a read error is kept, and the SDK's own figures serve for the rest.
+            let _ = read::summarise_file(path, &self.settings, &mut |summary| {
+                let Summary::Call(call) = summary else { return };
+                let Some(key) = call.key().filter(|_| call.scope.thread_id.as_ref() == Some(id)) else { return };
+                let place = *places.entry(key).or_insert(thread.calls.len());
+                let size = (call.spend.requests.unwrap_or(0), time::instant(&call.ended_at));
+                match thread.calls.get_mut(place) {
+                    Some(known) if (known.requests, known.ended) >= size && known.traits.status == call.status => {}
+                    Some(known) if (known.requests, known.ended) > size => {}
+                    Some(known) => {
+                        *known = RecordedCall { claimed_by: known.claimed_by, ..shelve(&call, key, &file, &mut self.shelf) };
+                    }
+                    None => thread.calls.push(shelve(&call, key, &file, &mut self.shelf)),
+                }
+            });
+        }
+        thread.marks.clear();
+        for (place, call) in thread.calls.iter().enumerate() {
+            thread.marks.extend(call.marks.iter().flatten().map(|&mark| (mark, place)));
+        }
+        thread.marks.sort_unstable();
+    }
+}
+
+fn shelve(call: &Call, key: CallKey, file: &Arc<Path>, shelf: &mut Shelf) -> RecordedCall {
+    let root_turn = call.links.root_turn_id.as_ref().filter(|&root| Some(root) != call.turn_id.as_ref());
+    RecordedCall {
+        key,
+        file: file.clone(),
+        number: call.number,
+        began: time::instant(&call.started_at),
+        ended: time::instant(&call.ended_at),
+        root_turn: root_turn.map(digest),
+        role: call.scope.role,
+        is_review: call.links.is_review,
+        traits: Traits::of(call),
+        claimed_by: 0,
+        requests: call.spend.requests.unwrap_or(0),
+        marks: marks_of(call),
+        place: shelf.put(call),
+    }
+}

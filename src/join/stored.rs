@@ -1,0 +1,48 @@
+//! One of ctxtrace's own call lines, as the options of this run would have it.
+
+use crate::account::Settings;
+use crate::model::{Call, ItemType};
+use crate::redact::{self, Unredacted};
+
+/// What a stored line is cut to. Without `--top` and `--preview`, it keeps all that it has.
+#[derive(Clone, Copy)]
+pub struct StoredOptions {
+    pub top: Option<usize>,
+    pub preview_chars: Option<usize>,
+}
+
+impl StoredOptions {
+    pub fn apply(self, call: &mut Call, settings: &Settings) {
+        // A line keeps its cost. One that has none may get it from prices that its writer lacked.
+        let line = call.stored_line.as_deref().unwrap_or_default();
+        let writer_had_prices = memchr::memmem::find(line, br#""cost_usd""#).is_some();
+        if call.spend.cost.is_none() && (!writer_had_prices || settings.prices.has_file()) {
+            call.spend.cost = settings.prices.cost_from_sums(call);
+        }
+        call.scope.labels = settings.snapshot.labels_under(&call.scope.labels);
+
+        let mut no_context = Vec::new();
+        let costliest = call.context.as_mut().map_or(&mut no_context, |context| &mut context.top);
+        if let Some(top) = self.top {
+            costliest.truncate(top);
+            call.tally.largest.truncate(top);
+        }
+        if !settings.shows_paths {
+            call.scope.project = None;
+            call.scope.repository = None;
+            call.scope.branch = None;
+            for entry in costliest.iter_mut() {
+                entry.path = None;
+            }
+        }
+        // The release that wrote the line may have let through what this one hides.
+        let max_chars = self.preview_chars.unwrap_or(usize::MAX);
+        let listed = call.pending.iter_mut().map(|tool| &mut tool.item).chain(&mut call.tally.largest);
+        for item in listed.chain(costliest.iter_mut().map(|entry| &mut entry.item)) {
+            let is_command = item.kind == ItemType::CommandExecution;
+            let text = item.preview.take().filter(|_| settings.preview_chars > 0).map(|it| it.as_bytes().to_vec());
+            let text = text.map(if is_command { Unredacted::Script } else { Unredacted::Prose });
+            item.preview = text.map(|text| redact::preview(&text, false, max_chars));
+        }
+    }
+}

@@ -1,0 +1,421 @@
+//! The fields of each kind of line, in order. A figure that is unknown is `null`, never 0.
+//!
+//! The small objects whose fields are exactly those of a type in `model/` derive `Serialize` there.
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use super::write::{Line, List, Map, Nested, Object};
+use crate::model::{
+    ByCategory, Call, Carried, Context, Counter, Difference, Figures, FileStats, Group, ItemLine,
+    ItemSummary, Key, Measure, Pending, Request, Saving, Scope, Snapshot, Source, Status, Tally,
+    Thread, Usage, Window, time,
+};
+
+/// Writes each `key => value` to the map `out`.
+macro_rules! entries {
+    ($out:ident, $($key:literal => $value:expr),* $(,)?) => {
+        $($out.serialize_entry($key, &$value)?;)*
+    };
+}
+
+type Written<M> = Result<(), <M as SerializeMap>::Error>;
+
+/// A group or a difference, with the keys to which its values belong.
+pub struct Keyed<'a, T>(pub &'a [Key], pub &'a T);
+
+impl Line for Call {
+    const KIND: &str = "call";
+}
+
+impl Object for Call {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        entries!(out, "call" => self.number);
+        thread_fields(&self.scope, out)?;
+        entries!(out, "turn_id" => self.turn_id);
+        task_fields(&self.scope, out)?;
+        model_fields(&self.scope, out)?;
+        entries!(out,
+            "started_at" => self.started_at,
+            "ended_at" => self.ended_at,
+            "recorded_at" => self.recorded_at,
+            "status" => self.status,
+            "error" => self.error,
+            "input_text_bytes" => self.input_text_bytes,
+            "output_schema_bytes" => self.output_schema_bytes,
+            "workspace" => self.workspace,
+            "usage" => self.spend.usage,
+            "usage_basis" => self.usage_basis,
+            "sdk_usage" => self.sdk_usage.as_ref().map(|usage| Map(counters(usage, false))),
+            "requests" => self.spend.requests,
+            "cost_usd" => self.spend.cost,
+            "delegated" => self.delegated,
+            "total_cost_usd" => self.total_cost(),
+        );
+        self.tally.fields(out)?;
+        entries!(out,
+            "pending_tool_calls" => pending(&self.pending, Some(self.status)),
+            "context" => self.context.as_deref().map(Nested),
+            "cache" => self.cache,
+            "repository" => self.scope.repository,
+            "branch" => self.scope.branch,
+            "plan" => self.scope.plan,
+            "quota" => self.quota,
+            "skipped_lines" => self.skipped_lines,
+        );
+        Ok(())
+    }
+}
+
+impl Line for Snapshot {
+    const KIND: &str = "snapshot";
+}
+
+impl Object for Snapshot {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        entries!(out,
+            "labels" => self.labels,
+            "recorded_at" => self.recorded_at,
+            "input_text_bytes" => self.input_text_bytes,
+            "output_schema_bytes" => self.output_schema_bytes,
+            "workspace" => self.workspace,
+        );
+        Ok(())
+    }
+}
+
+impl Line for Request {
+    const KIND: &str = "request";
+}
+
+impl Object for Request {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        thread_fields(&self.run.scope, out)?;
+        entries!(out, "call" => self.call, "request" => self.number, "line" => self.line, "at" => self.at);
+        task_fields(&self.run.scope, out)?;
+        model_fields(&self.run.scope, out)?;
+        let missed_tokens = self.miss.map_or(0, |miss| miss.tokens);
+        entries!(out,
+            "usage" => self.usage,
+            "cost_usd" => self.cost,
+            "added_tokens" => self.added_tokens,
+            "missed_tokens" => self.knows_miss.then_some(missed_tokens),
+            "miss_cause" => self.miss.map(|miss| miss.cause),
+            "held_tokens" => self.held,
+        );
+        Ok(())
+    }
+}
+
+impl Line for ItemLine {
+    const KIND: &str = "item";
+}
+
+impl Object for ItemLine {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        thread_fields(&self.scope, out)?;
+        entries!(out, "call" => self.call);
+        self.item.fields(out)?;
+        entries!(out, "origin" => self.origin, "path" => self.path);
+        if self.scope.source == Some(Source::Rollout) {
+            entries!(out,
+                "category" => self.category,
+                "tokens" => self.cost.tokens(),
+                "times_sent" => self.cost.times_sent(),
+                "carried_tokens" => self.cost.carried_tokens(),
+            );
+        }
+        out.serialize_entry("cost_usd", &self.cost.money.known())
+    }
+}
+
+impl Line for Thread {
+    const KIND: &str = "thread";
+}
+
+impl Object for Thread {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        let rollout = self.rollout.as_deref();
+        thread_fields(&self.scope, out)?;
+        task_fields(&self.scope, out)?;
+        entries!(out,
+            "cli_version" => rollout.map(|it| &it.cli_version),
+            "originator" => rollout.map(|it| &it.originator),
+            "parent_thread_id" => rollout.map(|it| &it.parent_thread_id),
+            "calls" => self.calls,
+            "inherited_calls" => rollout.map(|it| it.inherited_calls),
+            "status" => self.status,
+            "started_at" => self.started_at,
+            "ended_at" => self.ended_at,
+            "input_text_bytes" => self.input_text_bytes,
+            "output_schema_bytes" => self.output_schema_bytes,
+            "usage" => self.spend.usage,
+            "requests" => self.spend.requests,
+            "cost_usd" => self.spend.cost,
+        );
+        self.tally.fields(out)?;
+        entries!(out,
+            "pending_tool_calls" => pending(&self.pending, self.status),
+            "context" => rollout.and_then(|it| it.context.as_deref()).map(Nested),
+            "cache" => self.cache(),
+            "repository" => self.scope.repository,
+            "branch" => self.scope.branch,
+            "plan" => self.scope.plan,
+            "quota" => self.quota,
+            "file_stats" => Nested(&self.file_stats),
+        );
+        Ok(())
+    }
+}
+
+impl Line for Keyed<'_, Group> {
+    const KIND: &'static str = "group";
+}
+
+impl Object for Keyed<'_, Group> {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        let Keyed(keys, Group { values, figures }) = self;
+        entries!(out,
+            "group" => Map(keys.iter().map(Key::name).zip(values)),
+            "cost_usd" => figures.cost,
+            "input_tokens" => figures.input,
+            "cached_input_tokens" => figures.cached,
+            "uncached_input_tokens" => figures.uncached,
+            "output_tokens" => figures.output,
+            "requests" => figures.requests,
+            "items" => figures.items,
+            "calls" => figures.calls,
+            "failed_calls" => figures.failed_calls,
+            "unpriced_tokens" => figures.unpriced_tokens,
+            "calls_without_usage" => figures.calls_without_usage,
+        );
+        Ok(())
+    }
+}
+
+impl Line for Keyed<'_, Difference> {
+    const KIND: &'static str = "diff";
+}
+
+impl Object for Keyed<'_, Difference> {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        const MEASURES: [(&str, Measure); 4] = [
+            ("input_tokens", Difference::INPUT),
+            ("uncached_input_tokens", Difference::UNCACHED),
+            ("output_tokens", Difference::OUTPUT),
+            ("cost_usd", Difference::COST),
+        ];
+        let Keyed(keys, difference) = self;
+        let [old, new] = difference.sides();
+        let change = MEASURES.map(|(name, measure)| (name, difference.change(measure)));
+        let per_call = MEASURES.map(|(name, measure)| (name, difference.change_per_call(measure)));
+        entries!(out,
+            "group" => Map(keys.iter().map(Key::name).zip(&difference.values)),
+            "old" => Nested(old),
+            "new" => Nested(new),
+            "change" => Map(change.into_iter()),
+            "change_per_call" => Map(per_call.into_iter()),
+        );
+        Ok(())
+    }
+}
+
+/// One side of a difference.
+impl Object for Figures {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        entries!(out,
+            "input_tokens" => self.input,
+            "uncached_input_tokens" => self.uncached,
+            "output_tokens" => self.output,
+            "cost_usd" => self.cost,
+            "calls" => self.calls,
+            "failed_calls" => self.failed_calls,
+        );
+        Ok(())
+    }
+}
+
+impl Line for Saving {
+    const KIND: &str = "saving";
+}
+
+impl Object for Saving {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        entries!(out,
+            "change" => self.remedy,
+            "value" => self.value,
+            "input_tokens" => self.input,
+            "cost_usd" => self.cost,
+            "share" => self.share.map(|share| (share * 1e6).round() / 1e6),
+            "largest" => self.largest,
+        );
+        Ok(())
+    }
+}
+
+impl Line for Window {
+    const KIND: &str = "window";
+}
+
+impl Object for Window {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        entries!(out,
+            "limit" => self.limit,
+            "window_minutes" => self.window_minutes,
+            "plan" => self.plan,
+            "resets_at" => self.resets_at.to_string(),
+            "first_percent" => self.first_percent,
+            "used_percent" => self.used_percent,
+            "full_at" => self.full_at.map(time::written),
+            "requests" => self.requests,
+            "cost_usd" => self.cost,
+            "usd_per_percent" => self.cost_per_percent,
+            "unseen_percent" => self.unseen_percent,
+            "tasks" => self.tasks,
+        );
+        Ok(())
+    }
+}
+
+fn thread_fields<M: SerializeMap>(scope: &Scope, out: &mut M) -> Written<M> {
+    entries!(out, "source" => scope.source, "file" => scope.file, "labels" => scope.labels);
+    out.serialize_entry("thread_id", &scope.thread_id)
+}
+
+fn task_fields<M: SerializeMap>(scope: &Scope, out: &mut M) -> Written<M> {
+    entries!(out, "project" => scope.project, "role" => scope.role);
+    out.serialize_entry("task_id", &scope.task_id)
+}
+
+fn model_fields<M: SerializeMap>(scope: &Scope, out: &mut M) -> Written<M> {
+    entries!(out, "model" => scope.model, "effort" => scope.effort);
+    out.serialize_entry("service_tier", &scope.service_tier)
+}
+
+/// Leaves the key out where it does not apply.
+fn optional<M: SerializeMap>(key: &str, value: &Option<impl Serialize>, out: &mut M) -> Written<M> {
+    value.as_ref().map_or(Ok(()), |value| out.serialize_entry(key, value))
+}
+
+impl Object for Tally {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        entries!(out,
+            "item_counts" => Map(self.counts.iter().map(|(kind, count)| (kind, count))),
+            "command_output_bytes" => self.command_output_bytes,
+            "agent_message_bytes" => self.agent_message_bytes,
+            "web_search_query_bytes" => self.web_search_query_bytes,
+            "serialized_item_bytes" => self.serialized_item_bytes,
+            "top_items" => List(self.largest.iter().map(Nested)),
+        );
+        Ok(())
+    }
+}
+
+impl Object for ItemSummary {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        entries!(out, "type" => self.kind);
+        optional("id", &self.id, out)?;
+        optional("name", &self.name, out)?;
+        entries!(out, "line" => self.line, "bytes" => self.bytes);
+        optional("output_bytes", &self.output_bytes, out)?;
+        optional("exit_code", &self.exit_code, out)?;
+        optional("preview", &self.preview, out)
+    }
+}
+
+/// Codex writes a tool call before any approval dialog opens, and nothing while it waits. So no
+/// trace can tell a running tool from one that awaits approval.
+fn pending(tools: &[Pending], status: Option<Status>) -> impl Serialize {
+    let is_open = status == Some(Status::Open);
+    let state = if is_open { "running_or_awaiting_approval" } else { "unanswered" };
+    List(tools.iter().map(move |tool| Nested((tool, state))))
+}
+
+impl Object for (&Pending, &str) {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        let (Pending { item, since }, state) = self;
+        entries!(out, "type" => item.kind);
+        optional("id", &item.id, out)?;
+        entries!(out, "line" => item.line);
+        optional("preview", &item.preview, out)?;
+        entries!(out, "since" => since, "state" => state);
+        Ok(())
+    }
+}
+
+impl Object for Context {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        entries!(out,
+            "file" => self.file,
+            "window_tokens" => self.window_tokens,
+            "first_tokens" => self.first_tokens,
+            "last_tokens" => self.held.total(),
+            "peak_tokens" => self.peak_tokens,
+            "compactions" => self.compactions,
+            "held_tokens" => self.held,
+            "carried_tokens" => self.carried,
+            "top" => List(self.top.iter().map(Nested)),
+        );
+        Ok(())
+    }
+}
+
+impl Object for Carried {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        entries!(out, "type" => self.item.kind, "category" => self.category);
+        optional("id", &self.item.id, out)?;
+        optional("name", &self.item.name, out)?;
+        optional("file", &self.file, out)?;
+        entries!(out,
+            "line" => self.item.line,
+            "tokens" => self.tokens,
+            "times_sent" => self.times_sent,
+            "carried_tokens" => self.carried_tokens(),
+        );
+        optional("preview", &self.item.preview, out)?;
+        optional("origin", &self.origin, out)?;
+        optional("path", &self.path, out)
+    }
+}
+
+impl Object for FileStats {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        entries!(out,
+            "bytes" => self.total.bytes,
+            "lines" => self.total.lines,
+            "longest_line_bytes" => self.total.longest_line_bytes,
+            "image_bytes" => self.total.watched_bytes,
+            "by_record" => self.by_record,
+        );
+        Ok(())
+    }
+}
+
+impl Serialize for ByCategory {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(self.iter())
+    }
+}
+
+impl Serialize for Usage {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map(counters(self, true))
+    }
+}
+
+/// The SDK's own figures are written without the uncached tokens, which ctxtrace derives.
+fn counters(
+    usage: &Usage,
+    with_uncached: bool,
+) -> impl Iterator<Item = (&'static str, Option<i128>)> + Clone {
+    const UNCACHED: &str = "uncached_input_tokens";
+    let all = [
+        ("input_tokens", usage.get(Counter::Input)),
+        ("cached_input_tokens", usage.get(Counter::Cached)),
+        (UNCACHED, usage.uncached()),
+        ("cache_write_input_tokens", usage.get(Counter::CacheWrite)),
+        ("output_tokens", usage.get(Counter::Output)),
+        ("reasoning_output_tokens", usage.get(Counter::Reasoning)),
+    ];
+    all.into_iter().filter(move |(name, _)| with_uncached || *name != UNCACHED)
+}

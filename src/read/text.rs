@@ -1,0 +1,114 @@
+//! The ways that people save and compress a trace.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use jiff::Timestamp;
+
+use crate::codex::home;
+
+/// The largest zstd window is 128 MiB, as it is for the `zstd` command. Codex uses 2 MiB.
+const MAX_WINDOW_LOG: u32 = 27;
+/// A last record that is longer than this is not found.
+const MAX_TAIL_BYTES: u64 = 256 << 10;
+/// This many bytes are enough to see the mark of a tar archive.
+const HEAD_BYTES: u64 = 262;
+
+/// Each row has the offset and the bytes that mark an archive, its name, and how to unpack it.
+const ARCHIVES: [(usize, &[u8], &str, &str); 7] = [
+    (0, b"\x1f\x8b", "gzip", "gzip -dc"),
+    (0, b"BZh", "bzip2", "bzip2 -dc"),
+    (0, b"\xfd7zXZ", "xz", "xz -dc"),
+    (0, b"\x04\x22\x4d\x18", "lz4", "lz4 -dc"),
+    (0, b"PK\x03\x04", "zip", "unzip -p"),
+    (0, b"7z\xbc\xaf", "7z", "7z e -so"),
+    (257, b"ustar", "tar", "tar -xOf"),
+];
+
+/// Opens a file. Codex may have compressed or expanded a rollout since it was listed.
+pub fn open(path: &Path) -> io::Result<File> {
+    File::open(path).or_else(|error| match error.kind() {
+        io::ErrorKind::NotFound if home::is_rollout(path) => {
+            File::open(home::other_form(path)).map_err(|_| error)
+        }
+        _ => Err(error),
+    })
+}
+
+/// Returns the time of a rollout's last record, and parses no other. A file's own time would
+/// mislead, since Codex rewrites old files and Windows does not update the time of an open one.
+pub fn last_record_time(path: &Path) -> Option<Timestamp> {
+    let mut file = open(path).ok()?;
+    let mut tail = vec![b'\n'];
+    if home::is_compressed(path) {
+        let mut text = decode(file).ok()?;
+        while text.by_ref().take(MAX_TAIL_BYTES).read_to_end(&mut tail).ok()? > 0 {
+            tail.drain(..tail.len().saturating_sub(MAX_TAIL_BYTES as usize));
+        }
+        return home::last_timestamp(&tail);
+    }
+    // Most last records are short, so a short tail is tried first.
+    let size = file.metadata().ok()?.len();
+    [4096, MAX_TAIL_BYTES].into_iter().find_map(|wanted| {
+        let count = wanted.min(size);
+        // The line end that stands in front is true only at the start of the file.
+        let start = usize::from(count == size);
+        tail.resize(start + count as usize, 0);
+        tail[..start].fill(b'\n');
+        file.seek(SeekFrom::Start(size - count)).ok()?;
+        file.read_exact(&mut tail[start..]).ok()?;
+        home::last_timestamp(&tail)
+    })
+}
+
+/// Returns the text of `source` as UTF-8, decompressed if it is zstd.
+pub fn decode<'a>(source: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let (head, source) = peek(source)?;
+    // These bytes start a zstd frame, or the skippable frame with which `pzstd` begins.
+    if let [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] = head[..] {
+        let mut decoder = zstd::Decoder::new(source)?;
+        decoder.window_log_max(MAX_WINDOW_LOG)?;
+        let (head, source) = peek(Zstd(decoder))?;
+        return text(&head, source);
+    }
+    text(&head, source)
+}
+
+fn text<'a>(head: &[u8], source: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let is_marked =
+        |offset: usize, mark| head.get(offset..).is_some_and(|rest| rest.starts_with(mark));
+    match ARCHIVES.iter().find(|&&(offset, mark, ..)| is_marked(offset, mark)) {
+        Some((.., name, command)) => Err(io::Error::other(format!(
+            "{name} data is not read; use `{command} FILE | ctxtrace`"
+        ))),
+        None => Ok(Box::new(
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source),
+        )),
+    }
+}
+
+/// Returns the first bytes, and a reader of everything. It waits for no more than it needs, since the source
+/// may be live: JSON shows at the first byte, and no archive has a line end ahead of its mark.
+fn peek(source: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
+    let mut source = BufReader::new(source);
+    let mut head = Vec::new();
+    source.by_ref().take(1).read_to_end(&mut head)?;
+    if !matches!(head[..], [] | [b'{' | b'[' | b'\n']) {
+        source.by_ref().take(HEAD_BYTES - 1).read_until(b'\n', &mut head)?;
+    }
+    Ok((head.clone(), io::Cursor::new(head).chain(source)))
+}
+
+/// Names zstd in each error, because the decoder's own words are as bare as "incomplete frame".
+struct Zstd<R>(R);
+
+impl<R: Read> Read for Zstd<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => io::Error::other("the zstd data is truncated"),
+            kind => io::Error::new(kind, format!("zstd: {error}")),
+        })
+    }
+}
