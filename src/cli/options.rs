@@ -14,7 +14,7 @@ use super::budget::Budget;
 use crate::account::{Settings, Wants};
 use crate::input::{self, measure};
 use crate::model::time::{self, Calendar};
-use crate::model::{Key, Remedy, Snapshot};
+use crate::model::{Key, Snapshot, WhatIf};
 use crate::prices::Prices;
 use crate::redact::{self, Printable};
 use crate::report::PageOptions;
@@ -56,7 +56,7 @@ pub struct Options {
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
     pub conditions: Vec<(Key, Option<Printable>)>,
-    pub what_if: Vec<(Remedy, u64)>,
+    pub what_if: Vec<WhatIf>,
     pub top: Option<usize>,
     pub preview_chars: Option<usize>,
     pub labels: BTreeMap<Printable, Printable>,
@@ -125,6 +125,7 @@ impl Options {
             has_sessions: self.sessions.is_some(),
             is_selective: self.since.or(self.until).is_some() || !self.conditions.is_empty(),
             prices: if self.prices.is_some() { "your prices".into() } else { list_prices() },
+            codex_home: None,
             zone: TimeZone::system(),
             now: Timestamp::now(),
         }

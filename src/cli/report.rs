@@ -26,7 +26,8 @@ pub fn run(mut job: Job, settings: Settings) {
         ),
         (None, operands) => (title(operands), inputs::named_by(operands, true)),
     };
-    let page = options.page(&title);
+    let mut page = options.page(&title);
+    page.codex_home.clone_from(&job.environment.codex_home);
     let (document, totals, has_news) = if options.keys.is_empty() {
         let settings = for_sums(settings.clone(), &options.selection(), true, true);
         let (what_if, prices) = (&options.what_if, settings.prices.clone());

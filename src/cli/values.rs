@@ -8,9 +8,8 @@ use jiff::{Span, Timestamp, ZonedDateTime, civil};
 use super::budget::Budget;
 use super::options::LineKind;
 use crate::account;
-use crate::model::{Key, Named, Remedy};
+use crate::model::{Key, Named, Remedy, SettingValue, WhatIf};
 use crate::redact::Printable;
-use crate::sum::Savings;
 
 const MAX_COUNT: usize = 1000;
 
@@ -88,12 +87,21 @@ fn key_names(is_listed: fn(&Key) -> bool) -> String {
     format!("{} and label.KEY", names.join(", "))
 }
 
-pub fn what_if(value: &OsStr) -> Parsed<(Remedy, u64)> {
-    let settings = || Remedy::ALL.iter().copied().filter(|&remedy| Savings::takes_value(remedy));
-    let names: Vec<_> = settings().map(Remedy::name).collect();
-    parse(value, &format!("SETTING=N, where SETTING is one of {}", names.join(", ")), |text| {
+pub fn what_if(value: &OsStr) -> Parsed<WhatIf> {
+    use Remedy::*;
+    let takes = "model=NAME, service_tier=NAME or SETTING=N, where SETTING is one of \
+                 tool_output_token_limit, model_auto_compact_token_limit, project_doc_max_bytes";
+    parse(value, takes, |text| {
         let (name, value) = text.split_once('=')?;
-        Some((settings().find(|it| it.name() == name.trim())?, value.trim().parse().ok()?))
+        let remedy = Remedy::from_name(name.trim().as_bytes())?;
+        // The advice quotes a name as `config.toml` does.
+        let value = value.trim().trim_matches('"');
+        let value = match remedy {
+            OutputLimit | CompactionLimit | DocLimit => SettingValue::Limit(value.parse().ok()?),
+            ServiceTier | Model if !value.is_empty() => SettingValue::Name(value.into()),
+            _ => return None,
+        };
+        Some((remedy, value))
     })
 }
 

@@ -108,7 +108,7 @@ lines! {
     }
     "saving" for Saving: |saving, line| {
         line.field("change", saving.remedy);
-        line.field("value", saving.value);
+        line.field("value", &saving.value);
         line.field("input_tokens", saving.input);
         line.field("cost_usd", saving.cost);
         line.field("share", saving.share.map(|share| (share * 1e6).round() / 1e6));

@@ -115,6 +115,7 @@ values! {
         None => out.extend_from_slice(b"null"),
     };
     for u64: |number, out| _ = serde_json::to_writer(out, number);
+    for crate::model::SettingValue: |value, out| _ = serde_json::to_writer(out, value);
     for i64: |number, out| _ = serde_json::to_writer(out, number);
     for i128: |number, out| match u64::try_from(*number) {
         Ok(narrow) => narrow.write(out),

@@ -27,11 +27,11 @@ pub use context::{ByCategory, Carried, Category, Context, Miss, MissCause, Misse
 pub use group::{Difference, Figures, Group, Key};
 pub use item::{ItemSummary, ItemType};
 pub use item_line::{ItemCost, ItemLine};
-pub use money::{Cost, Money, Rates, Tariff};
+pub use money::{Cost, DEFAULT_TIER, Money, Rates, Tariff, same_tier};
 pub use name::Name;
 pub use named::Named;
 pub use request::{Charge, Request, RequestRun, Trimmable};
-pub use saving::{Remedy, Saving};
+pub use saving::{Amount, Remedy, Saving, SettingValue, WhatIf};
 pub use scope::{Labels, Role, Scope, Source};
 pub use snapshot::{File, Folder, Snapshot, Workspace};
 pub use thread::{FileStats, RolloutEnd, Thread};

@@ -5,8 +5,8 @@ use std::ops::{Add, AddAssign, Sub};
 
 use super::usage::{Counter, Tokens, Usage};
 
-/// In units of 10⁻¹⁸ dollars: whole numbers, so that a sum is the same in any order, and fine
-/// enough for one token's share of a request.
+/// An amount in units of 10⁻¹⁸ dollars. Whole numbers make a sum the same in any order, and this
+/// unit is fine enough for one token's share of a request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Money(i128);
 
@@ -21,7 +21,7 @@ impl Money {
         Money(printed as i128).times(UNITS_PER_PRINTED)
     }
 
-    /// The price of one token, from that of a million.
+    /// Returns the price of one token, given the price of a million.
     pub fn per_token(dollars_per_million: f64) -> Money {
         Money::from_dollars(dollars_per_million).divided_by(1_000_000)
     }
@@ -39,7 +39,7 @@ impl Money {
         }
     }
 
-    /// Nothing, if there is nothing to divide among.
+    /// Returns zero if `count` is zero.
     pub fn divided_by(self, count: Tokens) -> Money {
         Money(self.0.checked_div(count).unwrap_or(0))
     }
@@ -71,7 +71,7 @@ impl Sub for Money {
     }
 }
 
-/// As a JSON number, with no trailing zeros.
+/// Writes the dollars as a JSON number, with no trailing zeros.
 impl fmt::Display for Money {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let unit = UNITS_PER_PRINTED.unsigned_abs();
@@ -81,9 +81,11 @@ impl fmt::Display for Money {
         }
         let dollar = 10u128.pow(PRINTED_DECIMALS);
         write!(out, "{}", printed / dollar)?;
-        let (mut fraction, mut decimals) = ((printed % dollar) as u64, *b".0000000000");
+        let mut fraction = (printed % dollar) as u64;
+        let mut decimals = *b".0000000000";
         for digit in decimals[1..].iter_mut().rev() {
-            (*digit, fraction) = (b'0' + (fraction % 10) as u8, fraction / 10);
+            *digit = b'0' + (fraction % 10) as u8;
+            fraction /= 10;
         }
         let len = decimals.iter().rposition(|&digit| digit > b'0').map_or(0, |last| last + 1);
         out.write_str(str::from_utf8(&decimals[..len]).unwrap_or_default())
@@ -126,7 +128,7 @@ pub struct Rates {
 }
 
 impl Rates {
-    /// What the input that was not cached cost, cache writes included.
+    /// Returns the cost of the input that was not cached, cache writes included.
     pub fn uncached_cost(&self, usage: &Usage) -> Money {
         let uncached = usage.uncached().unwrap_or(0);
         let written = usage[Counter::CacheWrite].min(uncached);
@@ -138,11 +140,21 @@ impl Rates {
             + self.cached.times(usage[Counter::Cached].min(usage[Counter::Input]))
     }
 
-    /// `None` if a counter that the price depends on is not reported.
+    /// Returns `None` if a counter that the price depends on is not reported.
     pub fn cost(&self, usage: &Usage) -> Option<Money> {
         let cost = || self.input_cost(usage) + self.output.times(usage[Counter::Output]);
         usage.can_be_priced().then(cost)
     }
+}
+
+/// The service tier that has the standard prices.
+pub const DEFAULT_TIER: &str = "default";
+
+/// Returns whether two names stand for one service tier. Codex's settings say `fast` for the tier
+/// that the API calls `priority`.
+pub fn same_tier(one: &str, other: &str) -> bool {
+    let is_fast = |name: &str| ["fast", "priority"].iter().any(|it| it.eq_ignore_ascii_case(name));
+    one.eq_ignore_ascii_case(other) || (is_fast(one) && is_fast(other))
 }
 
 /// The prices of one model in one service tier.

@@ -1,5 +1,5 @@
-//! The two ways to cut a thread's bill: by request, and by what the requests carried. Each holds
-//! every token once.
+//! The two ways to divide a thread's bill: into requests, and into charges for what the requests
+//! carried. Each way counts every token once.
 
 use std::sync::Arc;
 
@@ -14,17 +14,17 @@ use crate::redact::Printable;
 /// Consecutive requests that no selection and no grouping can tell apart.
 pub struct RequestRun {
     pub scope: Scope,
-    /// The time and the call of the first.
+    /// The time of the first request, and the number of its call.
     pub at: Option<Timestamp>,
     pub call: u64,
-    /// `None` if they are unpriced.
+    /// This is `None` if the requests have no price.
     pub tariff: Option<Tariff>,
 }
 
 /// One model response.
 pub struct Request {
     pub run: Arc<RequestRun>,
-    /// Both from 1, within the rollout.
+    /// The numbers of the call and of the request, both from 1 within the rollout.
     pub call: u64,
     pub number: u64,
     pub line: u64,
@@ -33,30 +33,30 @@ pub struct Request {
     pub cost: Option<Money>,
     pub added_tokens: Option<Tokens>,
     pub miss: Option<Miss>,
-    /// If not, there may have been a miss that the trace cannot show.
+    /// This is false if there may have been a miss that the trace cannot show.
     pub knows_miss: bool,
     pub after_compaction: bool,
     pub held: ByCategory,
-    /// If the response did nothing but poll or wait: the origin of what it waited for.
+    /// The origin of what the response waited for, if it did nothing but poll or wait.
     pub waited_for: Option<Printable>,
 }
 
-/// What one part of the context cost in one period.
+/// What one part of the context cost in one run of requests.
 #[derive(Clone)]
 pub struct Charge {
     pub run: Arc<RequestRun>,
     pub category: Category,
     pub origin: Option<Printable>,
     pub path: Option<Printable>,
-    /// Summed over the requests that sent it.
+    /// The part's tokens, summed over the requests that sent it.
     pub input: Tokens,
-    /// What the model spent writing it.
+    /// The tokens that the model spent writing it.
     pub output: Tokens,
     pub cost: Option<Money>,
-    /// True of one charge of each item.
+    /// This is true for exactly one charge of each item, so that a sum can count the items.
     pub counts_item: bool,
     pub trimmable: Option<Trimmable>,
-    /// It printed lines of a file that the context held already.
+    /// The part printed lines of a file that the context held already.
     pub is_reread: bool,
 }
 
@@ -65,6 +65,8 @@ pub struct Charge {
 pub struct Trimmable {
     pub tokens: u32,
     pub bytes: u32,
-    /// Codex lets it exceed the limit on tool output by a fifth.
+    /// How many of the bytes the setting applies to. Of AGENTS.md, only the project's part is cut.
+    pub trimmable_bytes: u32,
+    /// Codex lets this text exceed the limit on tool output by a fifth.
     pub has_slack: bool,
 }

@@ -48,6 +48,8 @@ pub struct RolloutEnd {
     pub held: Vec<Carried>,
     /// An estimate of what has been added since the last request, its own output included.
     pub unsent_tokens: Tokens,
+    /// Codex's estimate of the reasoning that came before the last prompt.
+    pub earlier_reasoning_tokens: Tokens,
     /// The context has been compacted or rolled back since the last request.
     pub has_shrunk: bool,
     /// The model or the tier may have been changed since the last request.

@@ -1,121 +1,132 @@
-//! A file of prices.
+//! The format of a file of prices, which the built-in list shares with the user's own.
 
-use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+use std::mem;
 
-use crate::model::{Money, Rates, Tariff};
+use serde::Deserialize;
+use serde_json::Value;
 
-/// Dollars for a million tokens. No price comes near it, and no cost can overflow below it.
+use crate::model::{Money, Rates, Tariff, same_tier};
+
+/// The highest price, in dollars for a million tokens. No cost can overflow below it.
 const MAX_PRICE: f64 = 1e6;
-const RATES: [&str; 4] =
-    ["uncached_input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens"];
 
-type Object = Map<String, Value>;
-
-#[derive(Default)]
-pub struct PriceFile {
-    pub date: String,
-    models: Vec<Model>,
-}
-
-pub struct Model {
-    pub name: String,
-    aliases: Vec<String>,
+/// The prices of one model in all of its service tiers.
+pub struct ModelPrices {
     standard: Tariff,
     tiers: Vec<(String, Tariff)>,
 }
 
-impl PriceFile {
-    /// A string in place of a model or a price is a note, such as the file's `date`.
-    pub fn parse(text: &str) -> Result<PriceFile, String> {
-        let file: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
-        let entries = object(&file, "the file")?.iter().filter(|(_, entry)| !entry.is_string());
-        Ok(PriceFile {
-            date: file["date"].as_str().unwrap_or_default().into(),
-            models: entries.map(|(name, it)| Model::parse(name, it)).collect::<Result<_, _>>()?,
-        })
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.models.is_empty()
-    }
-
-    /// A dated release, such as `o3-2025-04-16`, costs what its model does unless it is listed.
-    pub fn find(&self, name: &str) -> Option<&Model> {
-        let listed = |name: &str| {
-            let has_alias = |model: &&Model| model.aliases.iter().any(|alias| alias == name);
-            let named = self.models.iter().find(|model| model.name == name);
-            named.or_else(|| self.models.iter().find(has_alias))
-        };
-        listed(name).or_else(|| listed(without_date(name)?))
-    }
-}
-
-fn without_date(name: &str) -> Option<&str> {
-    ["-0000-00-00", "-00000000"].into_iter().find_map(|form| {
-        let (model, date) = name.split_at_checked(name.len().checked_sub(form.len())?)?;
-        let shape = date.chars().map(|c| if c.is_ascii_digit() { '0' } else { c });
-        shape.eq(form.chars()).then_some(model)
-    })
-}
-
-impl Model {
-    fn parse(name: &str, entry: &Value) -> Result<Model, String> {
-        let standard = tariff(entry, name, &["long", "tiers", "aliases"])?;
-        let mut tiers = Vec::new();
-        if let Some(listed) = entry.get("tiers") {
-            for (tier, entry) in object(listed, &format!("{name}.tiers"))? {
-                let place = format!("{name}.tiers.{tier}");
-                tiers.push((tier.clone(), tariff(entry, &place, &["long"])?));
-            }
-        }
-        let aliases = entry.get("aliases").map_or(Ok(Vec::new()), |names| {
-            serde_json::from_value(names.clone())
-                .map_err(|_| format!("{name}.aliases: expected a list of names"))
-        })?;
-        Ok(Model { name: name.into(), aliases, standard, tiers })
+impl ModelPrices {
+    /// Returns the prices that are listed for `tier`, under that name or its synonym.
+    pub fn listed_for(&self, tier: &str) -> Option<Tariff> {
+        let exact = self.tiers.iter().find(|(name, _)| name == tier);
+        let found = exact.or_else(|| self.tiers.iter().find(|(name, _)| same_tier(name, tier)));
+        found.map(|(_, tariff)| *tariff)
     }
 
     /// A tier that has no prices of its own costs the standard ones.
     pub fn in_tier(&self, tier: Option<&str>) -> Tariff {
-        let listed = |tier: &str| self.tiers.iter().find(|(name, _)| name == tier);
-        let synonym = || listed("priority").filter(|_| tier == Some("fast"));
-        tier.and_then(listed).or_else(synonym).map_or(self.standard, |found| found.1)
+        tier.and_then(|tier| self.listed_for(tier)).unwrap_or(self.standard)
     }
 }
 
-fn tariff(entry: &Value, place: &str, other_keys: &[&str]) -> Result<Tariff, String> {
-    let long = entry.get("long").map(|long| -> Result<_, String> {
-        let place = format!("{place}.long");
-        let rates = rates(long, &place, &["over"])?;
-        let over = long["over"].as_u64();
-        Ok((over.ok_or(format!("{place}.over: expected a number of input tokens"))?.into(), rates))
-    });
-    Ok(Tariff { rates: rates(entry, place, other_keys)?, long: long.transpose()? })
+/// An object in the file: a model, one of its tiers, or the `long` prices of either.
+///
+/// Each level takes out the keys that it may have, and [`Entry::into_rates`] refuses what is left.
+/// Every error starts with the path of the value, such as `gpt-5.tiers.flex.output_tokens`.
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "an object")]
+pub struct Entry {
+    uncached_input_tokens: Option<f64>,
+    cached_input_tokens: Option<f64>,
+    cache_write_input_tokens: Option<f64>,
+    output_tokens: Option<f64>,
+    over: Option<u64>,
+    long: Option<Box<Entry>>,
+    tiers: BTreeMap<String, Entry>,
+    pub aliases: Vec<String>,
+    /// The keys that the format does not have. They may hold only notes, which are strings.
+    #[serde(flatten)]
+    other_keys: BTreeMap<String, Value>,
 }
 
-/// Cache reads and writes with no price of their own cost what other input does.
-fn rates(entry: &Value, place: &str, other_keys: &[&str]) -> Result<Rates, String> {
-    let is_known = |key: &str| RATES.contains(&key) || other_keys.contains(&key);
-    let mut members = object(entry, place)?.iter();
-    if let Some((key, _)) = members.find(|(key, value)| !is_known(key) && !value.is_string()) {
-        return Err(format!("{place}.{key}: unknown key; the prices are {}", RATES.join(", ")));
+impl Entry {
+    pub fn read(model: &str, value: &Value) -> Result<Entry, String> {
+        serde_path_to_error::deserialize(value).map_err(|error| match error.path().iter().len() {
+            0 => format!("{model}: {}", error.inner()),
+            _ => format!("{model}.{error}"),
+        })
     }
-    let price = |key: &str, otherwise: Option<Money>| {
-        let dollars = |price: &Value| price.as_f64().filter(|it| (0.0..=MAX_PRICE).contains(it));
-        let given = entry.get(key).filter(|price| !price.is_null());
-        given
-            .map_or(otherwise, |price| dollars(price).map(Money::per_token))
-            .ok_or_else(|| format!("{place}.{key}: expected dollars for a million tokens"))
-    };
-    let uncached = price(RATES[0], None)?;
-    Ok(Rates {
-        uncached,
-        cached: price(RATES[1], Some(uncached))?,
-        cache_write: price(RATES[2], Some(uncached))?,
-        output: price(RATES[3], None)?,
-    })
-}
 
-fn object<'a>(value: &'a Value, place: &str) -> Result<&'a Object, String> {
-    value.as_object().ok_or_else(|| format!("{place}: expected an object"))
+    /// Returns `None` for an entry that only adds aliases to a model that is priced elsewhere.
+    pub fn into_prices(mut self, model: &str) -> Result<Option<ModelPrices>, String> {
+        let has_aliases = !mem::take(&mut self.aliases).is_empty();
+        if has_aliases && self.prices() == [None; 4] && self.stray_key().is_none() {
+            return Ok(None);
+        }
+        let mut tiers = Vec::new();
+        for (tier, entry) in mem::take(&mut self.tiers) {
+            let tariff = entry.into_tariff(&format!("{model}.tiers.{tier}"))?;
+            tiers.push((tier, tariff));
+        }
+        Ok(Some(ModelPrices { standard: self.into_tariff(model)?, tiers }))
+    }
+
+    fn into_tariff(mut self, place: &str) -> Result<Tariff, String> {
+        let mut long = None;
+        if let Some(mut entry) = self.long.take() {
+            let place = format!("{place}.long");
+            let Some(over) = entry.over.take() else {
+                return Err(format!("{place}.over: expected a number of input tokens"));
+            };
+            long = Some((over.into(), entry.into_rates(&place)?));
+        }
+        Ok(Tariff { rates: self.into_rates(place)?, long })
+    }
+
+    /// Cache reads and writes with no price of their own cost what other input does.
+    fn into_rates(self, place: &str) -> Result<Rates, String> {
+        const KEYS: [&str; 4] = [
+            "uncached_input_tokens",
+            "cached_input_tokens",
+            "cache_write_input_tokens",
+            "output_tokens",
+        ];
+        if let Some(key) = self.stray_key() {
+            return Err(format!("{place}.{key}: unknown key; the prices are {}", KEYS.join(", ")));
+        }
+        let rate = |key: &str, price: Option<f64>| match price {
+            Some(dollars @ 0.0..=MAX_PRICE) => Ok(Money::per_token(dollars)),
+            _ => Err(format!("{place}.{key}: expected dollars for a million tokens")),
+        };
+        let [uncached, cached, cache_write, output] = self.prices();
+        Ok(Rates {
+            uncached: rate(KEYS[0], uncached)?,
+            cached: rate(KEYS[1], cached.or(uncached))?,
+            cache_write: rate(KEYS[2], cache_write.or(uncached))?,
+            output: rate(KEYS[3], output)?,
+        })
+    }
+
+    fn prices(&self) -> [Option<f64>; 4] {
+        [
+            self.uncached_input_tokens,
+            self.cached_input_tokens,
+            self.cache_write_input_tokens,
+            self.output_tokens,
+        ]
+    }
+
+    /// Returns a key that is neither a price nor a note, and has not been taken out.
+    fn stray_key(&self) -> Option<&str> {
+        let nested = [
+            ("over", self.over.is_some()),
+            ("long", self.long.is_some()),
+            ("tiers", !self.tiers.is_empty()),
+            ("aliases", !self.aliases.is_empty()),
+        ];
+        let others = self.other_keys.iter().map(|(key, value)| (key.as_str(), !value.is_string()));
+        others.chain(nested).find_map(|(key, is_stray)| is_stray.then_some(key))
+    }
 }

@@ -1,113 +1,161 @@
 //! What to change, ranked by what it would have saved.
+//!
+//! Each row has the exact step, the most that this step could save, and its cost to the user.
+
+use std::cmp::Reverse;
 
 use super::document::{Block, Row, Table};
 use super::figures::{percent, ratio, short};
 use super::material::Material;
 use super::names;
-use crate::model::{MissCause, Named, Remedy, Saving};
+use crate::bounded::Sum;
+use crate::model::{Amount, MissCause, Money, Named, Remedy, Saving};
+use crate::redact;
 
-/// A smaller share is not worth a change.
+/// A smaller share of the bill is not worth a change.
 const NOTABLE_SHARE: f64 = 0.005;
 const NAME_COLUMNS: usize = 20;
 
+struct Advice<'a> {
+    saving: &'a Saving,
+    amount: Amount,
+    step: String,
+    /// How to take the step, and what it costs the user. This must fit on one line of the page.
+    note: String,
+}
+
 pub fn changes(material: &Material) -> Option<Block> {
+    let total = material.total();
     // What has no price goes by its tokens.
-    let share = |it: &Saving| it.share.or_else(|| ratio(it.input, material.total().input?));
-    // With no price, a miss saves nothing that can be put beside tokens.
-    let is_notable = |it: &Saving| {
-        share(it) >= Some(NOTABLE_SHARE) && (it.cost.is_some() || it.remedy != Remedy::CacheMisses)
+    let share = |amount: &Amount| match (amount.cost, total.cost) {
+        (Some(cost), Some(all)) => (all > Money::ZERO).then(|| cost.dollars() / all.dollars()),
+        _ => ratio(amount.input, total.input?),
     };
-    let row = |saving: &Saving| {
-        let (action, how) = advice(saving);
-        let tokens = Some(format!("{} tokens", short(saving.input)));
-        Row {
-            note: Some(how),
-            ..Row::new(
-                action,
-                [material.dollars(saving.cost).or(tokens), share(saving).map(percent)],
-            )
-        }
+    let mut shown: Vec<_> = material.survey.savings.iter().flat_map(advice).collect();
+    shown.retain(|it| it.saving.is_asked_for || share(&it.amount) >= Some(NOTABLE_SHARE));
+    shown.sort_by_key(|it| Reverse(it.amount.size()));
+    let mut rank = 0;
+    shown.retain(|it| {
+        rank += 1;
+        it.saving.is_asked_for || rank <= material.page.top
+    });
+
+    let has_setting = shown.iter().any(|it| it.saving.value.is_some());
+    let caveat = if material.survey.totals.has_all_requests() {
+        "Each is an upper bound: it assumes that the agent would do the same work. They do not add up."
+    } else {
+        "Each is an upper bound, for the calls whose requests are recorded. They do not add up."
     };
-    let savings = material.survey.savings.iter().enumerate();
-    let shown = savings
-        .filter(|(rank, it)| it.is_asked_for || (*rank < material.page.top && is_notable(it)));
-    let caveat = match material.survey.totals.has_all_requests() {
-        true => {
-            "Each is an upper bound: it assumes that the agent would do the same work. They do not add up."
-        }
-        false => {
-            "Each is an upper bound, for the calls whose requests are recorded. They do not add up."
-        }
-    };
-    Table::new(["What to change", "saves up to", "share"], shown.map(|(_, it)| row(it)))
+    let rows = shown.into_iter().map(|Advice { amount, step, note, .. }| {
+        let tokens = || format!("{} tokens", short(amount.input));
+        let saved = material.dollars(amount.cost).unwrap_or_else(tokens);
+        Row { note: Some(note), ..Row::new(step, [Some(saved), share(&amount).map(percent)]) }
+    });
+    Table::new(["What to change", "saves up to", "share"], rows)
+        .noting(has_setting.then(|| how_to_keep_a_setting(material)))
         .noting(Some(caveat.into()))
         .into_block()
 }
 
-/// The line to write or the habit to drop, and how.
-fn advice(saving: &Saving) -> (String, String) {
-    let setting = format!("{} = {}", saving.remedy.name(), saving.value.unwrap_or(0));
-    let in_config = |effect: &str| {
-        (setting.clone(), format!("Put that line in ~/.codex/config.toml. {effect}"))
+/// A line that is appended to the file lands in its last table, where Codex ignores or refuses it.
+/// Codex also refuses a key that is set twice.
+fn how_to_keep_a_setting(material: &Material) -> String {
+    let file = match &material.page.codex_home {
+        Some(home) => redact::tilde(&home.join("config.toml").to_string_lossy()).into_owned(),
+        None => "$CODEX_HOME/config.toml".into(),
     };
-    let largest = saving.largest.as_ref();
+    format!("To keep a -c setting, make it the first line of {file}, and delete any old one.")
+}
+
+/// Returns one piece of advice, or for cache misses one for each cause.
+fn advice(saving: &Saving) -> Vec<Advice<'_>> {
+    let amount = Amount { input: saving.input, cost: saving.cost };
     let above_all = |lead: &str| {
-        let name = largest.map(|it| match saving.remedy {
-            Remedy::Rereading => names::last_name(it),
-            _ => it.as_str(),
-        });
-        name.map(|it| format!(", above all {lead}{}", names::brief(it, NAME_COLUMNS)))
-            .unwrap_or_default()
+        let Some(largest) = &saving.largest else { return String::new() };
+        let name = match saving.remedy {
+            Remedy::Rereading => names::last_name(largest),
+            _ => largest.as_str(),
+        };
+        format!(", above all {lead}{}", names::brief(name, NAME_COLUMNS))
     };
-    let in_agents_md = |line: &str| format!("Add to AGENTS.md: \"{line}\"");
-    match saving.remedy {
-        _ if saving.share.is_some_and(|share| share <= 0.0) => {
-            (setting.clone(), "Do not set this: it would have saved nothing, or cost more.".into())
+    let setting = saving.value.as_ref().map(|value| format!("{}={value}", saving.remedy.name()));
+    let command = format!("codex -c {}", setting.unwrap_or_default());
+    let (step, note) = match saving.remedy {
+        // With no price, a miss saves nothing: its tokens would still have been sent.
+        Remedy::CacheMisses => {
+            let priced = saving.by_cause.iter().filter(|(_, amount)| amount.cost.is_some());
+            return priced.map(|&(cause, amount)| against_misses(saving, cause, amount)).collect();
         }
-        Remedy::CompactionLimit => in_config("Codex then compacts a long thread sooner."),
-        Remedy::OutputLimit => in_config(&format!("It cuts long results{}.", above_all("of "))),
-        Remedy::DocLimit => in_config("It cuts AGENTS.md; better still, shorten the file."),
+        Remedy::Model | Remedy::ServiceTier if saving.cost.is_none() => {
+            (command, "The saving is unknown, because no request has a price.".into())
+        }
+        _ if saving.share.is_some_and(|share| share <= 0.0) => {
+            (command, "Do not set this: it would have saved nothing, or cost more.".into())
+        }
+        Remedy::OutputLimit => (
+            command,
+            format!("Cuts long results{}. The agent may have to fetch them again.", above_all("of ")),
+        ),
+        Remedy::CompactionLimit => (
+            command,
+            "Compacts long threads sooner. The agent then forgets details, and reads files again."
+                .into(),
+        ),
+        Remedy::DocLimit => (
+            command,
+            "Cuts the project's AGENTS.md. The agent never sees the rest, so put what matters first."
+                .into(),
+        ),
+        Remedy::ServiceTier => {
+            (command, "The model is the same, but its answers come more slowly.".into())
+        }
+        Remedy::Model => {
+            (command, "That model may do the work less well, or need more tokens for it.".into())
+        }
         Remedy::Polling => (
             format!("Stop polling{}", above_all("for ")),
-            in_agents_md("Give a slow command or agent one long wait. Do not poll it."),
+            r#"Start AGENTS.md with "Never poll slow work: use one long wait." A hang is then seen later."#
+                .into(),
         ),
         Remedy::Rereading => (
             format!("Stop reading files twice{}", above_all("")),
-            in_agents_md("Do not read lines again unless the file has changed."),
+            r#"Start AGENTS.md with "Reread lines only after they change." The agent may miss your edits."#
+                .into(),
         ),
-        Remedy::CacheMisses => {
-            let (cause, remedy) =
-                miss(largest.and_then(|name| MissCause::from_name(name.as_bytes())));
-            (format!("Avoid cache misses{cause}"), remedy.into())
-        }
-    }
+    };
+    vec![Advice { saving, amount, step, note }]
 }
 
-fn miss(cause: Option<MissCause>) -> (&'static str, &'static str) {
-    match cause.unwrap_or(MissCause::Unknown) {
+fn against_misses(saving: &Saving, cause: MissCause, amount: Amount) -> Advice<'_> {
+    let (when, note) = match cause {
         MissCause::Idle => (
-            ", above all after a pause",
-            "After a long pause, start a new thread in place of resuming a large one.",
+            "after a pause",
+            "After a long pause, type /new in place of going on. You must explain the task again.",
         ),
-        MissCause::ModelChanged => {
-            (", above all on a change of model", "Keep to one model within a thread.")
-        }
-        MissCause::EffortChanged => {
-            (", above all on a change of effort", "Keep to one reasoning effort within a thread.")
-        }
-        MissCause::ServiceTierChanged => {
-            (", above all on a change of tier", "Keep to one service tier within a thread.")
-        }
-        MissCause::Compaction => {
-            (", above all after a compaction", "Start a new thread for each new task.")
-        }
+        MissCause::ModelChanged => (
+            "on a change of model",
+            "Type /new before you change the model. You must explain the task again.",
+        ),
+        MissCause::EffortChanged => (
+            "on a change of effort",
+            "Type /new before you change the reasoning effort. You must explain the task again.",
+        ),
+        MissCause::ServiceTierChanged => (
+            "on a change of tier",
+            "Type /new before you change the service tier. You must explain the task again.",
+        ),
+        MissCause::Compaction => (
+            "after a compaction",
+            "Type /new for each task, so that threads compact less. Earlier tasks are then forgotten.",
+        ),
         MissCause::ReasoningDropped => (
-            ", above all at a new prompt",
-            "This model drops its reasoning at each prompt, so give it fewer, fuller ones.",
+            "at a new prompt",
+            "Write fewer, fuller prompts, as this model drops its reasoning at each. You steer less often.",
         ),
         MissCause::Unknown => (
-            ", mostly of unknown cause",
-            "Start a new thread for each new task: a miss costs less in a short one.",
+            "of unknown cause",
+            "Type /new for each task, which only makes these smaller. Earlier tasks are then forgotten.",
         ),
-    }
+    };
+    Advice { saving, amount, step: format!("Avoid cache misses {when}"), note: note.into() }
 }

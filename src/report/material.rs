@@ -1,5 +1,7 @@
 //! What every section of the report is made from.
 
+use std::path::PathBuf;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -17,6 +19,8 @@ pub struct PageOptions {
     pub is_selective: bool,
     /// Whose prices they are.
     pub prices: String,
+    /// The folder of the `config.toml` that the advice names.
+    pub codex_home: Option<PathBuf>,
     pub zone: TimeZone,
     pub now: Timestamp,
 }

@@ -66,10 +66,13 @@ fn last(request: &Request, latest: &LiveThread, page: &PageOptions) -> String {
 fn size(request: &Request, latest: &LiveThread) -> String {
     let input = request.usage[Counter::Input];
     let against = latest.compaction_point().and_then(|point| {
+        let counted = latest.counted_tokens()?;
         Some(format!(
-            ", {} of the {} or so at which Codex compacts by default",
-            percent(ratio(input, point)?),
-            short(point)
+            ", {} of the {} or so at which Codex compacts by default, as it counts about {} with \
+             the last output, pending results and earlier reasoning",
+            percent(ratio(counted, point)?),
+            short(point),
+            short(counted)
         ))
     });
     format!("{} tokens{}", exact(input), against.unwrap_or_default())

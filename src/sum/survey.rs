@@ -10,7 +10,7 @@ use super::highlights::Highlights;
 use super::savings::Savings;
 use super::selection::Selection;
 use super::totals::Totals;
-use crate::model::{Figures, Group, Key, Remedy, Saving, Summary};
+use crate::model::{Figures, Group, Key, Saving, Summary, WhatIf};
 use crate::prices::Prices;
 use crate::redact::Printable;
 
@@ -36,14 +36,15 @@ pub struct Survey {
 impl SurveyBuilder {
     pub fn new(
         top: usize,
-        what_if: &[(Remedy, u64)],
+        what_if: &[WhatIf],
         selection: Selection,
         prices: Arc<Prices>,
     ) -> SurveyBuilder {
         use Key::*;
         let tables = [[Category, Origin, Path], [Project, Model, Day], [Task, Role, Project]];
+        let savings = Savings::new(what_if, prices.clone());
         let bill = Bill::new(tables.map(Vec::from).into(), selection, prices).with_label_tables();
-        SurveyBuilder { bill, savings: Savings::new(what_if), highlights: Highlights::new(top) }
+        SurveyBuilder { bill, savings, highlights: Highlights::new(top) }
     }
 
     pub fn add(&mut self, summary: Summary) {

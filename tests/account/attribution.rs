@@ -2,13 +2,14 @@
 
 use crate::support::build::*;
 use crate::support::random::Random;
+use crate::support::sums::*;
 use crate::support::*;
 use serde_json::{Value, json};
 
 const BASELINE: u64 = 9_000;
 /// A prompt of 40 bytes, and its estimate.
 const PROMPT: &str = "Count the apples and pears, and tell me.";
-const PROMPT_TOKENS: u64 = 20;
+const PROMPT_TOKENS: u64 = 14;
 const RESPONSE_TOKENS: u64 = 50;
 
 /// Where a release writes a request's usage.
@@ -21,8 +22,8 @@ enum Usage {
 
 const ORDERS: [Usage; 3] = [Usage::BeforeTheCalls, Usage::BeforeTheOutputs, Usage::AfterTheOutputs];
 
-/// A thread whose true context size is known. Its text has two bytes to a token, not four, so an
-/// estimate from sizes alone would be far out.
+/// A thread whose true context size is known. Its outputs have twice the tokens that their lengths
+/// suggest, so an estimate from lengths alone would be far out.
 struct Model {
     rollout: Rollout,
     order: Usage,
@@ -65,7 +66,7 @@ impl Model {
     fn run(self, commands: &[(&str, u64)]) -> Model {
         let calls =
             |rollout| commands.iter().fold(rollout, |r: Rollout, (id, _)| r.command(id, id));
-        let text = |tokens: u64| "x".repeat(2 * tokens as usize - 40);
+        let text = |tokens: u64| "x".repeat(((tokens / 2 - 9) * 36).div_ceil(10) as usize);
         let outputs = |rollout| {
             commands.iter().fold(rollout, |r: Rollout, (id, tokens)| r.output(id, &text(*tokens)))
         };
@@ -107,11 +108,11 @@ fn outputs_get_their_true_sizes_wherever_usage_is_written() {
         let context = &model.lines("call")[1]["context"];
         assert_eq!(
             context["held_tokens"],
-            json!({"baseline": BASELINE, "user": 40, "assistant": 200, "command_output": 7_200})
+            json!({"baseline": BASELINE, "user": 2 * PROMPT_TOKENS, "assistant": 200, "command_output": 7_200})
         );
         assert_has(
             context,
-            json!({"window_tokens": 200_000, "first_tokens": 11_390, "peak_tokens": 16_440, "top": [
+            json!({"window_tokens": 200_000, "first_tokens": 11_378, "peak_tokens": 16_428, "top": [
                 {"id": "d", "category": "command_output", "times_sent": 1, "carried_tokens": 5_000, "preview": "d"},
                 {"id": "a", "tokens": 1_000, "times_sent": 2, "carried_tokens": 2_000},
                 {"id": "c"}, {"id": "b"}, {"type": "user_message"},
@@ -157,7 +158,7 @@ fn a_rollback_takes_the_undone_call_out_and_leaves_nothing_unexplained() {
     model.context = before;
     let model = model.ask().answer();
     assert_eq!(model.commands(), json!([["kept", 500, 4], ["undone", 8_000, 1]]));
-    let held = json!({"baseline": BASELINE, "user": 40, "assistant": 100, "command_output": 500});
+    let held = json!({"baseline": BASELINE, "user": 2 * PROMPT_TOKENS, "assistant": 100, "command_output": 500});
     assert_eq!(model.lines("call")[2]["context"]["held_tokens"], held);
 }
 
@@ -168,12 +169,12 @@ fn an_image_weighs_a_thousand_tokens_whatever_its_bytes() {
     let rollout = Rollout::new().start("a").item(message).reply("A pear.").request(5_000, 0, 9);
     assert_eq!(
         lines(&[], rollout.text())[0]["context"]["held_tokens"],
-        json!({"baseline": 3_990, "user": 1_010})
+        json!({"baseline": 3_996, "user": 1_004})
     );
 }
 
 #[test]
-fn hosted_search_results_are_neither_carried_nor_a_cache_miss() {
+fn hosted_search_results_that_are_dropped_are_no_cache_miss() {
     let rollout = Rollout::new()
         .start("a")
         .command("a", "ls")
@@ -188,6 +189,66 @@ fn hosted_search_results_are_neither_carried_nor_a_cache_miss() {
     assert_eq!(column(&requests, "/held_tokens/web_search"), json!([null, 20_000, 10_000, null]));
     assert_eq!(column(&requests, "/added_tokens"), json!([5_000, 20_000, -10_000, -10_000]));
     assert_eq!(column(&requests, "/missed_tokens"), json!([0, 0, 0, 0]));
+}
+
+#[test]
+fn search_results_that_stay_in_the_context_are_not_unexplained() {
+    let requests = lines(&["--by", "request", &fixture("cases/search-kept.jsonl")], "");
+    // The searching request grew by 12,042, of which the call and its output were 30 and 9.
+    let results = column(&requests, "/held_tokens/web_search");
+    assert_eq!(results, json!([null, 12_003, 12_003, 12_003]));
+    assert_eq!(column(&requests, "/held_tokens/unexplained"), json!([null, null, null, null]));
+}
+
+#[test]
+fn an_output_of_one_byte_to_a_token_gets_all_of_its_growth() {
+    let call = &lines(&[&fixture("cases/dense-output.jsonl")], "")[0];
+    assert_eq!(call["context"]["held_tokens"]["command_output"], 18_041 - 10_000 - 30);
+    assert_eq!(call["context"]["held_tokens"]["unexplained"], Value::Null);
+}
+
+#[test]
+fn each_kind_of_text_has_its_own_bytes_to_a_token() {
+    let text = |bytes| "x".repeat(bytes);
+    let header = json!({"id": THREAD, "base_instructions": {"text": text(4_850)}});
+    let rollout = Rollout::default().header(header).start("a");
+    let rollout = rollout.message("developer", &[&text(4_300)]).prompt(&text(4_000));
+    let trace = rollout.reply("So.").request(10_000, 0, 0).text();
+    assert_has(
+        &by_group(&summed(&["--group", "origin"], &trace), "input_tokens"),
+        json!({"base instructions": 1_000, "developer.instructions": 1_002, "prompts": 1_004,
+               "built-in tools": 6_994}),
+    );
+}
+
+#[test]
+fn only_a_step_between_two_known_tiers_is_a_cause_of_a_miss() {
+    let step = |rollout: Rollout, tier| rollout.tier(Some(tier)).request(9_000, 0, 0);
+    let first = Rollout::new().model("m").start("a").request(9_000, 0, 0);
+    let trace = ["priority", "fast", "default"].into_iter().fold(first, step).text();
+    let causes = column(&lines(&["--by", "request"], trace), "/miss_cause");
+    assert_eq!(causes, json!([null, "unknown", "unknown", "service_tier_changed"]));
+}
+
+#[test]
+fn now_counts_pending_outputs_and_earlier_reasoning_towards_a_compaction() {
+    // Codex takes 54,200 bytes of Base64 for 40,000 of text, which is 10,000 tokens.
+    let reasoning = json!({"type": "reasoning", "encrypted_content": "A".repeat(54_200)});
+    let call = |it: Rollout| it.start("t").prompt(PROMPT).item(reasoning.clone());
+    let first = call(Rollout::new()).reply("So.").request(50_000, 0, 0).end();
+    let second = |it| call(it).command("a", "ls").request(100_000, 0, 1_000);
+    let page = |it| {
+        let page = run(&["now", "-"], second(it).output("a", &"x".repeat(7_168)).text()).stdout;
+        page.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    let shown = page(first.clone());
+    assert!(shown.contains("60% of the 189k") && shown.contains("about 113k"), "{shown}");
+    for gone in [
+        first.clone().record("compacted", json!({})),
+        first.event(json!({"type": "thread_rolled_back", "num_turns": 1})),
+    ] {
+        assert!(page(gone).contains("54% of the 189k"));
+    }
 }
 
 #[test]

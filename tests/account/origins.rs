@@ -298,3 +298,9 @@ fn a_file_is_found_from_the_folder_of_its_own_turn() {
     items.sort_by_key(|item| item["call"].as_u64());
     assert_eq!(column(&items, "/path"), json!(["notes.md", "web/notes.md", "/srv/blog/notes.md"]));
 }
+
+#[test]
+fn a_windows_folder_is_one_project_however_it_is_spelled() {
+    let groups = lines(&["--group", "project", &fixture("cases/project-spelled-two-ways")], "");
+    assert_eq!(column(&groups, "/group/project"), json!(["C:/src/kiln"]));
+}

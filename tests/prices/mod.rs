@@ -70,6 +70,48 @@ fn a_price_is_never_guessed_from_a_like_name() {
 }
 
 #[test]
+fn a_providers_name_for_a_model_has_that_providers_price() {
+    let bedrock = lines(&[&fixture("cases/model-name-of-a-provider")], "");
+    assert_eq!(column(&bedrock, "/cost_usd"), json!([0.0638, 0.068]));
+    let trace = millions(&[
+        "GPT-5.5",
+        "openai/gpt-5.5",
+        "openrouter/OpenAI/gpt-5.5-2031-01-31",
+        "us.openai.gpt-6.1-sol",
+        "arn:aws:bedrock:us-east-1:1:inference-profile/us.openai.gpt-6.1-sol",
+        "homemade/gpt-5.5",
+    ]);
+    assert_eq!(column(&lines(&[], trace), "/cost_usd"), json!([5, 5, 5, 2.2, 2.2, null]));
+}
+
+fn cost_of_case(case: &str) -> Value {
+    let folder = fixture(&format!("cases/{case}"));
+    column(&lines(&["--prices", &format!("{folder}/prices.json"), &folder], ""), "/cost_usd")
+}
+
+#[test]
+fn an_entry_with_only_aliases_adds_names_to_a_built_in_model() {
+    assert_eq!(cost_of_case("alias-of-a-listed-model"), json!([0.17]));
+    let trace = millions(&["ours", "gpt-5.5", "gpt-5.5-codex"]);
+    let mut prices = json!({"gpt-5.5-codex": {"aliases": ["ours"], "why": "A note."}});
+    assert_eq!(costs(prices.clone(), "call", &trace), json!([5, 5, 5]));
+    prices["gpt-5.5"] = rates(1.0, 0.0, 0.0);
+    assert_eq!(costs(prices, "call", &trace), json!([1, 1, 1]));
+}
+
+#[test]
+fn fast_and_priority_are_one_tier() {
+    assert_eq!(cost_of_case("fast-price-ignored"), json!([0.22]));
+    let call = |it: Rollout, tier| it.tier(Some(tier)).model("m").exchange("t", 1_000_000);
+    let trace = ["fast", "priority", "Priority"].into_iter().fold(Rollout::new(), call).text();
+    for listed in ["fast", "priority"] {
+        let mut model = rates(1.0, 0.0, 0.0);
+        model["tiers"] = json!({listed: rates(2.0, 0.0, 0.0)});
+        assert_eq!(costs(json!({"m": model}), "call", &trace), json!([2, 2, 2]));
+    }
+}
+
+#[test]
 fn a_file_replaces_the_prices_of_the_models_that_it_names() {
     let trace = millions(&["gpt-5.5", "gpt-5.5-codex", "gpt-6.3-astra", "homemade"]);
     let own = rates(1.0, 0.0, 0.0);
@@ -113,6 +155,9 @@ fn a_bad_file_of_prices_is_an_error_that_names_the_place() {
         (with("long", rates(1.0, 1.0, 1.0)), "m.long.over"),
         (with("tiers", json!({"flex": {}})), "m.tiers.flex.uncached_input_tokens"),
         (with("aliases", json!([1])), "m.aliases"),
+        (with("over", json!(1)), "m.over"),
+        (r#"{"m": {"aliases": ["n"]}}"#.into(), "m: expected prices"),
+        (r#"{"o3": {"aliases": ["n"], "output_tokens": 1}}"#.into(), "o3.uncached_input_tokens"),
     ] {
         let ran = run(&["--prices", &scratch.write("prices.json", text)], millions(&["m"]));
         assert_eq!((ran.status, ran.stdout.as_str()), (2, ""), "{place}");
@@ -124,12 +169,12 @@ fn a_bad_file_of_prices_is_an_error_that_names_the_place() {
 #[test]
 fn new_tokens_take_the_uncached_part_and_old_ones_share_the_rest() {
     // A prompt of 100 tokens over a baseline of 900, a command of 50, its output of 950, a reply of 20.
-    let rollout = Rollout::new().model("m").start("a").prompt(&"x".repeat(360));
+    let rollout = Rollout::new().model("m").start("a").prompt(&"x".repeat(384));
     let rollout =
         rollout.command("c", "cat a.py").request(1_000, 0, 50).output("c", &"x".repeat(3_760));
     let rollout = rollout.reply("Done.").request(2_000, 1_000, 20).end();
     // A prompt of 80 more, and half of the old tokens have left the cache.
-    let trace = rollout.start("b").prompt(&"x".repeat(280)).request(2_100, 1_000, 0).end().text();
+    let trace = rollout.start("b").prompt(&"x".repeat(304)).request(2_100, 1_000, 0).end().text();
 
     // In millionths of a dollar: 10 for a new token, 1 for an old one, and 5.5 in the last request.
     let (first, command) = (100.0 * (10.0 + 1.0 + 5.5), 50.0 * 100.0 + 1_000.0 * (10.0 + 5.5));

@@ -17,6 +17,8 @@ NOW = datetime.now(timezone.utc)
 # The models that can drive Codex.
 WANTED = re.compile(r"codex|gpt-4\.1|gpt-4o(-mini|-2024-05-13)?$|gpt-[5-9]|gpt-oss|o\d")
 UNWANTED = re.compile(r"image|search|audio|realtime|safeguard")
+# Amazon Bedrock has names and prices of its own for the same models.
+BEDROCK = "openai."
 TIERS = ("priority", "flex", "ultrafast")
 RATES = {
     "uncached_input_tokens": "input_mtok",
@@ -30,8 +32,9 @@ REQUESTS = [(272_000, 200_003, 50_021, 1_009), (272_001, 100_003, 70_001, 2_003)
 
 def calculate(model: str, tier: str | None, usage: Usage) -> PriceCalculation:
     context = {"service_tier": tier} if tier else None
+    provider = "aws" if BEDROCK in model else "openai"
     return calc_price(
-        usage, model, provider_id="openai", genai_request_timestamp=NOW, price_context=context
+        usage, model, provider_id=provider, genai_request_timestamp=NOW, price_context=context
     )
 
 
@@ -51,28 +54,35 @@ def tariff(model: str, tier: str | None) -> dict[str, Any]:
     return written
 
 
-def aliases(model: ModelInfo) -> list[str]:
+def names_of(model: ModelInfo) -> list[str]:
+    """The name that the model is listed under, and then its aliases."""
     clauses = getattr(model.match, "or_", [model.match])
-    names = [getattr(clause, "equals", model.id) for clause in clauses]
-    return [name for name in names if name != model.id]
+    if BEDROCK in model.id:
+        kinds = ("equals", "starts_with", "ends_with", "contains")
+        texts = [getattr(clause, kind, "") for clause in clauses for kind in kinds]
+        # No request names a "regional." id, and a name with no "openai." is OpenAI's own.
+        names = [model.id.removeprefix("regional."), *(text for text in texts if BEDROCK in text)]
+    else:
+        names = [model.id, *(getattr(clause, "equals", model.id) for clause in clauses)]
+    return list(dict.fromkeys(names))
+
+
+def matched_names(model: ModelInfo) -> Iterator[str]:
+    return (name for name in names_of(model) if model.is_match(name))
 
 
 def entry(model: ModelInfo) -> dict[str, Any]:
-    name = next(names_of(model))
+    name = next(matched_names(model))
     standard = tariff(name, None)
     tiers = {tier: own for tier in TIERS if (own := tariff(name, tier)) != standard}
     if (fast := tariff(name, "fast")) != tiers.get("priority", standard):
         tiers["fast"] = fast
-    extras = {"tiers": tiers, "aliases": aliases(model)}
+    extras = {"tiers": tiers, "aliases": names_of(model)[1:]}
     return {**standard, **{key: value for key, value in extras.items() if value}}
 
 
-def names_of(model: ModelInfo) -> Iterator[str]:
-    return (name for name in [model.id, *aliases(model)] if model.is_match(name))
-
-
 def expected_costs(model: ModelInfo) -> Iterator[str]:
-    first, *others = names_of(model)
+    first, *others = matched_names(model)
     cases = [(first, tier) for tier in (None, "fast", *TIERS)] + [(name, None) for name in others]
     for name, tier in cases:
         costs = []
@@ -88,10 +98,14 @@ def expected_costs(model: ModelInfo) -> Iterator[str]:
 
 
 def main() -> None:
-    (openai,) = (provider for provider in data.providers if provider.id == "openai")
-    models = [m for m in openai.models if WANTED.match(m.id) and not UNWANTED.search(m.id)]
+    offered = {provider.id: provider.models for provider in data.providers}
+    models = [m for m in offered["openai"] if WANTED.match(m.id)]
+    models += [m for m in offered["aws"] if BEDROCK in m.id]
+    models = [m for m in models if not UNWANTED.search(m.id)]
     credit = f"genai-prices {genai_prices.__version__}, MIT licence, (c) Pydantic Services Inc."
-    entries = {"date": f"{NOW:%Y-%m-%d}", "credit": credit} | {m.id: entry(m) for m in models}
+    # The program relies on this layout: the date first, and one model on each line.
+    entries: dict[str, Any] = {"date": f"{NOW:%Y-%m-%d}", "credit": credit}
+    entries |= {names_of(model)[0]: entry(model) for model in models}
     rows = (f'"{key}":{json.dumps(value, separators=(",", ":"))}' for key, value in entries.items())
     (ROOT / "src/prices/list.json").write_text("{\n" + ",\n".join(rows) + "\n}\n")
 

@@ -187,3 +187,90 @@ fn a_result_that_was_cut_to_the_limit_is_not_cut_again() {
     assert_eq!(cut(2_200), Value::Null);
     assert_near(&cut(3_000)["input_tokens"], 1_000.0, 50.0);
 }
+
+#[test]
+fn only_the_projects_part_of_agents_md_is_cut() {
+    let recorded = fixture("cases/global-agents-md");
+    assert_eq!(saving("project_doc_max_bytes", &[&recorded], ""), Value::Null);
+
+    let saved = |heading: &str, parts: &[&str]| {
+        let text =
+            format!("# AGENTS.md instructions{heading}\n\n<INSTRUCTIONS>\n{}", parts.concat());
+        let rollout = priced().message("user", &[&text]).prompt("hello").reply("So.");
+        let trace = rollout.request(30_000, 0, 0).text();
+        saving("project_doc_max_bytes", &[], &trace)["input_tokens"].clone()
+    };
+    // This is 4,300 bytes, or 1,000 tokens, over the limit.
+    let long = &"x".repeat(8_192 + 4_300);
+    let separator = "\n\n--- project-doc ---\n\n";
+    assert_near(&saved(" for /app", &[long]), 1_000.0, 2.0);
+    assert_near(&saved(" for /app", &[long, separator, long]), 1_000.0, 2.0);
+    assert_eq!(saved(" for /app", &[long, separator, "Short."]), Value::Null);
+    assert_eq!(saved("", &[long]), Value::Null);
+    let skills = "Short.\n\n## Skills\nA skill is a set of local instructions";
+    assert_eq!(saved(" for /app", &[skills, long]), Value::Null);
+}
+
+/// Two requests of 100,000 uncached tokens to gpt-5.5, for $1.25 at priority and $0.50 at default.
+fn in_two_tiers() -> String {
+    let rollout = Rollout::new().model("gpt-5.5").tier(Some("priority")).exchange("a", 100_000);
+    rollout.tier(Some("default")).exchange("b", 100_000).text()
+}
+
+#[test]
+fn the_default_tier_is_tried_unasked_after_a_dearer_one() {
+    let line = saving("service_tier", &[], &in_two_tiers());
+    assert_has(&line, json!({"value": "default", "input_tokens": 0, "cost_usd": 0.75}));
+    for tier in [None, Some("flex")] {
+        let trace = Rollout::new().model("gpt-5.5").tier(tier).exchange("a", 100_000).text();
+        assert_eq!(saving("service_tier", &[], &trace), Value::Null);
+    }
+}
+
+#[test]
+fn another_model_or_tier_prices_the_same_requests_again() {
+    // A million tokens cost $2.50 in gpt-5.5's flex tier. At gpt-5.4 they cost $5 and $2.50.
+    for (change, name, saved) in [
+        ("service_tier", "flex", 1.75 - 0.5),
+        ("service_tier", "fast", 1.75 - 2.5),
+        ("model", "gpt-5.4", 1.75 - 0.75),
+        ("model", "gpt-5.5", 0.0),
+    ] {
+        let line = saving(change, &["--what-if", &format!("{change}={name}")], &in_two_tiers());
+        assert_eq!(line["value"], name);
+        assert_dollars(&line["cost_usd"], saved);
+    }
+}
+
+#[test]
+fn a_model_or_tier_with_no_price_is_an_error() {
+    for what_if in ["model=homemade", "service_tier=flux"] {
+        for view in ["--by=saving", "report"] {
+            let ran = run(&[view, "--what-if", what_if], in_two_tiers());
+            assert_eq!((ran.status, ran.stdout.as_str()), (2, ""));
+            assert!(ran.stderr.contains(&format!("no price for {what_if}")), "{ran:?}");
+        }
+    }
+}
+
+#[test]
+fn each_cause_of_a_miss_is_advised_on_with_its_own_amount() {
+    let rollout = priced().request(50_000, 0, 0).wait(3_600).request(50_000, 0, 0);
+    let trace = rollout.request(50_000, 25_000, 0).text();
+    let page = run(&["report"], &trace).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    // A million missed tokens cost $7.60 more than cached ones.
+    for advice in ["misses after a pause $0.38", "misses of unknown cause $0.19"] {
+        assert!(page.contains(advice), "{page}");
+    }
+    assert_dollars(&saving("cache_misses", &[], &trace)["cost_usd"], 0.57);
+}
+
+#[test]
+fn the_advice_names_the_config_file_in_codex_home() {
+    let scratch = Scratch::new();
+    let trace = scratch.write("trace.jsonl", in_two_tiers());
+    let ran = program().args(["report", &trace]).env("CODEX_HOME", "/srv/agent").output().unwrap();
+    let page = String::from_utf8(ran.stdout).unwrap();
+    assert!(page.contains(r#"codex -c service_tier="default""#), "{page}");
+    assert!(page.contains("first line of /srv/agent/config.toml"), "{page}");
+}

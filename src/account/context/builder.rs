@@ -1,4 +1,4 @@
-//! The context over a run of requests, while they are being read.
+//! Builds the `context` of one call, or of one thread, while its requests are being read.
 
 use std::cmp::Reverse;
 use std::mem;
@@ -14,7 +14,7 @@ pub struct Sent {
     pub part: Part,
     pub category: Category,
     pub tokens: Tokens,
-    /// The thread's requests before the one that first sent it.
+    /// How many requests the thread made before the one that first sent it.
     pub requests_before: u64,
 }
 
@@ -22,14 +22,18 @@ pub struct ContextBuilder {
     pub requests: u64,
     pub misses: Misses,
     pub context: Context,
-    /// Each with the times that it was sent.
+    /// The items that were carried for the most tokens, each with the times that it was sent.
     costliest: Top<(Reverse<Tokens>, Part), (Sent, u64)>,
 }
 
 impl ContextBuilder {
     pub fn new(top: usize) -> ContextBuilder {
-        let (misses, context) = Default::default();
-        ContextBuilder { requests: 0, misses, context, costliest: Top::new(top) }
+        ContextBuilder {
+            requests: 0,
+            misses: Misses::default(),
+            context: Context::default(),
+            costliest: Top::new(top),
+        }
     }
 
     pub fn add_request(&mut self, input: Tokens, held: &ByCategory, miss: Option<Miss>) {
@@ -46,7 +50,7 @@ impl ContextBuilder {
         }
     }
 
-    /// Ranks an item, the thread having made `requests` so far.
+    /// Offers an item for the list of the costliest. The thread has made `requests` so far.
     pub fn rank(&mut self, sent: &Sent, requests: u64) {
         let times = (requests - sent.requests_before).min(self.requests);
         if times > 0 {
@@ -55,13 +59,14 @@ impl ContextBuilder {
         }
     }
 
-    /// Gives the context if there was a request, and starts again.
+    /// Returns the context if there was a request, and resets the builder.
     pub fn take(
         &mut self,
         window_tokens: Option<u64>,
         items: &mut Items,
     ) -> Option<(Box<Context>, Misses)> {
-        let (context, misses) = (mem::take(&mut self.context), mem::take(&mut self.misses));
+        let context = mem::take(&mut self.context);
+        let misses = mem::take(&mut self.misses);
         let describe =
             |(it, times): (Sent, u64)| items.carried(it.part, it.category, it.tokens, times);
         let top = self.costliest.drain().map(describe).collect();

@@ -1,7 +1,28 @@
-//! The context by category, kept equal to each request's input tokens.
+//! The ledger says how many tokens of each category the context holds.
 //!
-//! No trace records tokens per item. But a model is sent its whole context every time, so the growth
-//! of the input from one request to the next measures what was added in between.
+//! No trace records tokens per item. But a model is sent its whole context with every request, so
+//! the growth of the input from one request to the next measures what was added in between. The
+//! ledger shares that growth among the new items, in proportion to estimates from their lengths.
+//! Its categories therefore always sum to the last request's input.
+//!
+//! # An example
+//!
+//! A thread starts with a prompt that is estimated at 100 tokens. Its first request is billed for
+//! 9,100 input tokens, so the 9,000 that no item shows are the `baseline`. The response has 50
+//! output tokens, 20 of them reasoning, and it calls two tools. Their results are estimated at 100
+//! and 200 tokens. The second request is billed for 9,650.
+//!
+//! | Step | Change | Sum |
+//! |---|---|--:|
+//! | The first request | `baseline` 9,000, `user` 100 | 9,100 |
+//! | Its output joins the context | `assistant` 30, `reasoning` 20 | 9,150 |
+//! | The growth of 500 is shared 1 : 2 | `command_output` 166, `tool_output` 334 | 9,650 |
+//!
+//! A growth of 5,000 would be more than these two results can explain. They would then keep their
+//! estimates, and the other 4,700 tokens would be `unexplained`.
+//!
+//! The provider can also drop earlier reasoning and search results, which no record shows. The
+//! ledger takes them out when the input fits better without them.
 
 use std::mem;
 
@@ -9,11 +30,47 @@ use crate::model::Category::{self, *};
 use crate::model::event::Volume;
 use crate::model::{ByCategory, Tokens};
 
-/// Four bytes to a token, ten tokens of framing for each part, and a thousand for an image.
-pub fn estimate(volume: Volume) -> Tokens {
-    Tokens::from(volume.text_bytes / 4)
-        + 10 * Tokens::from(volume.parts)
-        + 1000 * Tokens::from(volume.images)
+/// The bytes in 100 tokens of each kind of text, as measured with the `o200k_base` tokenizer.
+#[derive(Clone, Copy)]
+pub enum TextKind {
+    BaseInstructions = 485,
+    Injected = 430,
+    Prompt = 400,
+    Output = 360,
+}
+
+const IMAGE_TOKENS: u64 = 1000;
+/// New items take the whole growth if it is at least this fraction of their estimates. A rollout
+/// can hold much more of an output than Codex sent.
+const MAX_OVERESTIMATE: Tokens = 8;
+/// The growth may also be this many times their estimates, because a token can be a single byte.
+const MAX_UNDERESTIMATE: Tokens = 4;
+
+impl TextKind {
+    pub fn of(category: Category) -> TextKind {
+        match category {
+            User => TextKind::Prompt,
+            CommandOutput | ToolOutput => TextKind::Output,
+            _ => TextKind::Injected,
+        }
+    }
+
+    /// Estimates the tokens of bare text.
+    #[inline]
+    pub fn text_tokens(self, bytes: u64) -> Tokens {
+        (bytes.saturating_mul(100) / self as u64).into()
+    }
+
+    /// Estimates the tokens of an item, with its images and the tokens that frame it.
+    #[inline]
+    pub fn estimate(self, volume: Volume) -> Tokens {
+        let framing = match self {
+            TextKind::Output => 9,
+            TextKind::Prompt => 4,
+            TextKind::BaseInstructions | TextKind::Injected => 2 * volume.parts,
+        };
+        self.text_tokens(volume.text_bytes) + Tokens::from(framing + IMAGE_TOKENS * volume.images)
+    }
 }
 
 /// What a request was billed for.
@@ -21,25 +78,32 @@ pub fn estimate(volume: Volume) -> Tokens {
 pub struct BilledTokens {
     pub input: Tokens,
     pub output: Tokens,
-    /// Part of the output.
+    /// The part of the output that was reasoning.
     pub reasoning: Tokens,
-    /// The provider searched the web, and the results are in this request's input only.
+    /// The provider searched the web during the request, and billed the results as input.
     pub hosted_search: bool,
 }
 
 /// Something that a request sends for the first time.
 pub struct Addition<T> {
     pub category: Category,
-    /// An estimate from its size, which [`Ledger::request`] replaces with its share of the growth.
+    /// This starts as an estimate. [`Ledger::request`] replaces it with a share of the growth.
     pub tokens: Tokens,
     pub item: T,
+}
+
+/// What the provider took out of the context ahead of a request.
+#[derive(Clone, Copy)]
+pub struct Dropped {
+    pub reasoning: bool,
+    pub search_results: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Ledger {
     held: ByCategory,
     previous: BilledTokens,
-    /// The context has a part that no item shows, and whose size the next request will tell.
+    /// The category of a part that no item shows, and whose size the next request will reveal.
     unmeasured: Option<Category>,
 }
 
@@ -52,50 +116,55 @@ impl Ledger {
         }
     }
 
-    /// After a request, this sums to its input.
+    /// Returns the last request's input by category.
     pub fn held(&self) -> &ByCategory {
         &self.held
     }
 
-    /// It joins the context with the next request.
+    /// Returns the last request's output, which joins the context with the next request.
     pub fn last_output(&self) -> Tokens {
         self.previous.output
     }
 
-    /// How far a request's `input` is from what this ledger and the `expected` additions come to.
+    /// Returns how far a request's `input` is from this ledger plus the `expected` additions.
     pub fn misfit(&self, input: Tokens, expected: Tokens) -> Tokens {
         let surplus = input - expected - self.held.total() - self.previous.output;
-        let without_reasoning = surplus + self.held[Reasoning] + self.previous.reasoning;
-        surplus.abs().min(without_reasoning.abs())
+        let reasoning = self.held[Reasoning] + self.previous.reasoning;
+        best_fit(surplus, reasoning).min(best_fit(surplus + self.held[WebSearch], reasoning))
     }
 
+    /// Empties the context of all but the baseline.
     pub fn compact(&mut self) {
         let baseline = self.held[Baseline];
         *self = Ledger { unmeasured: self.unmeasured.or(Some(Compaction)), ..Ledger::new() };
         self.held[Baseline] = baseline;
     }
 
-    /// Enters a request. True if the model dropped its earlier reasoning.
-    pub fn request<T>(&mut self, bill: BilledTokens, additions: &mut [Addition<T>]) -> bool {
+    /// Enters a request, and gives each of its `additions` its final size.
+    pub fn request<T>(&mut self, bill: BilledTokens, additions: &mut [Addition<T>]) -> Dropped {
         let previous = mem::replace(&mut self.previous, bill);
-        self.held[WebSearch] = 0;
         self.held[Reasoning] += previous.reasoning;
         self.held[Assistant] += previous.output - previous.reasoning;
 
         let expected: Tokens = additions.iter().map(|new| new.tokens).sum();
         let mut growth = bill.input - self.held.total();
-        let dropped_reasoning = !bill.hosted_search
-            && additions.iter().any(|new| new.category == User)
-            && (growth + self.held[Reasoning] - expected).abs() < (growth - expected).abs();
-        if dropped_reasoning {
+        let has_prompt = additions.iter().any(|new| new.category == User);
+        let dropped = self.what_was_dropped(growth - expected, has_prompt, bill.hosted_search);
+        if dropped.reasoning {
             growth += mem::take(&mut self.held[Reasoning]);
         }
+        if dropped.search_results {
+            growth += mem::take(&mut self.held[WebSearch]);
+        }
 
+        let is_plausible = expected > 0
+            && expected <= MAX_OVERESTIMATE * growth
+            && growth <= MAX_UNDERESTIMATE * expected;
         if bill.hosted_search {
             self.held[WebSearch] += growth - expected;
         } else if let Some(unmeasured) = self.unmeasured.take() {
             self.held[unmeasured] += growth - expected;
-        } else if expected > 0 && expected <= 8 * growth && growth <= 3 * expected {
+        } else if is_plausible {
             share(growth, expected, additions.iter_mut().map(|new| &mut new.tokens));
         } else {
             self.held[Unexplained] += growth - expected;
@@ -104,6 +173,7 @@ impl Ledger {
             self.held[new.category] += new.tokens;
         }
 
+        // Only `unexplained` may be negative.
         for (from, to) in
             [(Compaction, Baseline), (Baseline, Unexplained), (WebSearch, Unexplained)]
         {
@@ -111,19 +181,43 @@ impl Ledger {
                 self.held[to] += mem::take(&mut self.held[from]);
             }
         }
-        dropped_reasoning
+        dropped
+    }
+
+    /// `surplus` is how much larger the input is than it would be if nothing had been dropped.
+    fn what_was_dropped(&self, surplus: Tokens, has_prompt: bool, has_searched: bool) -> Dropped {
+        if has_searched {
+            // New results of unknown size hide any drop that is smaller than they are.
+            return Dropped { reasoning: false, search_results: has_prompt || surplus < 0 };
+        }
+        // Reasoning is dropped only at a new prompt.
+        let reasoning = if has_prompt { self.held[Reasoning] } else { 0 };
+        let results = self.held[WebSearch];
+        // Results that were found ahead of an unmeasured part include that part.
+        let search_results = results > 0
+            && (self.unmeasured.is_some()
+                || best_fit(surplus + results, reasoning) < best_fit(surplus, reasoning));
+        let surplus = if search_results { surplus + results } else { surplus };
+        Dropped { reasoning: (surplus + reasoning).abs() < surplus.abs(), search_results }
     }
 }
 
-/// Divides `total` in proportion to the weights, which sum to `all`, and puts each share in its
-/// weight's place. Rounding the running sum makes the shares add up exactly.
+/// Returns the smaller error of two cases: that `droppable` tokens were kept, or were dropped.
+fn best_fit(surplus: Tokens, droppable: Tokens) -> Tokens {
+    surplus.abs().min((surplus + droppable).abs())
+}
+
+/// Divides `total` in proportion to the weights, which sum to `all`, and replaces each weight with
+/// its share. Rounding the running sum makes the shares add up exactly.
 pub fn share<'a>(total: Tokens, all: Tokens, weights: impl Iterator<Item = &'a mut Tokens>) {
-    let (mut weight_so_far, mut given) = (0, 0);
+    let mut weight_so_far = 0;
+    let mut given = 0;
     for weight in weights {
         weight_so_far += *weight;
         let due =
             if weight_so_far == all { total } else { total.saturating_mul(weight_so_far) / all };
-        *weight = due - mem::replace(&mut given, due);
+        *weight = due - given;
+        given = due;
     }
 }
 
@@ -131,7 +225,7 @@ pub fn share<'a>(total: Tokens, all: Tokens, weights: impl Iterator<Item = &'a m
 mod tests {
     use super::*;
 
-    /// Enters a request, and gives the additions' tokens.
+    /// Enters a request, and returns the additions' tokens.
     fn request(ledger: &mut Ledger, bill: BilledTokens, new: &[(Category, Tokens)]) -> Vec<Tokens> {
         let addition = |&(category, tokens)| Addition { category, tokens, item: () };
         let mut additions: Vec<_> = new.iter().map(addition).collect();
@@ -173,7 +267,7 @@ mod tests {
 
     #[test]
     fn implausible_growth_is_unexplained_and_never_spread() {
-        for (growth, tokens) in [(99, 800), (100, 100), (2_400, 2_400), (2_401, 800), (-500, 800)] {
+        for (growth, tokens) in [(99, 800), (100, 100), (3_200, 3_200), (3_201, 800), (-500, 800)] {
             let mut ledger = started(0, 0);
             assert_eq!(
                 request(&mut ledger, input(9_100 + growth), &[(CommandOutput, 800)]),
@@ -195,12 +289,25 @@ mod tests {
     }
 
     #[test]
-    fn search_results_last_one_request() {
+    fn search_results_stay_until_the_input_fits_better_without_them() {
         let mut ledger = started(0, 0);
         request(&mut ledger, BilledTokens { hosted_search: true, ..input(15_120) }, &[(User, 20)]);
         assert_eq!(held(&ledger), [(Baseline, 9_000), (User, 120), (WebSearch, 6_000)]);
+        request(&mut ledger, input(15_120), &[]);
+        assert_eq!(ledger.held()[WebSearch], 6_000);
         request(&mut ledger, input(9_120), &[]);
         assert_eq!(held(&ledger), [(Baseline, 9_000), (User, 120)]);
+    }
+
+    #[test]
+    fn a_prompt_can_drop_reasoning_or_search_results_or_both() {
+        for (reasoning, results) in [(0, 0), (5_000, 0), (0, 6_000), (5_000, 6_000)] {
+            let mut ledger = started(5_000, 5_000);
+            request(&mut ledger, BilledTokens { hosted_search: true, ..input(20_100) }, &[]);
+            request(&mut ledger, input(9_140 + reasoning + results), &[(User, 40)]);
+            let left = [Reasoning, WebSearch, Unexplained].map(|category| ledger.held()[category]);
+            assert_eq!(left, [reasoning, results, 0]);
+        }
     }
 
     #[test]

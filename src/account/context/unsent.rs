@@ -11,17 +11,18 @@ use super::ledger::Addition;
 use crate::account::items::{ItemId, Part};
 use crate::model::Tokens;
 
-/// Items that await their first request. Past it the smaller half lose their names.
+/// At most this many items await their first request. Past it, the smaller half are pooled.
 const MAX_UNSENT: usize = 1024;
 
-/// Nameless once it has been pooled with the rest of its category.
+/// Its `item` is `None` once it has been pooled with others of its category.
 pub type Unsent = Addition<Option<UnsentPart>>;
 
 #[derive(Clone, Copy)]
 pub struct UnsentPart {
     pub part: Part,
-    /// Of the whole item, if a setting of Codex can cut it.
-    pub trimmable_bytes: Option<u64>,
+    /// The length of the whole item's text, and how much of that a setting of Codex can cut.
+    pub bytes: u64,
+    pub trimmable_bytes: u64,
     pub has_slack: bool,
     /// An earlier output of the same tool call has been sent, or is about to be.
     pub is_further: bool,
@@ -29,9 +30,9 @@ pub struct UnsentPart {
 
 #[derive(Default)]
 pub struct UnsentItems {
-    /// For the request whose usage comes next.
+    /// What is new in the request whose usage comes next.
     next: Vec<Unsent>,
-    /// For the request after that.
+    /// What is new in the request after that.
     later: Vec<Unsent>,
     response: ResponseState,
 }
@@ -40,9 +41,9 @@ pub struct UnsentItems {
 enum ResponseState {
     #[default]
     NotBegun,
-    /// Its items have begun, and its usage is still to come.
+    /// The response's items have begun, and its usage is still to come.
     Unbilled { hosted_search: bool },
-    /// Its usage came first, so the model's items that follow are its own.
+    /// The response's usage came first, so the model's items that follow are its own.
     Billed,
 }
 
@@ -54,7 +55,8 @@ impl UnsentItems {
             && let Some(earlier) =
                 queue.iter_mut().rfind(|it| it.item.is_some_and(|it| it.part == part))
         {
-            return earlier.tokens += new.tokens;
+            earlier.tokens += new.tokens;
+            return;
         }
         queue.push(new);
         if self.next.len() + self.later.len() > MAX_UNSENT {
@@ -63,7 +65,7 @@ impl UnsentItems {
         }
     }
 
-    /// The model has written an item. True if the usage of its response has come already.
+    /// Notes that the model has written an item. Returns whether its usage has come already.
     pub fn model_output(&mut self, is_hosted_search: bool) -> bool {
         match &mut self.response {
             ResponseState::NotBegun => {
@@ -75,13 +77,15 @@ impl UnsentItems {
         false
     }
 
-    /// A request is about to be made. If the one before never reported usage, it never will.
+    /// Notes that a request is about to be made. If the one before has reported no usage, this one
+    /// takes over its new items.
     pub fn begin_request(&mut self) {
         self.next.append(&mut self.later);
         self.response = ResponseState::NotBegun;
     }
 
-    /// Lends `enter` what is new in the request whose usage has come, and whether it searched.
+    /// Calls `enter` with the new items of the request whose usage has come, and with whether that
+    /// request searched the web. Then moves on to the next request.
     pub fn bill<T>(&mut self, enter: impl FnOnce(&mut [Unsent], bool) -> T) -> T {
         let result =
             enter(&mut self.next, self.response == ResponseState::Unbilled { hosted_search: true });
@@ -92,7 +96,7 @@ impl UnsentItems {
         result
     }
 
-    /// Removes the items from `first_order` on, which will never be sent, and the nameless ones.
+    /// Removes the pools, and the items from `first_order` on, because they will never be sent.
     pub fn withdraw(&mut self, first_order: u64) -> impl Iterator<Item = ItemId> {
         self.begin_request();
         let is_withdrawn =

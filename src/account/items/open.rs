@@ -7,35 +7,36 @@ use std::mem;
 use std::sync::Arc;
 
 use super::describe::{Describer, Description};
-use crate::model::event::{Action, Item, ToolOutput};
+use crate::model::event::{Action, Actions, Item, ToolOutput};
 use crate::model::{Category, ItemCost, ItemLine, ItemSummary, ItemType, Name, Scope};
 use crate::redact::Printable;
 
-/// Steps of one script that are told apart.
+/// At most this many steps of one script are named.
 const MAX_STEPS: usize = 32;
 /// Codex cuts what one command of a script returns to about this many bytes.
 const MAX_STEP_BYTES: u64 = 40_000;
 
-/// A call's number, and whose it is.
+/// The number and the scope of the call that an item belongs to.
 pub type Owner = (u64, Arc<Scope>);
 
 #[derive(Default)]
 pub struct OpenItem {
     pub item: Item,
     pub category: Option<Category>,
-    /// `None` if it gets no line of its own, as in inherited history.
+    /// This is `None` if the item gets no line of its own, as in inherited history.
     pub owner: Option<Owner>,
     pub cost: ItemCost,
     pub is_script: bool,
     pub is_poll: bool,
-    /// Its output has been divided among its steps.
-    pub is_split: bool,
+    /// The item's output has been divided among its steps.
+    is_split: bool,
     largest_record: u64,
-    /// They take the place of the item's actions, once those have been read.
+    /// The item's actions move here when they are first read.
     steps: Vec<Step>,
 }
 
-/// One action. It is dropped once all that it tells has been kept.
+/// One action, with its preview and its description once those have been asked for. To save
+/// memory, [`OpenItem::shrink`] makes both and drops the action.
 #[derive(Clone)]
 struct Step {
     action: Option<Action>,
@@ -69,19 +70,25 @@ impl OpenItem {
         OpenItem { largest_record: item.bytes, item, category, owner, ..OpenItem::default() }
     }
 
-    /// Like [`Self::new`], in the place of one that has been cleared.
+    /// Does what [`Self::new`] does, but reuses an item that has been cleared.
     #[inline(always)]
     pub fn open(&mut self, item: Item, category: Option<Category>, owner: Option<Owner>) {
-        (self.largest_record, self.category, self.owner) = (item.bytes, category, owner);
-        (self.cost, self.is_script, self.is_poll, self.is_split) = Default::default();
+        self.largest_record = item.bytes;
+        self.category = category;
+        self.owner = owner;
+        self.cost = ItemCost::default();
+        self.is_script = false;
+        self.is_poll = false;
+        self.is_split = false;
         self.item = item;
     }
 
-    /// The item's line is that of its largest record.
+    /// Adds a result to a tool call. The item takes the line number of its largest record.
     pub fn add_output(&mut self, output: &ToolOutput) {
         let item = &mut self.item;
         if output.bytes > self.largest_record {
-            (self.largest_record, item.line) = (output.bytes, output.line);
+            self.largest_record = output.bytes;
+            item.line = output.line;
         }
         item.bytes += output.bytes;
         *item.output_bytes.get_or_insert(0) += output.volume.text_bytes;
@@ -90,7 +97,7 @@ impl OpenItem {
         }
     }
 
-    /// Its first step only polls `command`, and is named after that.
+    /// Replaces this item's first step, which only polls `command`, with that command's steps.
     pub fn name_after(&mut self, command: &mut OpenItem) {
         self.is_poll = true;
         let steps = self.steps();
@@ -102,7 +109,7 @@ impl OpenItem {
         !self.steps().is_empty()
     }
 
-    /// How much of a script's output each step printed. Empty if the trace does not tell.
+    /// Returns the bytes that each step of a script printed, or nothing if they are unknown.
     ///
     /// `ran` are the commands that Codex showed it running, and `printed` the parts of its output.
     pub fn step_sizes(&mut self, ran: Vec<(Action, u64)>, printed: &[u64]) -> Vec<u64> {
@@ -122,7 +129,8 @@ impl OpenItem {
         if self.is_split { sizes } else { Vec::new() }
     }
 
-    /// The steps that the model's words are charged to. Empty for the item as a whole.
+    /// Returns the steps that the model's words are charged to: a script's patches, or else all the
+    /// steps of a script whose output is split. An empty list stands for the item as a whole.
     pub fn written_steps(&mut self, describer: &Describer) -> Vec<u8> {
         if !self.is_script || self.steps().len() < 2 {
             return Vec::new();
@@ -133,7 +141,7 @@ impl OpenItem {
         if patches.is_empty() && self.is_split { all.collect() } else { patches }
     }
 
-    /// What one step did, or else all of them.
+    /// Describes one step, or the whole item if `step` is `None`.
     pub fn description(&mut self, step: Option<u8>, describer: &Describer) -> Cow<'_, Description> {
         let count = self.steps().len();
         let only = step.map(usize::from).filter(|&step| step < count).or((count == 1).then_some(0));
@@ -164,7 +172,7 @@ impl OpenItem {
         })
     }
 
-    /// Its origin, and its path if paths are shown.
+    /// Returns the origin, and the path if paths are shown.
     pub fn origin_and_path(
         &mut self,
         step: Option<u8>,
@@ -190,34 +198,36 @@ impl OpenItem {
             }
         };
         let Item { line, bytes, output_bytes, exit_code, .. } = self.item;
-        let (id, name) = (self.item.id.as_ref(), self.item.name.as_ref());
-        let (kind, id, name) =
-            (self.item.kind.clone(), id.map(Name::redacted), name.map(Name::redacted));
+        let kind = self.item.kind.clone();
+        let id = self.item.id.as_ref().map(Name::redacted);
+        let name = self.item.name.as_ref().map(Name::redacted);
         ItemSummary { kind, id, name, line, bytes, output_bytes, exit_code, preview }
     }
 
-    /// Its line, if it gets one.
+    /// Returns the item's line, if it gets one.
     pub fn line(&mut self, describer: &Describer) -> Option<Box<ItemLine>> {
         let (call, scope) = self.owner.take()?;
         let (origin, path) = self.origin_and_path(None, describer);
-        let (item, category, cost) = (self.summary(None, describer), self.category, self.cost);
+        let item = self.summary(None, describer);
+        let OpenItem { category, cost, .. } = *self;
         Some(Box::new(ItemLine { scope, call, item, origin, path, category, cost }))
     }
 
-    /// About how much memory its text from the trace holds.
+    /// Returns roughly how much memory the item's text from the trace takes.
     pub fn weight(&self) -> usize {
         let actions = self.steps.iter().filter_map(|step| step.action.as_ref());
         self.item.actions.weight() + actions.map(Action::weight).sum::<usize>()
     }
 
-    /// Frees its text.
+    /// Frees the item's text.
     pub fn clear(&mut self) {
         if !self.item.actions.is_empty() || self.steps.capacity() > 0 {
-            (self.item.actions, self.steps) = Default::default();
+            self.item.actions = Actions::default();
+            self.steps = Vec::new();
         }
     }
 
-    /// Describes it now, so that its text can go.
+    /// Describes the item now, and frees the text that the description was made from.
     pub fn shrink(&mut self, describer: &Describer) {
         for step in self.steps() {
             step.preview(describer);
@@ -240,7 +250,8 @@ impl OpenItem {
         self.steps.extend(actions.into_iter().map(Step::new));
     }
 
-    /// The step asked for, or else all but those that are quiet beside another.
+    /// Returns the step that was asked for. For the whole item, returns the steps that print
+    /// something, or all of them if none does.
     fn naming_steps(&mut self, step: Option<u8>, describer: &Describer) -> Vec<&mut Step> {
         let steps = self.steps();
         if let Some(step) = step.map(usize::from).filter(|&step| step < steps.len()) {

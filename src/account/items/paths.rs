@@ -1,26 +1,44 @@
-//! One name for a file, however a command spelled it.
+//! Gives a file or a folder one name, however the trace spelled it.
 
 use crate::redact::{self, Printable};
 
-/// A working folder as it is shown.
+/// Returns the name of the project in a working folder.
+///
+/// A Windows drive ignores letter case, and Codex's clients spell one folder in several ways. So a
+/// folder on a drive is written in lower case, after a capital drive letter: `C:/src/kiln`. The
+/// name depends on nothing but the folder, so equal names can be summed in any order.
 pub fn project(folder: &[u8]) -> Printable {
-    if is_address(folder) { redact::path(folder) } else { redact::path(&resolve([folder])) }
+    if is_address(folder) {
+        return redact::path(folder);
+    }
+    let folder = resolve([folder]);
+    // The redactor comes first, because it knows some secrets by their capitals.
+    let shown = redact::path(&folder);
+    if !ignores_case(&folder) {
+        return shown;
+    }
+    let mut name = shown.as_str().to_lowercase();
+    if has_drive(name.as_bytes()) {
+        name[..1].make_ascii_uppercase();
+    }
+    Printable::trusted(&name)
 }
 
-/// Where `paths` lead, relative to `project` if that lies inside. `None` if one is an address,
-/// which is no file, and whose secrets the redactor knows only as they were written.
+/// Returns where `paths` lead, relative to `project` if that place is inside it. Returns `None` if
+/// one is an address such as a URL, because resolving it would hide its secrets from the redactor.
 pub fn in_project<const N: usize>(project: &[u8], paths: [&[u8]; N]) -> Option<Printable> {
     if paths.into_iter().any(is_address) {
         return None;
     }
-    let (project, full) = (resolve([project]), resolve(paths));
+    let project = resolve([project]);
+    let full = resolve(paths);
     // The shell would have expanded `~`, and the trace does not say to what.
     let project = match (full.first(), str::from_utf8(&project)) {
         (Some(b'~'), Ok(project)) => redact::tilde(project).as_bytes().to_vec(),
         _ => project,
     };
     let is_same = |start: &[u8]| {
-        start == project || (has_drive(&project) && start.eq_ignore_ascii_case(&project))
+        start == project || (ignores_case(&project) && start.eq_ignore_ascii_case(&project))
     };
     Some(match full.split_at_checked(project.len()) {
         Some((start, [b'/', inside @ ..])) if !start.is_empty() && is_same(start) => {
@@ -30,7 +48,8 @@ pub fn in_project<const N: usize>(project: &[u8], paths: [&[u8]; N]) -> Option<P
     })
 }
 
-/// Follows each path from the one before, by its words alone. Backslashes become slashes.
+/// Resolves each path against the one before, without looking at any file. Backslashes become
+/// slashes.
 fn resolve<const N: usize>(paths: [&[u8]; N]) -> Vec<u8> {
     let is_separator = |byte: &u8| matches!(byte, b'/' | b'\\');
     let mut full = Vec::with_capacity(paths.iter().map(|path| path.len() + 1).sum());
@@ -39,14 +58,18 @@ fn resolve<const N: usize>(paths: [&[u8]; N]) -> Vec<u8> {
         let is_rooted = path.first().is_some_and(is_separator);
         if is_rooted || has_drive(path) || path.starts_with(b"~") {
             full.clear();
-            full.extend(is_rooted.then_some(b'/'));
+            if is_rooted {
+                full.push(b'/');
+            }
         }
         for name in path.split(is_separator).filter(|name| !matches!(*name, b"" | b".")) {
             let last = memchr::memrchr(b'/', &full).map_or(0, |slash| slash + 1);
             if name == b".." && !matches!(&full[last..], b"" | b".." | b"~") {
                 full.truncate(if last > 1 { last - 1 } else { last });
             } else {
-                full.extend((last < full.len()).then_some(b'/'));
+                if last < full.len() {
+                    full.push(b'/');
+                }
                 full.extend_from_slice(name);
             }
         }
@@ -64,9 +87,29 @@ fn has_drive(path: &[u8]) -> bool {
     matches!(path, [letter, b':', ..] if letter.is_ascii_alphabetic())
 }
 
+/// Returns whether a resolved path is on a Windows drive, which WSL mounts as `/mnt/d`.
+fn ignores_case(path: &[u8]) -> bool {
+    has_drive(path)
+        || matches!(path.strip_prefix(b"/mnt/"), Some([b'a'..=b'z'] | [b'a'..=b'z', b'/', ..]))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn letter_case_counts_except_on_a_windows_drive() {
+        for (folder, expected) in [
+            (r"c:\Src\Kiln", "C:/src/kiln"),
+            (r"\\?\C:\SRC\kiln\", "C:/src/kiln"),
+            (r"c:\users\Ann\Ölmühle", "~/ölmühle"),
+            ("/mnt/d/Src/Kiln", "/mnt/d/src/kiln"),
+            ("/mnt/data/Kiln", "/mnt/data/Kiln"),
+            ("/home/ann/Kiln", "~/Kiln"),
+        ] {
+            assert_eq!(project(folder.as_bytes()).as_str(), expected);
+        }
+    }
 
     #[test]
     fn every_spelling_of_a_file_gives_one_name() {
@@ -78,6 +121,7 @@ mod tests {
             ("/srv", "", "../a.py", "/a.py"),
             ("/home/kim/shop", "", "../notes.md", "~/notes.md"),
             (r"C:\work\shop", r"c:\work\shop\src", r".\a.py", "src/a.py"),
+            ("/mnt/d/Shop", "", "/mnt/d/shop/A.py", "A.py"),
             ("", "", "../a.py", "../a.py"),
             ("", "", "/etc/hosts", "/etc/hosts"),
         ] {

@@ -136,6 +136,9 @@ impl CallBuilder {
         self.note_work();
         let (is_search, bytes) = (item.kind == ItemType::WebSearch, item.bytes);
         let is_reasoning = item.kind == ItemType::Reasoning;
+        if is_reasoning {
+            self.attribution.note_reasoning(item.text_bytes);
+        }
         let item = self
             .add(item, Some(if is_reasoning { Category::Reasoning } else { Category::Assistant }));
         // An image's bytes say nothing of its tokens.
@@ -274,13 +277,9 @@ impl CallBuilder {
         self.items.add(item, category)
     }
 
-    fn add_to_context(&mut self, input: Input) -> ItemId {
-        if let Some(meter) = self.attribution.meter.as_mut().filter(|_| input.is_base_instructions)
-        {
-            meter.note_instructions_item();
-        }
-        let item = self.add(input.item, Some(input.category));
-        self.attribution.add_input(item, input.category, input.volume);
+    fn add_to_context(&mut self, mut input: Input) -> ItemId {
+        let item = self.add(mem::take(&mut input.item), Some(input.category));
+        self.attribution.add_input(item, &input);
         item
     }
 

@@ -1,4 +1,4 @@
-//! Finding values in a tool call's arguments, which are JSON or, in code mode, JavaScript.
+//! Finds values in a tool call's arguments, which are JSON or, in code mode, JavaScript.
 
 use std::iter;
 
@@ -6,10 +6,10 @@ use super::lexer::{Lexer, Token, unescape};
 use crate::codex::excerpt::{Argv, Excerpt, MAX_EXCERPT_BYTES};
 use crate::redact::Unredacted;
 
-/// What joins the lines of a command is short, as `" && "` is.
+/// A string that joins the lines of a command, such as `" && "`, is at most this long.
 const MAX_SEPARATOR_BYTES: usize = 16;
 
-/// Each tool that a script calls, and the script from that call's arguments on.
+/// Returns the name of each tool that a script calls, with the script from that call's arguments on.
 pub fn tools(script: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     let mut lexer = Lexer(script);
     iter::from_fn(move || {
@@ -36,7 +36,7 @@ pub struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    /// What follows one of `keys` in the object at the start, and that key.
+    /// Finds one of `keys` in the object at the start. Returns a lexer just past it, and the key.
     fn after(self, keys: &[&[u8]]) -> Option<(Lexer<'a>, &'a [u8])> {
         let mut lexer = Lexer(self.written);
         let mut previous = lexer.next().filter(|&token| token == Token::Symbol(b'{'))?;
@@ -60,16 +60,17 @@ impl<'a> Arguments<'a> {
         None
     }
 
-    /// The string or the list of words under one of `keys`.
+    /// Returns the string or the list of words under one of `keys`.
     pub fn excerpt(self, keys: &[&[u8]]) -> Option<Excerpt> {
         let (mut lexer, key) = self.after(keys)?;
         match lexer.next()? {
             Token::Symbol(b':') => value(lexer, self.script),
+            // In the shorthand `{cmd}`, the key is also the name of a variable.
             _ => variable(key, self.script),
         }
     }
 
-    /// The string under `key`, if all of it is known.
+    /// Returns the string under `key`, if all of it is known.
     pub fn text(self, key: &[u8]) -> Option<Vec<u8>> {
         match self.excerpt(&[key])? {
             Excerpt { text: Unredacted::Script(text), cut: false } => Some(text),
@@ -77,7 +78,7 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    /// The number or the string under `key`, as it is written.
+    /// Returns the number or the string under `key`, as it is written.
     pub fn word(self, key: &[u8]) -> Option<&'a [u8]> {
         match self.after(&[key])?.0.nth(1)? {
             Token::Name(word) | Token::Text { written: word, .. } => Some(word),
@@ -86,7 +87,8 @@ impl<'a> Arguments<'a> {
     }
 }
 
-/// A literal, or a variable that is used as it is. Any other expression may only mention data.
+/// Reads a literal, or a variable that is used as it is. Any other expression returns `None`,
+/// because the strings in it may be data and not the command.
 fn value(mut lexer: Lexer, script: &[u8]) -> Option<Excerpt> {
     match lexer.next()? {
         Token::Name(name) if matches!(lexer.next(), Some(Token::Symbol(b',' | b'}'))) => {
@@ -96,7 +98,7 @@ fn value(mut lexer: Lexer, script: &[u8]) -> Option<Excerpt> {
     }
 }
 
-/// The literal that `script` first assigns to `name`.
+/// Returns the literal that `script` first assigns to `name`.
 fn variable(name: &[u8], script: &[u8]) -> Option<Excerpt> {
     let mut lexer = Lexer(script);
     loop {
@@ -107,7 +109,7 @@ fn variable(name: &[u8], script: &[u8]) -> Option<Excerpt> {
     }
 }
 
-/// A string, an array of words, or an array that is joined into a string.
+/// Reads a string, an array of words, or an array that is joined into a string.
 fn literal(first: Token, mut lexer: Lexer) -> Option<Excerpt> {
     let mut argv = match first {
         Token::Text { written, closed } => return script(unescape(written), !closed, lexer),
@@ -119,15 +121,16 @@ fn literal(first: Token, mut lexer: Lexer) -> Option<Excerpt> {
             Some(Token::Text { written, .. }) => argv.push(unescape(written)),
             Some(Token::Symbol(b',')) => {}
             Some(Token::Symbol(b']')) => break,
-            // Out of view, it may be joined, unless it starts as a command's words do.
+            // The text ends inside the array. It counts as words if the first could be a program.
             None if argv.words.first().is_some_and(|program| !program.contains(&b' ')) => {
                 argv.cut = true;
                 return argv.into_excerpt();
             }
-            // What becomes of an array that is computed cannot be told.
+            // The value of a computed array is unknown.
             _ => return None,
         }
     }
+    // The next five tokens may be `.join("separator")`.
     match [(); 5].map(|()| lexer.next()) {
         [
             Some(Token::Symbol(b'.')),
@@ -145,7 +148,7 @@ fn literal(first: Token, mut lexer: Lexer) -> Option<Excerpt> {
     }
 }
 
-/// `text` as a command, if nothing in what follows it, `rest`, makes it mere data.
+/// Returns `text` as a command, unless `rest` goes on to call a method other than `trim` on it.
 fn script(mut text: Vec<u8>, is_cut: bool, mut rest: Lexer) -> Option<Excerpt> {
     let is_continued = match rest.next() {
         Some(Token::Symbol(b'.')) if rest.next() != Some(Token::Name(b"trim")) => return None,

@@ -1,5 +1,8 @@
-//! Text that Codex puts into messages on its own account, and how to know it.
+//! Recognises the text that Codex itself injects into messages, such as AGENTS.md and skills.
 
+use memchr::memmem;
+
+use crate::json::Text;
 use crate::model::Category::{self, *};
 use crate::model::event::Action;
 
@@ -7,13 +10,13 @@ use crate::model::event::Action;
 pub struct Marker {
     /// How the text starts, in lower case.
     start: &'static str,
-    /// Its name in `content_item_kinds`, where releases that write those have one.
+    /// The name that recent releases give to such text in `content_item_kinds`.
     pub kind: &'static str,
 }
 
 const MARKERS: &[Marker] = &[
-    marker("# agents.md instructions", "agents_md.instructions"),
-    marker("<user_instructions>", "agents_md.instructions"),
+    marker("# agents.md instructions", AGENTS_MD),
+    marker("<user_instructions>", AGENTS_MD),
     marker("<environment_context>", "environments.environment_context"),
     marker("<skills_instructions>", "host_skills.instructions"),
     marker("<skill>", "skills.selected_skill_instructions"),
@@ -42,11 +45,13 @@ const MARKERS: &[Marker] = &[
 /// The kind of a developer or system message that has no marker.
 pub const UNMARKED: &str = "developer.instructions";
 
+const AGENTS_MD: &str = "agents_md.instructions";
 pub const SUMMARY: &str = "compaction.summary";
 pub const BASE_INSTRUCTIONS: &str = "model.base_instructions";
 pub const TOOL_DEFINITIONS: &str = "additional_tools";
 
-/// How a kind starts, its category, and its origin if that is not the kind. The first match counts.
+/// Each row has the start of a kind, its category, and its origin if that is not the kind itself.
+/// The first row that matches is used.
 const KINDS: &[(&str, Category, Option<&str>)] = &[
     ("user.goal", Instructions, None),
     ("user.", User, None),
@@ -90,7 +95,30 @@ pub fn action_of(kind: &[u8]) -> Action {
     Action::Named { origin: origin.into(), preview: Some(kind.into()), path }
 }
 
-/// The skill in a text that starts `<skill><name>...</name><path>...</path>`.
+/// Returns how much of an AGENTS.md text comes from the project, or 0 for any other text.
+///
+/// Codex joins the global file in its home, a separator, and the project's files. Only the
+/// project's part is subject to `project_doc_max_bytes`.
+pub fn project_doc_bytes(text: Text, marker: Option<&Marker>) -> u64 {
+    const SEPARATOR: &[u8] = b"\n\n--- project-doc ---\n\n";
+    // Some releases append the list of skills, which is not cut either.
+    const SKILLS: &[u8] = b"## Skills\nA skill is a set of local instructions";
+    // If there is only a global file, the heading does not go on with `for FOLDER`.
+    if marker.is_none_or(|marker| marker.kind != AGENTS_MD)
+        || text.head.starts_with(b"# AGENTS.md instructions\n")
+    {
+        return 0;
+    }
+    let after = |part: &[u8]| Some(memmem::find(text.head, part)? + part.len());
+    let start = after(SEPARATOR).or_else(|| after(b"<INSTRUCTIONS>\n")).unwrap_or(0);
+    let project = &text.head[start..];
+    match memmem::find(project, SKILLS) {
+        Some(end) => end as u64,
+        None => text.bytes - start as u64,
+    }
+}
+
+/// Returns the skill in a text that starts `<skill><name>...</name><path>...</path>`.
 pub fn skill(text: &[u8]) -> Option<Action> {
     let (name, rest) = element(text.trim_ascii_start().strip_prefix(b"<skill>")?, b"<name>")?;
     let path = rest.strip_prefix(b"</name>").and_then(|rest| element(rest, b"<path>"));
@@ -101,7 +129,7 @@ pub fn skill(text: &[u8]) -> Option<Action> {
     })
 }
 
-/// What follows `tag` up to the next tag, and the rest.
+/// Returns the text between `tag` and the next tag, and the rest from that tag on.
 fn element<'a>(text: &'a [u8], tag: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
     let inside = text.trim_ascii_start().strip_prefix(tag)?;
     Some(inside.split_at(memchr::memchr(b'<', inside)?))

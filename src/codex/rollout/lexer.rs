@@ -56,7 +56,7 @@ impl<'a> Iterator for Lexer<'a> {
     }
 }
 
-/// The closing quote, or a line end that shows it to be no string.
+/// Returns the position of the closing quote, or of a line end that shows this is not a string.
 fn end_of_text(inside: &[u8], quote: u8) -> Option<usize> {
     let line_end = if quote == b'`' { quote } else { b'\n' };
     memchr::memchr2_iter(quote, line_end, inside).find(|&at| {
@@ -73,26 +73,24 @@ pub fn unescape(mut written: &[u8]) -> Vec<u8> {
             written.split_at(memchr::memchr(b'\\', written).unwrap_or(written.len()));
         text.extend_from_slice(plain);
         let [_, letter, ..] = *rest else { break };
-        let (character, len) = numeric_escape(rest).unwrap_or(match letter {
-            b'n' => ('\n', 2),
-            b'r' => ('\r', 2),
-            b't' => ('\t', 2),
-            b'b' | b'f' | b'v' => (' ', 2),
-            b'\\' => ('\\', 2),
-            // The byte stands for itself, and is copied with the text after it.
-            _ => ('\0', 1),
-        });
-        match character {
-            _ if len == 1 => {}
-            ..'\u{80}' => text.push(character as u8),
-            _ => text.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+        if let Some((character, len)) = numeric_escape(rest) {
+            text.extend(character.encode_utf8(&mut [0; 4]).bytes());
+            written = &rest[len..];
+            continue;
         }
-        written = &rest[len..];
+        text.push(match letter {
+            b'n' => b'\n',
+            b'r' => b'\r',
+            b't' => b'\t',
+            b'b' | b'f' | b'v' => b' ',
+            other => other,
+        });
+        written = &rest[2..];
     }
     text
 }
 
-/// The character of a `\xNN`, a `\u{N}`, or one or two `\uNNNN`, and the escape's length.
+/// Returns the character of a `\xNN`, a `\u{N}`, or one or two `\uNNNN`, and the escape's length.
 fn numeric_escape(escape: &[u8]) -> Option<(char, usize)> {
     let hex = |digits: &[u8]| u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
     match escape[1..] {

@@ -5,24 +5,28 @@ use std::sync::LazyLock;
 use memchr::memmem::{self, Finder};
 
 use super::arguments::{self, Arguments};
-use super::patch;
-use crate::codex::excerpt;
+use super::lexer::unescape;
+use crate::codex::excerpt::{self, MAX_PATH_BYTES};
 use crate::json::match_bytes;
 use crate::model::ItemType;
 use crate::model::event::Action;
 use crate::redact::Unredacted;
 
-/// How far into a call's arguments, or its script, anything is looked for.
+/// Only this much of a call's arguments, or of its script, is searched.
 pub const MAX_ARGUMENT_BYTES: usize = 64 * 1024;
-/// Tool calls of one script that are told apart.
+/// At most this many tool calls of one script are named.
 pub const MAX_STEPS: usize = 32;
+/// At most this many files of one patch are noted.
+const MAX_PATCHED_FILES: usize = 16;
+const COMMAND_KEYS: &[&[u8]] = &[b"cmd", b"command"];
 
 static APPLY: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"apply"));
+static FILE: LazyLock<Finder> = LazyLock::new(|| Finder::new(b" File: "));
 
 pub enum Tool<'a> {
-    /// Its arguments hold a command.
+    /// Runs the command in its arguments.
     Shell,
-    /// Code mode: its input is JavaScript that calls other tools.
+    /// Runs JavaScript that calls other tools. Codex calls this code mode.
     Script,
     /// Writes to a running command, or only asks it for more output.
     Stdin,
@@ -42,7 +46,7 @@ pub enum Tool<'a> {
 }
 
 impl<'a> Tool<'a> {
-    /// The namespace is asked first, since an MCP tool may be called `exec` or `shell`.
+    /// The namespace is checked first, since an MCP tool may be called `exec` or `shell`.
     pub fn named(namespace: Option<&'a [u8]>, name: &'a [u8]) -> Tool<'a> {
         if let Some(namespace) = namespace.filter(|it| !matches!(*it, b"" | b"functions")) {
             return Tool::in_namespace(namespace, name);
@@ -96,12 +100,12 @@ impl<'a> Tool<'a> {
         !matches!(self, Tool::Mcp { .. } | Tool::Other { .. })
     }
 
-    /// A script is of the type of the first tool that it calls.
+    /// Returns the type of item that a call of this tool is.
     pub fn item_type(&self, arguments: Arguments) -> ItemType {
         match self {
             Tool::Shell
                 if APPLY.find(arguments.script).is_some()
-                    && matches!(command(arguments), Action::Patch { .. }) =>
+                    && arguments.excerpt(COMMAND_KEYS).is_some_and(|it| is_patch(&it.text)) =>
             {
                 ItemType::FileChange
             }
@@ -115,7 +119,7 @@ impl<'a> Tool<'a> {
         }
     }
 
-    /// The session of the running command or script that it asks about.
+    /// Returns the session of the running command or script that the call asks about.
     pub fn polls(&self, arguments: Arguments) -> Option<u64> {
         match self {
             Tool::Stdin => str::from_utf8(arguments.word(b"session_id")?).ok()?.parse().ok(),
@@ -160,29 +164,57 @@ fn is_collaboration(namespace: &[u8]) -> bool {
     namespace == b"collaboration" || namespace.starts_with(b"multi_agent")
 }
 
-/// A script's cell as a session id. It is negative, so that it is no command's.
+/// Hashes a script's cell to a session id. The id is negative, so that no command has the same.
 pub fn session_of_cell(cell: &[u8]) -> i64 {
     cell.iter().fold(0i64, |hash, &byte| hash.wrapping_mul(257).wrapping_add(byte.into()))
         | i64::MIN
 }
 
-/// Each tool that a script calls.
+/// Returns each tool that a script calls, with its arguments.
 pub fn steps(script: &[u8]) -> impl Iterator<Item = (Tool<'_>, Arguments<'_>)> {
     let step = move |(name, written)| (Tool::named(None, name), Arguments { written, script });
     arguments::tools(script).take(MAX_STEPS).map(step)
 }
 
 fn command(arguments: Arguments) -> Action {
-    match arguments.excerpt(&[b"cmd", b"command"]) {
+    match arguments.excerpt(COMMAND_KEYS) {
         Some(excerpt) if is_patch(&excerpt.text) => patch_in(arguments.script),
         Some(excerpt) => excerpt.into_command(arguments.text(b"workdir")),
         None => Action::UnknownCommand,
     }
 }
 
+/// Finds the files that a patch changes. The patch is either bare, or inside a string of JSON or
+/// JavaScript, where it is still escaped.
 fn patch_in(text: &[u8]) -> Action {
-    let is_bare = text.trim_ascii_start().starts_with(b"***");
-    patch::action(text, !is_bare, text.len() == MAX_ARGUMENT_BYTES)
+    const VERBS: [&[u8]; 3] = [b"*** Update", b"*** Add", b"*** Delete"];
+    let is_quoted = !text.trim_ascii_start().starts_with(b"***");
+    let ends_line = |text: &[u8]| text.ends_with(b"\n") || (is_quoted && text.ends_with(br"\n"));
+    let mut paths = Vec::new();
+    for at in FILE.find_iter(text) {
+        if VERBS.into_iter().find_map(|verb| text[..at].strip_suffix(verb)).is_some_and(ends_line)
+            && let Some(path) = first_line(&text[at + FILE.needle().len()..], is_quoted)
+            && !paths.contains(&path)
+        {
+            paths.push(path);
+        }
+        if paths.len() == MAX_PATCHED_FILES {
+            break;
+        }
+    }
+    Action::Patch { paths, cut: text.len() == MAX_ARGUMENT_BYTES }
+}
+
+/// Returns the first line of `text`, trimmed, if it is no longer than a path may be.
+fn first_line(text: &[u8], is_quoted: bool) -> Option<Vec<u8>> {
+    let text = &text[..text.len().min(MAX_PATH_BYTES)];
+    let line = |text: &[u8]| Some(text[..memchr::memchr(b'\n', text)?].trim_ascii().to_vec());
+    match memchr::memchr(b'\\', text).filter(|_| is_quoted) {
+        // The first escape is usually the line's end, and then nothing after it needs decoding.
+        Some(at) if text[at..].starts_with(br"\n") => line(&unescape(&text[..at + 2])),
+        Some(_) => line(&unescape(text)),
+        None => line(text),
+    }
 }
 
 /// Old models send patches through the shell. Codex applies those itself, and runs no command.

@@ -1,134 +1,173 @@
-//! What a change would have saved: each thread's own ledger, replayed with one thing changed.
+//! What a change would have saved, found by replaying each thread with that one thing changed.
 //!
 //! A replay assumes that the agent would have done the same work, so each is an upper bound.
 
-mod compaction;
-mod habits;
-mod trimming;
+mod replays;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use crate::model::{Category, Figures, Money, Named, Remedy, Saving, Summary, Tokens, add_known};
+use crate::bounded::{Capped, Sum};
+use crate::model::SettingValue::{self, Limit, Name};
+use crate::model::{
+    Amount, DEFAULT_TIER, Figures, MissCause, Money, Named, Remedy, Saving, Scope, Summary, WhatIf,
+};
+use crate::prices::Prices;
 use crate::redact::Printable;
-use compaction::Replay;
+use replays::{Compacting, Repricing, Saved};
 
-/// The values that are tried unless others are asked for.
-const STANDARD: [(Remedy, u64); 3] =
-    [(Remedy::OutputLimit, 2_000), (Remedy::CompactionLimit, 100_000), (Remedy::DocLimit, 8_192)];
-/// Origins, files or causes that one saving is followed by. Past it the smaller half are forgotten.
+/// One saving is divided among at most this many origins, files, models or causes.
 const MAX_PARTS: usize = 1024;
 
-/// What one request or charge would have saved, and whose part that is.
-struct Saved {
-    input: Tokens,
-    cost: Option<Money>,
-    part: Option<Printable>,
+pub struct Savings {
+    trials: Vec<Trial>,
+    prices: Arc<Prices>,
 }
 
 /// One change, and what it has saved so far.
 struct Trial {
     remedy: Remedy,
-    value: Option<u64>,
+    value: Option<SettingValue>,
     is_asked_for: bool,
-    replay: Replay,
-    input: Tokens,
-    cost: Option<Money>,
-    parts: BTreeMap<Printable, (Money, Tokens)>,
+    compacting: Compacting,
+    repricing: Repricing,
+    total: Amount,
+    parts: Capped<Printable, Amount>,
 }
 
-pub struct Savings(Vec<Trial>);
-
 impl Savings {
-    pub fn new(asked_for: &[(Remedy, u64)]) -> Savings {
-        let trial = |remedy, value, is_asked_for| {
-            let (replay, cost, parts) = Default::default();
-            Trial { remedy, value, is_asked_for, replay, input: 0, cost, parts }
-        };
-        let unasked =
-            Remedy::ALL.iter().filter(|&&remedy| asked_for.iter().all(|it| it.0 != remedy));
-        let standard = |&remedy| {
-            trial(remedy, STANDARD.iter().find(|it| it.0 == remedy).map(|it| it.1), false)
-        };
-        let asked = asked_for.iter().map(|&(remedy, value)| trial(remedy, Some(value), true));
-        Savings(asked.chain(unasked.map(standard)).collect())
+    /// Tries each setting that is `asked_for`, and the standard changes for the other remedies.
+    pub fn new(asked_for: &[WhatIf], prices: Arc<Prices>) -> Savings {
+        let standard = [
+            (Remedy::OutputLimit, Some(Limit(2_000))),
+            (Remedy::CompactionLimit, Some(Limit(100_000))),
+            (Remedy::DocLimit, Some(Limit(8_192))),
+            (Remedy::ServiceTier, Some(Name(DEFAULT_TIER.into()))),
+            (Remedy::Polling, None),
+            (Remedy::Rereading, None),
+            (Remedy::CacheMisses, None),
+        ];
+        let mut trials = Vec::new();
+        for (remedy, value) in asked_for {
+            trials.push(Trial::new(*remedy, Some(value.clone()), true));
+        }
+        for (remedy, value) in standard {
+            if asked_for.iter().all(|(asked, _)| *asked != remedy) {
+                trials.push(Trial::new(remedy, value, false));
+            }
+        }
+        Savings { trials, prices }
     }
 
-    pub fn takes_value(remedy: Remedy) -> bool {
-        STANDARD.iter().any(|it| it.0 == remedy)
+    /// Returns the complaint about a model or a tier that is asked for and has no price.
+    pub fn check(asked_for: &[WhatIf], prices: &Prices) -> Result<(), String> {
+        for (remedy, value) in asked_for {
+            let Name(name) = value else { continue };
+            let model = Some(Printable::trusted(name));
+            let has_price = match remedy {
+                Remedy::Model => prices.tariff(&Scope { model, ..Scope::default() }).is_some(),
+                _ => prices.knows_tier(name),
+            };
+            if !has_price {
+                let setting = remedy.name();
+                return Err(format!("no price for {setting}={name}; --prices can give one"));
+            }
+        }
+        Ok(())
     }
 
-    /// A request that is not selected saves nothing, but a replay has to follow it.
+    /// A request that is not selected saves nothing, but a replay still has to follow it.
     pub fn add(&mut self, summary: &Summary, is_selected: bool) {
-        if matches!(summary, Summary::Request(_) | Summary::Charge(_)) {
-            for trial in &mut self.0 {
-                if let Some(saved) = trial.saved_on(summary).filter(|_| is_selected) {
-                    trial.add(saved);
+        if !matches!(summary, Summary::Request(_) | Summary::Charge(_)) {
+            return;
+        }
+        for trial in &mut self.trials {
+            if let Some((amount, part)) = trial.saved_on(summary, &self.prices)
+                && is_selected
+            {
+                trial.total.add(&amount);
+                if let Some(part) = part {
+                    trial.parts.add(&part, &amount);
                 }
             }
         }
     }
 
-    /// The largest first. `total` is what was spent.
-    pub fn finish(self, total: &Figures) -> Vec<Saving> {
-        let is_shown =
-            |it: &Trial| it.is_asked_for || it.cost.map_or(it.input > 0, |cost| cost > Money::ZERO);
-        let saving = |Trial { remedy, value, is_asked_for, input, cost, parts, .. }| {
-            let cost = cost.or(total.cost.filter(|_| input == 0).and(Some(Money::ZERO)));
-            let share = match total.cost {
-                Some(all) => cost.map(|cost| cost.dollars() / all.dollars()),
-                None => total.input.map(|all| input as f64 / all as f64),
-            };
-            let largest = parts.into_iter().max_by_key(|part| part.1).map(|part| part.0);
-            Saving {
-                remedy,
-                value,
-                is_asked_for,
-                input,
-                cost,
-                share: share.filter(|it| it.is_finite()),
-                largest,
-            }
-        };
-        let mut savings: Vec<_> = self.0.into_iter().filter(is_shown).map(saving).collect();
-        savings.sort_by_key(|saving| Reverse((saving.cost.unwrap_or_default(), saving.input)));
-        savings
+    /// Returns the savings, the largest first. One that saves nothing is left out, unless it was
+    /// asked for. `spent` is the whole bill.
+    pub fn finish(mut self, spent: &Figures) -> Vec<Saving> {
+        self.trials.retain(|Trial { is_asked_for, total, .. }| {
+            *is_asked_for || total.cost.map_or(total.input > 0, |cost| cost > Money::ZERO)
+        });
+        self.trials.sort_by_key(|trial| Reverse(trial.total.size()));
+        self.trials.into_iter().map(|trial| trial.finish(spent)).collect()
     }
 }
 
 impl Trial {
-    // Inlined, the arithmetic of every remedy is done ahead of the loop, needed or not.
+    fn new(remedy: Remedy, value: Option<SettingValue>, is_asked_for: bool) -> Trial {
+        Trial {
+            remedy,
+            value,
+            is_asked_for,
+            compacting: Compacting::default(),
+            repricing: Repricing::default(),
+            total: Amount::default(),
+            parts: Capped::new(MAX_PARTS),
+        }
+    }
+
+    // If this is inlined, the arithmetic of every remedy is done ahead of the loop, needed or not.
     #[inline(never)]
-    fn saved_on(&mut self, summary: &Summary) -> Option<Saved> {
-        let limit = self.value.unwrap_or(0);
-        match (self.remedy, summary) {
-            (Remedy::OutputLimit, Summary::Charge(it)) if it.category != Category::AgentsMd => {
-                trimming::output(it, limit)
+    fn saved_on(&mut self, summary: &Summary, prices: &Prices) -> Option<Saved> {
+        use Summary::{Charge, Request};
+        match (self.remedy, &self.value, summary) {
+            (Remedy::OutputLimit, Some(Limit(limit)), Charge(charge)) => {
+                replays::cut_output(charge, *limit)
             }
-            (Remedy::DocLimit, Summary::Charge(it)) if it.category == Category::AgentsMd => {
-                trimming::doc(it, limit)
+            (Remedy::DocLimit, Some(Limit(limit)), Charge(charge)) => {
+                replays::cut_project_doc(charge, *limit)
             }
-            (Remedy::CompactionLimit, Summary::Request(it)) => {
-                self.replay.request(it, limit.into())
+            (Remedy::CompactionLimit, Some(Limit(limit)), Request(request)) => {
+                self.compacting.request(request, (*limit).into())
             }
-            (Remedy::Polling, Summary::Request(it)) => habits::polling(it),
-            (Remedy::Rereading, Summary::Charge(it)) => habits::rereading(it),
-            (Remedy::CacheMisses, Summary::Request(it)) => habits::cache_miss(it),
+            (remedy, Some(Name(name)), Request(request)) => {
+                self.repricing.request(request, prices, |scope| match remedy {
+                    Remedy::Model => scope.model = Some(Printable::trusted(name)),
+                    _ => scope.service_tier = Some(Printable::trusted(name)),
+                })
+            }
+            (Remedy::Polling, _, Request(request)) => replays::polling(request),
+            (Remedy::Rereading, _, Charge(charge)) => replays::rereading(charge),
+            (Remedy::CacheMisses, _, Request(request)) => replays::cache_miss(request),
             _ => None,
         }
     }
 
-    fn add(&mut self, saved: Saved) {
-        self.input += saved.input;
-        add_known(&mut self.cost, saved.cost);
-        if let Some(part) = saved.part {
-            let sum = self.parts.entry(part).or_default();
-            *sum = (sum.0 + saved.cost.unwrap_or_default(), sum.1 + saved.input);
+    fn finish(self, spent: &Figures) -> Saving {
+        let Trial { remedy, value, is_asked_for, total: Amount { input, mut cost }, .. } = self;
+        // A change that touched nothing in a priced bill is known to save no money.
+        if input == 0 && spent.cost.is_some() {
+            cost.get_or_insert(Money::ZERO);
         }
-        if self.parts.len() > MAX_PARTS {
-            let mut sizes: Vec<_> = self.parts.values().copied().collect();
-            let median = *sizes.select_nth_unstable(MAX_PARTS / 2).1;
-            self.parts.retain(|_, size| *size > median);
+        let share = match spent.cost {
+            Some(all) => cost.map(|cost| cost.dollars() / all.dollars()),
+            None => spent.input.map(|all| input as f64 / all as f64),
+        };
+        let (parts, _) = self.parts.finish();
+        let causes = parts.iter().filter(|_| remedy == Remedy::CacheMisses);
+        let by_cause = causes
+            .filter_map(|(name, amount)| Some((MissCause::from_name(name.as_bytes())?, *amount)))
+            .collect();
+        Saving {
+            remedy,
+            value,
+            is_asked_for,
+            input,
+            cost,
+            share: share.filter(|share| share.is_finite()),
+            largest: parts.into_iter().next().map(|(name, _)| name),
+            by_cause,
         }
     }
 }

@@ -1,37 +1,62 @@
-//! A name and a price for every token of a thread.
+//! The meter gives every token of a thread a name and a price.
 //!
-//! Each token is in a named part of an item or in its category's pool. All old tokens of a request
-//! cost the same, so a part's cost follows from two readings of one running sum, and a request does
-//! no work for the parts that it merely sends again.
-
-mod pools;
-mod rates;
-mod rereads;
+//! Each token is in a named part of an item, or else in a pool (see `pools`). A context can hold
+//! thousands of parts, and every request sends them all again, so the meter does not visit them at
+//! each request. All the old tokens of one request cost the same. The meter keeps a running sum of
+//! that price, and a part's cost is the difference of two readings, as with an electricity meter.
+//!
+//! # An example
+//!
+//! Suppose that an uncached token costs 10 and a cached one 1. A command prints 1,000 tokens, which
+//! the second request sends first. In the fourth, half of the old tokens miss the cache.
+//!
+//! | Request | Price of an old token | Reading | The command's output |
+//! |--:|--:|--:|---|
+//! | 1 | 10 | 10 | |
+//! | 2 | 1 | 11 | Notes the reading 10, and a surcharge of (10 − 1) × 1,000 for being new |
+//! | 3 | 1 | 12 | Is not visited |
+//! | 4 | 5.5 | 17.5 | Is not visited |
+//!
+//! When the output leaves the context, or the run of requests ends, it is charged
+//! (17.5 − 10) × 1,000 + 9,000 = 16,500. That equals 10,000 + 1,000 + 5,500. Every part is charged
+//! at the end of every run, so a [`Charge`] belongs wholly to one [`RequestRun`].
+//!
+//! # The order of calls
+//!
+//! For each request:
+//!
+//! 1. [`Meter::begin_request`], if the trace shows that a request is about to be made.
+//! 2. [`Meter::note_written`] for each item of the response. Old releases record the usage first,
+//!    and then this step comes last.
+//! 3. [`Meter::begin_bill`], once the ledger has entered the usage. It shares the output of the
+//!    *previous* response among its items, and ends the run if the request is in another one.
+//! 4. [`Meter::bill`], which adds the new parts and advances the reading.
+//!
+//! Between requests, a rollback calls [`Meter::remove_after`] and a compaction [`Meter::compact`].
+//! At the end of the thread come `remove_after(0)` and [`Meter::end_run`].
 
 use std::cmp::Reverse;
 use std::mem;
 use std::sync::Arc;
 
-use super::ledger::{self, Addition};
+use super::ledger::{self, Addition, Dropped};
+use super::pools::{Pools, TokenRates};
 use super::unsent::Unsent;
-use crate::account::items::{ItemId, Items, Part};
+use crate::account::items::{ItemId, Items, Part, Rereads};
 use crate::bounded::Top;
 use crate::model::event::Header;
 use crate::model::{
     ByCategory, Carried, Category, Charge, Counter, ItemType, Money, RequestRun, Tokens, Trimmable,
     Usage,
 };
-use pools::Pools;
-use rates::TokenRates;
-use rereads::Rereads;
 
-/// Named parts that the model was given, that it wrote, and that it reasoned. Past its bound, the
-/// smallest eighth of a list go to their pools.
-const MAX_PARTS: [usize; 3] = [4096, 4096, 1024];
+/// The indices of the three lists of parts: what the model was given, wrote, and reasoned.
 const GIVEN: usize = 0;
 const WRITTEN: usize = 1;
 const REASONED: usize = 2;
-/// Items of one response that share its output.
+/// The limit of each list. Past it, the smallest eighth of the list's parts move to their pools.
+const MAX_PARTS: [usize; 3] = [4096, 4096, 1024];
+/// At most this many items of one response share its output.
 const MAX_WRITTEN: usize = 1024;
 
 /// A named part of the context.
@@ -41,12 +66,13 @@ struct HeldPart {
     tokens: Tokens,
     /// The number of the request that first sent it, or that wrote it.
     request: u64,
-    /// The thread's requests before the one that first sent it.
+    /// How many requests the thread made before the one that first sent it.
     requests_before: u64,
     /// The meter's reading when it was last charged.
     charged: MeterReading,
-    /// What it still owes beyond the price of old tokens.
+    /// The output tokens that wrote it, until they have been charged.
     output: Tokens,
+    /// What it cost beyond the price of old tokens, until that has been charged.
     surcharge: Money,
     counts_item: bool,
     trimmable: Option<Trimmable>,
@@ -56,11 +82,11 @@ struct HeldPart {
 #[derive(Clone, Copy, Default)]
 struct MeterReading {
     requests: u64,
-    /// What one token has cost that was old in all of them.
+    /// The sum, over those requests, of the price of an old token.
     old_token: Money,
 }
 
-/// A response: its items with their lengths, and once it is billed, its tokens.
+/// The items of a response with their lengths, and its output tokens once it has been billed.
 #[derive(Default)]
 struct ResponseOutput {
     items: Vec<(ItemId, u64)>,
@@ -70,16 +96,17 @@ struct ResponseOutput {
 }
 
 pub struct Meter {
-    /// Ready to be sent on. `None` if only the items' own costs are wanted.
+    /// The charges that the caller has yet to take. It is `None` if only item lines are wanted.
     pub charges: Option<Vec<Charge>>,
-    /// Each in the order of its parts' requests.
+    /// The three lists of parts, each in the order of the requests that brought them in.
     held: [Vec<HeldPart>; 3],
     named_tokens: ByCategory,
     pools: Pools,
     rereads: Rereads,
     run: Option<Arc<RequestRun>>,
     now: MeterReading,
-    /// Its items may still follow its usage, so its output is shared out only at the next request.
+    /// The last response that was billed. Its items may still follow its usage, so its output is
+    /// shared among them only at the next request.
     billed: ResponseOutput,
     unbilled: ResponseOutput,
 }
@@ -99,32 +126,27 @@ impl Meter {
         }
     }
 
-    /// An item repeats the header's instructions, so they are no part of the baseline.
+    /// Notes that an item holds the header's instructions, so they are not part of the baseline.
     pub fn note_instructions_item(&mut self) {
         self.pools.instruction_tokens = 0;
     }
 
-    /// The thread has a history of which its file shows too little.
+    /// Notes that the thread has inherited a history that its file does not show in full.
     pub fn note_inherited_history(&mut self) {
         self.pools.has_unseen_history = true;
     }
 
-    /// A compaction follows. If the last response has no item that holds its words, they were the
-    /// summary.
-    pub fn note_summary(&mut self) {
+    /// Removes every part. If the last response has no items, its words were the summary.
+    pub fn compact(&mut self, items: &mut Items) {
         if self.billed.items.is_empty() {
-            self.pools.add_output(
-                Category::Compaction,
-                mem::take(&mut self.billed.words),
-                self.billed.rate,
-            );
+            let summary = mem::take(&mut self.billed.words);
+            self.pools.add_output(Category::Compaction, summary, self.billed.rate);
         }
-    }
-
-    pub fn compact(&mut self) {
+        self.remove_after(0, items);
         self.pools.compact();
     }
 
+    /// Notes an item that the model wrote. `is_billed` means that its usage came ahead of it.
     pub fn note_written(&mut self, item: ItemId, bytes: u64, is_billed: bool) {
         let response = if is_billed { &mut self.billed } else { &mut self.unbilled };
         if response.items.len() < MAX_WRITTEN {
@@ -132,7 +154,7 @@ impl Meter {
         }
     }
 
-    /// With no request on record, nothing shows that the item went unsent.
+    /// Records that an item was never sent. In a thread with no requests, that stays unknown.
     pub fn note_unsent(&self, item: ItemId, items: &mut Items) {
         if let Some(run) = &self.run {
             items[item].cost.add_sent(None, 0);
@@ -140,21 +162,19 @@ impl Meter {
         }
     }
 
-    /// A response that has reported no usage by now never will.
+    /// Forgets the items of a response that has reported no usage, because it now never will.
     pub fn begin_request(&mut self) {
         self.unbilled.items.clear();
     }
 
-    /// Settles what belongs to the request before the one that is about to be billed.
-    pub fn begin_bill(
-        &mut self,
-        run: &Arc<RequestRun>,
-        dropped_reasoning: bool,
-        items: &mut Items,
-    ) {
+    /// Finishes with the previous request. A `run` that is another `Arc` ends the current run.
+    pub fn begin_bill(&mut self, run: &Arc<RequestRun>, dropped: Dropped, items: &mut Items) {
         self.share_output(items);
-        if dropped_reasoning {
+        if dropped.reasoning {
             self.remove(REASONED, 0, items);
+        }
+        if dropped.search_results {
+            self.pools.empty(Category::WebSearch);
         }
         if !self.run.as_ref().is_some_and(|current| Arc::ptr_eq(current, run)) {
             self.end_run(items);
@@ -162,7 +182,7 @@ impl Meter {
         }
     }
 
-    /// `held` is the request's input, of which `additions` are new.
+    /// Bills a request. `held` is its input by category, of which `additions` are new.
     pub fn bill(
         &mut self,
         usage: &Usage,
@@ -171,9 +191,9 @@ impl Meter {
         items: &mut Items,
     ) {
         let item_of = |new: &Unsent| new.item.map(|text| text.part.item);
-        additions
-            .chunk_by(|a, b| item_of(a) == item_of(b))
-            .for_each(|one| self.add_given(one, items));
+        for parts in additions.chunk_by(|a, b| item_of(a) == item_of(b)) {
+            self.add_given(parts, items);
+        }
 
         let requests = self.now.requests;
         let first_new = self
@@ -198,28 +218,33 @@ impl Meter {
         self.billed.reasoning = usage[Counter::Reasoning].min(usage[Counter::Output]);
         self.billed.words = usage[Counter::Output] - self.billed.reasoning;
         self.billed.rate = rates.output;
-        (0..self.held.len()).for_each(|list| self.make_room(list, items));
-    }
-
-    /// Removes what came after the thread's first `requests`.
-    pub fn remove_after(&mut self, requests: u64, items: &mut Items) {
-        self.share_output(items);
-        (0..self.held.len()).for_each(|list| self.remove(list, requests, items));
-        self.rereads = Rereads::default();
-    }
-
-    /// Charges all that has been used so far.
-    pub fn end_run(&mut self, items: &mut Items) {
-        let mut lists = mem::take(&mut self.held);
-        lists.iter_mut().flatten().for_each(|held| self.charge(held, items));
-        self.held = lists;
-        if let Some(run) = &self.run {
-            let pooled = self.pools.charge(run);
-            self.charges.iter_mut().for_each(|charges| charges.extend_from_slice(&pooled));
+        for list in [GIVEN, WRITTEN, REASONED] {
+            self.make_room(list, items);
         }
     }
 
-    /// The largest of the parts that the last request sent.
+    /// Charges and removes the parts that came after the thread's first `requests`.
+    pub fn remove_after(&mut self, requests: u64, items: &mut Items) {
+        self.share_output(items);
+        for list in [GIVEN, WRITTEN, REASONED] {
+            self.remove(list, requests, items);
+        }
+        self.rereads = Rereads::default();
+    }
+
+    /// Charges every part and every pool for what it has used in the current run.
+    pub fn end_run(&mut self, items: &mut Items) {
+        let mut lists = mem::take(&mut self.held);
+        for held in lists.iter_mut().flatten() {
+            self.charge(held, items);
+        }
+        self.held = lists;
+        if let (Some(run), Some(charges)) = (&self.run, &mut self.charges) {
+            self.pools.charge(run, charges);
+        }
+    }
+
+    /// Returns the largest of the parts that the last request sent.
     pub fn largest(&self, top: usize, items: &mut Items) -> Vec<Carried> {
         let requests = self.now.requests;
         let sent =
@@ -236,15 +261,16 @@ impl Meter {
         self.held.iter().flatten().map(|held| held.part.item).chain(written)
     }
 
-    /// `parts` are those of one item.
+    /// Starts to meter the `parts` of one item that the model was given.
     fn add_given(&mut self, parts: &[Unsent], items: &mut Items) {
         let narrow = |number: Tokens| u32::try_from(number).unwrap_or(u32::MAX);
         let whole_tokens = narrow(parts.iter().map(|new| new.tokens).sum());
         for &Addition { category, tokens, item } in parts {
             let Some(text) = item else { continue };
-            let trimmable = text.trimmable_bytes.map(|bytes| Trimmable {
+            let trimmable = (text.trimmable_bytes > 0).then(|| Trimmable {
                 tokens: whole_tokens,
-                bytes: narrow(bytes.into()),
+                bytes: narrow(text.bytes.into()),
+                trimmable_bytes: narrow(text.trimmable_bytes.into()),
                 has_slack: text.has_slack,
             });
             let owner = &items[text.part.item];
@@ -272,9 +298,12 @@ impl Meter {
                 if (items[item].item.kind == ItemType::Reasoning) == (list == REASONED) {
                     let steps = items.written_steps(item);
                     let weight = Tokens::from(bytes / steps.len().max(1) as u64) + 1;
-                    let steps =
-                        steps.iter().copied().map(Some).chain(steps.is_empty().then_some(None));
-                    shares.extend(steps.map(|step| (Part { item, step }, weight)));
+                    if steps.is_empty() {
+                        shares.push((Part { item, step: None }, weight));
+                    }
+                    shares.extend(
+                        steps.iter().map(|&step| (Part { item, step: Some(step) }, weight)),
+                    );
                 }
             }
             if shares.is_empty() {
@@ -291,6 +320,7 @@ impl Meter {
                 self.hold(list, HeldPart { output: tokens, surcharge, counts_item, ..held });
             }
         }
+        // The allocation is kept for the next response.
         response.items.clear();
         self.billed.items = response.items;
     }
@@ -329,6 +359,7 @@ impl Meter {
         self.held[list] = parts;
     }
 
+    /// Moves the smallest parts of a list that is over its limit to their pools.
     fn make_room(&mut self, list: usize, items: &mut Items) {
         if self.held[list].len() <= MAX_PARTS[list] {
             return;
@@ -350,6 +381,7 @@ impl Meter {
         self.named_tokens[held.category] -= held.tokens;
     }
 
+    /// Charges a part for the requests since its last reading.
     fn charge(&mut self, held: &mut HeldPart, items: &mut Items) {
         let Some(run) = &self.run else { return };
         let then = mem::replace(&mut held.charged, self.now);
