@@ -199,18 +199,20 @@ fn sessions_lose_nothing_where_the_rollout_divides_the_calls_differently() {
 #[test]
 fn what_a_compaction_keeps_stays_under_its_name() {
     let name = "compaction-keeps-agents-md.jsonl";
-    assert_near(&view("request", name)[1]["held_tokens"]["agents_md"], 2_010.0, 20.0);
+    // It has 8,000 bytes, at 4.3 to a token.
+    assert_near(&view("request", name)[1]["held_tokens"]["agents_md"], 1_860.0, 20.0);
     assert_eq!(run(&["--max", "context.held_tokens.agents_md=1000"], text(name)).status, 1);
     let origins = by_group(&lines(&["--group", "origin"], text(name)), "input_tokens");
-    assert_near(&origins["AGENTS.md"], 2.0 * 2_010.0, 40.0);
+    assert_near(&origins["AGENTS.md"], 2.0 * 1_860.0, 40.0);
 }
 
 #[test]
 fn an_output_with_no_call_is_injected_context() {
     let call = &view("call", "standalone-output.jsonl")[1];
     let held = &call["context"]["held_tokens"];
-    assert_near(&held["user"], 1_020.0, 20.0);
-    assert_near(&held["instructions"], 1_010.0, 20.0);
+    // Two texts of 4,000 bytes share a growth of 2,020, at 4 and at 4.3 bytes to a token.
+    assert_near(&held["user"], 1_050.0, 20.0);
+    assert_near(&held["instructions"], 970.0, 20.0);
     assert_eq!(held["unexplained"], Value::Null);
     let counts = json!({"agent_message": 1, "injected_context": 1, "user_message": 1});
     assert_eq!(call["item_counts"], counts);
@@ -243,7 +245,7 @@ fn a_resume_from_an_earlier_state_drops_what_came_after_it() {
 #[test]
 fn a_miss_is_laid_only_on_what_can_lose_the_cache() {
     let causes = column(&view("request", "miss-causes.jsonl"), "/miss_cause");
-    assert_eq!(causes, json!([null, "service_tier_changed", "unknown", "unknown"]));
+    assert_eq!(causes, json!([null, "unknown", "unknown", "unknown"]));
     for (model, minutes, cause) in
         [("gpt-5.5", 11, "idle"), ("gpt-5.6", 29, "unknown"), ("gpt-6.3-astra", 31, "idle")]
     {

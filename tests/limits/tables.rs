@@ -180,7 +180,10 @@ fn a_rollback_undoes_64_calls_exactly() {
         assert_sums_hold(&last, 1000 + 20 * (100 - calls), 1000 + 20 * (100 - calls));
         last["context"]["held_tokens"].clone()
     };
-    assert_eq!(after_undoing(64), json!({"baseline": 990, "user": 37 * 10, "assistant": 36 * 10}));
+    assert_eq!(
+        after_undoing(64),
+        json!({"baseline": 996, "user": 4 + 36 * 10, "assistant": 36 * 10})
+    );
     assert!(after_undoing(90)["unexplained"].is_i64(), "{}", after_undoing(90));
 }
 

@@ -19,6 +19,7 @@ WANTED = re.compile(r"codex|gpt-4\.1|gpt-4o(-mini|-2024-05-13)?$|gpt-[5-9]|gpt-o
 UNWANTED = re.compile(r"image|search|audio|realtime|safeguard")
 # Amazon Bedrock has names and prices of its own for the same models.
 BEDROCK = "openai."
+FAST = ("fast", "priority")
 TIERS = ("priority", "flex", "ultrafast")
 RATES = {
     "uncached_input_tokens": "input_mtok",
@@ -31,11 +32,19 @@ REQUESTS = [(272_000, 200_003, 50_021, 1_009), (272_001, 100_003, 70_001, 2_003)
 
 
 def calculate(model: str, tier: str | None, usage: Usage) -> PriceCalculation:
-    context = {"service_tier": tier} if tier else None
+    """`fast` and `priority` are one tier, which genai-prices may list under only one name."""
     provider = "aws" if BEDROCK in model else "openai"
-    return calc_price(
-        usage, model, provider_id=provider, genai_request_timestamp=NOW, price_context=context
+    calculations = (
+        calc_price(
+            usage,
+            model,
+            provider_id=provider,
+            genai_request_timestamp=NOW,
+            price_context={"service_tier": name} if name else None,
+        )
+        for name in (FAST if tier in FAST else [tier])
     )
+    return max(calculations, key=lambda calculation: calculation.total_price)
 
 
 def number(price: Decimal) -> float:
@@ -75,8 +84,6 @@ def entry(model: ModelInfo) -> dict[str, Any]:
     name = next(matched_names(model))
     standard = tariff(name, None)
     tiers = {tier: own for tier in TIERS if (own := tariff(name, tier)) != standard}
-    if (fast := tariff(name, "fast")) != tiers.get("priority", standard):
-        tiers["fast"] = fast
     extras = {"tiers": tiers, "aliases": names_of(model)[1:]}
     return {**standard, **{key: value for key, value in extras.items() if value}}
 

@@ -90,7 +90,7 @@ fn the_worst_case_fits_60_lines_with_the_money_on_the_first_screen() {
     for inputs in [&files[..], &files[..6], &files[..1]] {
         let page = priced(&[&["report"], inputs].concat(), "");
         assert!(page.lines().count() <= 60, "{page}");
-        assert_eq!(section(&page, "What to change").len(), 1 + 2 * 5 + 1, "{page}");
+        assert_eq!(section(&page, "What to change").len(), 1 + 2 * 5 + 2, "{page}");
         let first_screen = page.lines().take(24).collect::<Vec<_>>().join("\n");
         assert_says(&first_screen, &["Cost $", "upper bound", "Where the money went", "cat $"]);
         assert_says(&page, &["By file", "Costliest", "(^)", "Failed", "awaiting approval"]);

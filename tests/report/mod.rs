@@ -28,9 +28,10 @@ fn a_rollout_is_explained() {
             "Cost $1.75 at your prices Tokens 26,000 input (38% cached), 50 output",
             "2 calls, 4 requests",
             // 8,000 tokens at 90 dollars a million above the cached rate.
-            "saves up to share Avoid cache misses, above all after a pause $0.72 41%",
-            "tool_output_token_limit = 2000",
-            "~/.codex/config.toml. It cuts long results, above all of make.",
+            "saves up to share Avoid cache misses after a pause $0.72 41%",
+            "codex -c tool_output_token_limit=2000",
+            "Cuts long results, above all of make.",
+            "first line of ~/.codex/config.toml",
             "Each is an upper bound",
             // `make` is sent twice as new and once from the cache, and `ls` twice as new.
             "by origin (estimated) cost share input items make $0.84 48% 12.0k 1",
@@ -63,7 +64,7 @@ fn advice_and_items_name_the_tool_and_the_file() {
     let page = priced(&["report"], &rollout.end().text());
     assert_says(
         &page,
-        &["above all of lookup_pears.", "project_doc_max_bytes = 8192", "It cuts AGENTS.md"],
+        &["above all of lookup_pears.", "project_doc_max_bytes=8192", "project's AGENTS.md"],
     );
     assert_lacks(&page, &["tool call", "agents_md"]);
 }
@@ -73,7 +74,7 @@ fn every_value_that_is_asked_for_is_shown() {
     let values = [1000, 3000, 90_000].map(|it| format!("--what-if=tool_output_token_limit={it}"));
     let page =
         priced(&["report", "--top=1", &values[0], &values[1], &values[2]], &two_calls().text());
-    assert_says(&page, &["limit = 1000 $", "limit = 3000 $", "limit = 90000 $0.00 0% Do not set"]);
+    assert_says(&page, &["limit=1000 $", "limit=3000 $", "limit=90000 $0.00 0% Do not set"]);
 }
 
 #[test]

@@ -27,7 +27,9 @@ pub fn outcome(command: &mut Command) -> Ran {
 
 pub fn ran(args: &[&str], stdin: &str) -> Ran {
     let scratch = Scratch::new();
-    outcome(command(&scratch, args).stdin(File::open(scratch.write("stdin", stdin)).unwrap()))
+    let stdin = File::open(scratch.write("stdin", stdin)).unwrap();
+    // The advice names the home, so it must be the same in every run. This one does not exist.
+    outcome(command(&scratch, args).env("CODEX_HOME", "/home/no-such-user/.codex").stdin(stdin))
 }
 
 /// The output of a run that must succeed, checked to be fit for a terminal unless it is HTML.

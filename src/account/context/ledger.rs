@@ -45,6 +45,8 @@ const IMAGE_TOKENS: u64 = 1000;
 const MAX_OVERESTIMATE: Tokens = 8;
 /// The growth may also be this many times their estimates, because a token can be a single byte.
 const MAX_UNDERESTIMATE: Tokens = 4;
+/// A growth this small is never too much, because framing can outweigh a very short item.
+const SMALL_GROWTH: Tokens = 64;
 
 impl TextKind {
     pub fn of(category: Category) -> TextKind {
@@ -159,7 +161,7 @@ impl Ledger {
 
         let is_plausible = expected > 0
             && expected <= MAX_OVERESTIMATE * growth
-            && growth <= MAX_UNDERESTIMATE * expected;
+            && growth <= SMALL_GROWTH.max(MAX_UNDERESTIMATE * expected);
         if bill.hosted_search {
             self.held[WebSearch] += growth - expected;
         } else if let Some(unmeasured) = self.unmeasured.take() {
