@@ -52,7 +52,7 @@ impl LiveThread {
         Some(self.request.as_ref()?.usage[Counter::Input] + rollout.unsent_tokens)
     }
 
-    /// Returns what that input will cost if the cache holds the last request, and if it holds nothing.
+    /// Returns that input's cost if the cache holds the last request, and if it holds nothing.
     pub fn next_cost(&self) -> Option<[Money; 2]> {
         let request = self.request.as_ref()?;
         let input = self.next_input()?;

@@ -9,7 +9,7 @@ use crate::redact::Unredacted;
 /// A string that joins the lines of a command, such as `" && "`, is at most this long.
 const MAX_SEPARATOR_BYTES: usize = 16;
 
-/// Returns the name of each tool that a script calls, with the script from that call's arguments on.
+/// Returns each tool that a script calls, with the script from that call's arguments on.
 pub fn tools(script: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     let mut lexer = Lexer(script);
     iter::from_fn(move || {
