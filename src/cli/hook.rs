@@ -41,8 +41,7 @@ fn at_stop(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<hook
         job.console.error(format_args!("cannot write {}: {error}", out.display()));
         return None;
     }
-    let page = job.options.page("", job.environment);
-    Some(hook::Reply::message(report::after_call(&call, &thread, &page)))
+    Some(hook::Reply::message(report::after_call(&call, &thread)))
 }
 
 /// A budget that cannot be checked does not block the user.

@@ -110,7 +110,7 @@ fn add_subagents(live: &mut LiveThread, index: &mut Index, settings: &Settings) 
             // A rollout that cannot be read to its end has still given what came before.
             let _ = read::summarise_file(&path, &settings, &mut |summary| {
                 if let Summary::Call(call) = summary {
-                    live.add_delegated(*call);
+                    live.delegated.add(&call.spend);
                 }
             });
         }
@@ -131,7 +131,7 @@ fn add_windows(job: &mut Job, live: &mut LiveThread, own: &[Input], sessions: Op
         let bill = Bill::new(Vec::new(), Selection::new(calendar, Vec::new()));
         // What is wrong with other sessions is not this page's concern.
         job.console.is_muted = true;
-        live.windows = sums::read_windows(job, &paths, bill, settings).1;
+        live.set_windows(sums::read_windows(job, &paths, bill, settings).1);
         job.console.is_muted = false;
     }
 }

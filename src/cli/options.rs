@@ -16,7 +16,7 @@ use crate::account::{Settings, Wants};
 use crate::codex::home::{self, Sessions};
 use crate::join::{Index, StoredOptions};
 use crate::model::time::{self, Calendar};
-use crate::model::{Key, Remedy, Snapshot, named};
+use crate::model::{Key, Snapshot, WhatIf, named};
 use crate::prices::Prices;
 use crate::read::{self, measure};
 use crate::redact::{self, Printable};
@@ -81,7 +81,7 @@ pub struct Options {
     pub conditions: Vec<Condition>,
     /// The conditions of `--old` and of `--new`.
     pub sides: [Vec<Condition>; 2],
-    pub what_if: Vec<(Remedy, u64)>,
+    pub what_if: Vec<WhatIf>,
     pub top: Option<usize>,
     pub preview_chars: Option<usize>,
     pub labels: BTreeMap<Printable, Printable>,
@@ -202,6 +202,7 @@ impl Options {
             top: self.top.unwrap_or(DEFAULT_TOP),
             is_selective: self.is_selective(),
             prices: if self.prices.is_some() { "your prices".into() } else { list_prices() },
+            codex_home: environment.codex_home.clone(),
             zone: TimeZone::system(),
             now: Timestamp::now(),
         }

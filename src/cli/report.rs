@@ -19,7 +19,7 @@ pub fn run(job: &mut Job, settings: &Settings) {
     let Some(paths) = with_tasks_found(job, &arguments) else { return };
     let page = options.page(&title(&arguments), job.environment);
     let (document, totals) = if options.keys.is_empty() {
-        let mut survey = SurveyBuilder::new(settings.top, &options.what_if, options.selection());
+        let mut survey = SurveyBuilder::new(settings.top, &options.what_if, options.selection(), settings.prices.clone());
         let for_lists = Settings { top: settings.top, preview_chars: settings.preview_chars, ..for_sums(settings, options, survey.bill.keys()) };
         job.read_for_sum(&paths, &for_lists, &mut |summary| survey.add(summary));
         let survey = survey.finish();

@@ -8,9 +8,10 @@ use serde::{Serialize, Serializer};
 use super::write::{Line, List, Map, Nested, Object};
 use crate::model::{
     ByCategory, Call, Carried, Context, Counter, Difference, Figures, FileStats, Group, ItemLine,
-    ItemSummary, Key, Measure, Pending, Request, Saving, Scope, Snapshot, Source, Status, Tally,
+    ItemSummary, Key, Measure, Money, Pending, Reading, Request, Saving, Scope, Snapshot, Source, Status, Tally,
     Thread, Usage, Window, time,
 };
+use crate::sum::LiveThread;
 
 /// Writes each `key => value` to the map `out`.
 macro_rules! entries {
@@ -272,6 +273,63 @@ impl Object for Window {
             "usd_per_percent" => self.cost_per_percent,
             "unseen_percent" => self.unseen_percent,
             "tasks" => self.tasks,
+        );
+        Ok(())
+    }
+}
+
+impl Line for LiveThread {
+    const KIND: &str = "now";
+}
+
+impl Object for LiveThread {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        let call = self.call.as_deref();
+        let request = self.request.as_deref();
+        let no_scope = Scope::default();
+        let scope = call.map_or(&no_scope, |call| &call.scope);
+        let [warm, cold] = self.next_cost().map_or([None; 2], |costs| costs.map(Some));
+        let quota = self.quota.as_ref().map(|readings| {
+            List(readings.iter().map(|reading| Nested((reading, self.quota_left(reading)))))
+        });
+        let held = self.rollout.iter().flat_map(|rollout| &rollout.held);
+        thread_fields(scope, out)?;
+        task_fields(scope, out)?;
+        model_fields(scope, out)?;
+        entries!(out,
+            "call" => call.map(|it| it.number),
+            "status" => call.map(|it| it.status),
+            "request" => request.map(|it| it.number),
+            "at" => request.map(|it| &it.at),
+            "cost_usd" => self.cost.known(),
+            "total_cost_usd" => self.total_cost(),
+            "context_tokens" => request.map(|it| it.usage[Counter::Input]),
+            "window_tokens" => self.window_tokens(),
+            "counted_tokens" => self.counted_tokens(),
+            "compaction_tokens" => self.compaction_point(),
+            "next_input_tokens" => self.next_input(),
+            "next_cached_cost_usd" => warm,
+            "next_uncached_cost_usd" => cold,
+            "held_tokens" => request.map(|it| &it.held),
+            "top" => List(held.map(Nested)),
+            "pending_tool_calls" => pending(call.map_or(&[], |it| &it.pending), call.map(|it| it.status)),
+            "plan" => scope.plan,
+            "quota" => quota,
+        );
+        Ok(())
+    }
+}
+
+/// A reading, with what the rest of its window is worth.
+impl Object for (&Reading, Option<Money>) {
+    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+        let (reading, left) = self;
+        entries!(out,
+            "limit" => reading.limit,
+            "window_minutes" => reading.window_minutes,
+            "used_percent" => reading.used_percent,
+            "resets_at" => reading.resets_at.to_string(),
+            "left_usd" => left,
         );
         Ok(())
     }

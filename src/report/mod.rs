@@ -9,6 +9,7 @@ mod diff;
 mod document;
 mod figures;
 mod groups;
+mod hook;
 mod html;
 mod lists;
 mod material;
@@ -16,12 +17,14 @@ mod names;
 mod now;
 mod overview;
 mod pictures;
+mod quota;
 mod spending;
 mod text;
 
 pub use diff::diff;
 pub use document::Document;
 pub use groups::groups;
+pub use hook::after_call;
 pub use material::PageOptions;
 pub use now::{MAY_BE_LATE, now};
 

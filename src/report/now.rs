@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use super::document::{Block, Document, Fact, Row, Table};
 use super::figures::{count, dollars, exact, minute, percent, ratio, short};
 use super::material::PageOptions;
-use super::names;
-use crate::model::{Counter, Named, Pending, Request, Status, time};
+use super::{names, quota};
+use crate::model::{Counter, Named, Pending, Reading, Request, Status, time};
 use crate::sum::LiveThread;
 
 pub const MAY_BE_LATE: &str = "A new session's file can be minutes late.";
@@ -23,8 +23,10 @@ pub fn now(latest: &LiveThread, was_chosen: bool, page: &PageOptions) -> Documen
         ("Last", Some(request.map_or(no_request.into(), |it| last(it, latest, page)))),
         ("Context", request.map(|it| size(it, latest))),
         ("Next", request.map(|_| next(latest))),
+        ("Subagents", subagents(latest)),
     ];
     let facts = facts.into_iter().filter_map(|(label, text)| Some((label, text?)));
+    let facts = facts.chain(quota_left(latest, page));
     let late = format!("This is the main thread last written to. {MAY_BE_LATE}");
     // Tools come and go, so they are below all that should keep its place under `watch`.
     let blocks = [
@@ -66,10 +68,13 @@ fn last(request: &Request, latest: &LiveThread, page: &PageOptions) -> String {
 fn size(request: &Request, latest: &LiveThread) -> String {
     let input = request.usage[Counter::Input];
     let against = latest.compaction_point().and_then(|point| {
+        let counted = latest.counted_tokens()?;
         Some(format!(
-            ", {} of the {} or so at which Codex compacts by default",
-            percent(ratio(input, point)?),
-            short(point)
+            ", {} of the {} or so at which Codex compacts by default, as it counts about {} with \
+             the last output, pending results and earlier reasoning",
+            percent(ratio(counted, point)?),
+            short(point),
+            short(counted)
         ))
     });
     format!("{} tokens{}", exact(input), against.unwrap_or_default())
@@ -84,6 +89,25 @@ fn next(latest: &LiveThread) -> String {
         (Some(input), None) => format!("about {input} input tokens, at an unknown price"),
         (None, _) => "smaller: the context has been compacted or rolled back since".into(),
     }
+}
+
+fn subagents(latest: &LiveThread) -> Option<String> {
+    let requests = count(latest.delegated.requests?, "request");
+    Some(match (latest.delegated.cost, latest.total_cost()) {
+        (Some(cost), Some(total)) => {
+            format!("{} for {requests}; {} with the thread", dollars(cost, total), dollars(total, total))
+        }
+        _ => format!("{requests}, at an unknown price"),
+    })
+}
+
+fn quota_left(latest: &LiveThread, page: &PageOptions) -> Vec<Fact> {
+    let line = |reading: &Reading| {
+        let left = latest.quota_left(reading).filter(|_| reading.resets_at > page.now);
+        let left = left.map(|it| format!("; about {} of use is left, at list prices", dollars(it, it)));
+        ("Quota", quota::reading(reading, page) + &left.unwrap_or_default())
+    };
+    latest.quota.iter().flatten().map(line).collect()
 }
 
 fn tools(latest: &LiveThread, page: &PageOptions) -> Vec<Fact> {

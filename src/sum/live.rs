@@ -1,17 +1,27 @@
 //! Where a thread stands at its last request.
 
-use crate::model::{Call, Cost, Counter, Money, Request, RolloutEnd, Summary, Tokens};
+use crate::model::{
+    Call, Cost, Counter, Money, Reading, Request, RolloutEnd, Spend, Summary, Tokens, Window, is_same_reset,
+};
 
-/// By default Codex compacts at 90% of the model's window, and a rollout gives 95% of it.
-const COMPACTION_POINT: (u64, u64) = (90, 95);
+/// By default, Codex compacts at this percentage of the model's window.
+const COMPACTION_PERCENT: Tokens = 90;
+/// The window that a rollout records is this percentage of the model's.
+const RECORDED_PERCENT: Tokens = 95;
 
 #[derive(Default)]
 pub struct LiveThread {
     pub request: Option<Box<Request>>,
     pub call: Option<Box<Call>>,
     pub rollout: Option<Box<RolloutEnd>>,
-    /// Of all its requests so far.
+    /// The cost of all the thread's requests so far.
     pub cost: Cost,
+    /// What the thread's subagents and reviewers have spent.
+    pub delegated: Spend,
+    /// The thread's last reading of each meter.
+    pub quota: Option<Vec<Reading>>,
+    /// What all the account's sessions show of the windows that those readings are in.
+    pub windows: Vec<Window>,
 }
 
 impl LiveThread {
@@ -22,32 +32,73 @@ impl LiveThread {
                 self.cost.add(request.cost);
                 self.request = Some(request);
             }
-            Summary::Call(call) => self.call = Some(call),
+            Summary::Call(call) => {
+                for reading in call.quota.iter().flatten() {
+                    reading.clone().update(&mut self.quota);
+                }
+                if let Some(reviews) = &call.links.approval_reviews {
+                    self.delegated.add(&reviews.spend);
+                }
+                self.call = Some(call);
+            }
             Summary::RolloutEnd(end) => self.rollout = Some(end),
             _ => {}
         }
+    }
+
+    /// Takes the windows of the whole account. Another session may have a later reading.
+    pub fn set_windows(&mut self, windows: Vec<Window>) {
+        for reading in self.quota.iter_mut().flatten() {
+            let of_meter = windows.iter().filter(|it| it.limit == reading.limit && it.window_minutes == reading.window_minutes && it.plan == reading.plan);
+            if let Some(latest) = of_meter.max_by_key(|window| window.resets_at) {
+                reading.used_percent = latest.used_percent;
+                reading.resets_at = latest.resets_at;
+            }
+        }
+        self.windows = windows;
+    }
+
+    /// Estimates what the rest of a reading's window is worth at list prices.
+    pub fn quota_left(&self, reading: &Reading) -> Option<Money> {
+        let window = self.windows.iter().find(|it| {
+            it.limit == reading.limit && it.window_minutes == reading.window_minutes && is_same_reset(it.resets_at, reading.resets_at)
+        })?;
+        let percent_left = (100.0 - reading.used_percent).max(0.0);
+        Some(Money::from_dollars(window.cost_per_percent?.dollars() * percent_left))
+    }
+
+    /// Returns the cost of the thread together with its subagents and reviewers.
+    pub fn total_cost(&self) -> Option<Money> {
+        let delegated = if self.delegated.usage.is_some() { self.delegated.cost? } else { Money::ZERO };
+        Some(self.cost.known()? + delegated)
     }
 
     pub fn window_tokens(&self) -> Option<u64> {
         self.rollout.as_ref()?.context.as_ref()?.window_tokens
     }
 
+    /// Returns Codex's default limit for [`Self::counted_tokens`].
     pub fn compaction_point(&self) -> Option<Tokens> {
-        Some(
-            Tokens::from(self.window_tokens()?) * Tokens::from(COMPACTION_POINT.0)
-                / Tokens::from(COMPACTION_POINT.1),
-        )
+        Some(Tokens::from(self.window_tokens()?) * COMPACTION_PERCENT / RECORDED_PERCENT)
     }
 
-    /// An estimate. `None` if the context has shrunk since, which only the next request measures.
+    /// Estimates the size that Codex compares with its limit: the last request's input and output,
+    /// what has been added since, and on top of those the reasoning before the last prompt.
+    pub fn counted_tokens(&self) -> Option<Tokens> {
+        Some(self.next_input()? + self.rollout.as_ref()?.earlier_reasoning_tokens)
+    }
+
+    /// Estimates the next request's input. Returns `None` if the context has shrunk since the last
+    /// one, because only the next request can measure that.
     pub fn next_input(&self) -> Option<Tokens> {
         let rollout = self.rollout.as_ref().filter(|rollout| !rollout.has_shrunk)?;
         Some(self.request.as_ref()?.usage[Counter::Input] + rollout.unsent_tokens)
     }
 
-    /// What that input will cost if the cache holds the last request, and if it holds nothing.
+    /// Returns that input's cost if the cache holds the last request, and if it holds nothing.
     pub fn next_cost(&self) -> Option<[Money; 2]> {
-        let (request, input) = (self.request.as_ref()?, self.next_input()?);
+        let request = self.request.as_ref()?;
+        let input = self.next_input()?;
         let rates = self.rollout.as_ref()?.next_tariff.as_ref()?.rates_at(input);
         let new =
             if request.usage[Counter::CacheWrite] > 0 { rates.cache_write } else { rates.uncached };

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::bill::{Bill, Totals};
 use super::groups::{GroupTable, Groups};
@@ -9,7 +10,8 @@ use super::highlights::Highlights;
 use super::savings::Savings;
 use super::selection::Selection;
 use crate::bounded::Sum;
-use crate::model::{Figures, Group, Key, Remedy, Saving, Summary};
+use crate::model::{Figures, Group, Key, Saving, Summary, WhatIf};
+use crate::prices::Prices;
 use crate::redact::Printable;
 
 pub struct SurveyBuilder {
@@ -34,13 +36,14 @@ pub struct Survey {
 impl SurveyBuilder {
     pub fn new(
         top: usize,
-        what_if: &[(Remedy, u64)],
+        what_if: &[WhatIf],
         selection: Selection,
+        prices: Arc<Prices>,
     ) -> SurveyBuilder {
         use Key::*;
         let tables = [[Category, Origin, Path], [Project, Model, Day], [Task, Role, Project]];
         let bill = Bill::new(tables.map(|keys| Groups::new(keys.into())).into(), selection).with_label_tables();
-        SurveyBuilder { bill, savings: Savings::new(what_if), highlights: Highlights::new(top) }
+        SurveyBuilder { bill, savings: Savings::new(what_if, prices), highlights: Highlights::new(top) }
     }
 
     pub fn add(&mut self, summary: Summary) {

@@ -77,6 +77,9 @@ impl CallBuilder {
     pub fn model_output(&mut self, item: Item) {
         let is_search = item.kind == ItemType::WebSearch;
         let is_reasoning = item.kind == ItemType::Reasoning;
+        if is_reasoning {
+            self.attribution.note_reasoning(item.text_bytes);
+        }
         // The only other kind is a generated image, whose bytes say nothing of its tokens.
         let bytes = if is_reasoning || is_search { item.bytes } else { 0 };
         let category = if is_reasoning { Category::Reasoning } else { Category::Assistant };
@@ -195,12 +198,9 @@ impl CallBuilder {
         self.items.add(item, category)
     }
 
-    fn add_to_context(&mut self, input: Input) -> ItemId {
-        if let Some(meter) = self.attribution.meter.as_mut().filter(|_| input.is_base_instructions) {
-            meter.note_instructions_item();
-        }
-        let item = self.add(input.item, Some(input.category));
-        self.attribution.add_input(item, input.category, input.volume);
+    fn add_to_context(&mut self, mut input: Input) -> ItemId {
+        let item = self.add(mem::take(&mut input.item), Some(input.category));
+        self.attribution.add_input(item, &input);
         item
     }
 

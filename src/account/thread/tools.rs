@@ -92,7 +92,10 @@ impl Tools {
         let answers = |item: ItemId| items[item].item.id.as_ref() == Some(&output.call_id);
         let tool = match self.pending.iter().position(|tool| answers(tool.item)) {
             Some(at) => Answered { item: self.pending.remove(at)?.item, is_counted: false },
-            None => self.answered.remove(self.answered.iter().rposition(|it| answers(it.item))?)?,
+            None => {
+                let at = self.answered.iter().rposition(|it| answers(it.item))?;
+                self.answered.remove(at)?
+            }
         };
         if let Some(session) = output.session {
             self.running.push((session, tool.item));
