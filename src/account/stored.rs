@@ -1,7 +1,7 @@
 //! One of ctxtrace's own call lines, as the options of this run would have it.
 
 use super::Settings;
-use crate::model::{Call, Snapshot};
+use crate::model::{Call, ItemType, Snapshot};
 use crate::redact::{self, Printable, Unredacted};
 
 pub fn adapt(call: &mut Call, has_cost_key: bool, settings: &Settings) {
@@ -30,7 +30,14 @@ pub fn adapt(call: &mut Call, has_cost_key: bool, settings: &Settings) {
         item.preview = match item.preview.take() {
             _ if settings.preview_chars == 0 => None,
             Some(preview) if settings.redacts_stored => {
-                Some(redact::preview(&Unredacted::Script(preview.as_bytes().into()), false, chars))
+                let text = preview.as_bytes().into();
+                let text = match item.kind {
+                    ItemType::WebSearch | ItemType::McpToolCall | ItemType::InjectedContext => {
+                        Unredacted::Prose(text)
+                    }
+                    _ => Unredacted::Script(text),
+                };
+                Some(redact::preview(&text, false, chars))
             }
             preview => Printable::join(preview.as_slice(), "", chars),
         };

@@ -1,10 +1,10 @@
-//! Walking objects and arrays. A value of any other type is skipped, and has no entries.
+//! Walks objects and arrays. A value of any other type is skipped, as if it had no entries.
 
 use super::{Fault, Result, Scanner, ShortText};
 
 /// The members of an object. The caller consumes each value before it asks for the next key.
 pub struct Members {
-    /// What comes ahead of the next member: a brace at first, then a comma.
+    /// The byte before the next member: a brace at first, then a comma.
     lead: u8,
     key: ShortText,
 }
@@ -15,6 +15,7 @@ pub struct Elements {
 }
 
 impl Members {
+    /// Returns the next key, or `None` at the end of the object.
     #[inline(always)]
     pub fn next(&mut self, json: &mut Scanner) -> Result<Option<&[u8]>> {
         if self.lead == b',' && json.window.current() == b'}' {
@@ -30,8 +31,8 @@ impl Members {
         Ok(Some(&self.key))
     }
 
-    /// Like [`Self::next`], and quicker if the key is one of `likely`. Their lengths are constants,
-    /// so the processor can run ahead instead of waiting for the search for a closing quote.
+    /// Works like [`Self::next`], but is quicker if the key is one of `likely`. Their lengths are
+    /// constants, so the processor need not wait for the search for a closing quote.
     #[inline(always)]
     pub fn next_of(
         &mut self,
@@ -65,7 +66,7 @@ impl Members {
         is_next
     }
 
-    /// Like [`Self::takes`] for the first key, however the reads fell.
+    /// Works like [`Self::takes`] for the first key, but reads more input if the key is not in view.
     #[inline(always)]
     pub fn starts_with(&mut self, key: &[u8], json: &mut Scanner) -> bool {
         if self.takes(key, json) {
@@ -110,7 +111,7 @@ impl Scanner<'_> {
         Elements { lead: b'[' }
     }
 
-    /// Fills `value` by handing `read` each member of an object. Any other value gives `None`.
+    /// Fills `value` by calling `read` for each member of an object. Returns `None` for other values.
     #[inline(always)]
     pub fn fields<T>(
         &mut self,
@@ -171,7 +172,7 @@ impl Scanner<'_> {
         Ok(list)
     }
 
-    /// Like [`Self::has_entry`], where the value may prove not to start with `opener`.
+    /// Works like [`Self::has_entry`], but skips a value that does not start with `opener`.
     #[inline(always)]
     fn has_entry_in(&mut self, opener: u8, lead: u8, closer: u8) -> Result<bool> {
         if lead == opener && self.peek()? != opener {

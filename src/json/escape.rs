@@ -1,11 +1,13 @@
-//! Escapes: what each stands for, and how much shorter it could have been written.
+//! Decodes escapes, and counts how much shorter each could have been written.
 
 use super::{Fault, Result, Scanner};
 
 /// The byte that each letter stands for after a backslash, or 0.
 pub(super) static MEANINGS: [u8; 256] = {
-    let (letters, bytes) = (br#""\/bfnrt"#, b"\"\\/\x08\x0c\n\r\t");
-    let (mut table, mut at) = ([0; 256], 0);
+    let letters = br#""\/bfnrt"#;
+    let bytes = b"\"\\/\x08\x0c\n\r\t";
+    let mut table = [0; 256];
+    let mut at = 0;
     while at < letters.len() {
         table[letters[at] as usize] = bytes[at];
         at += 1;
@@ -53,11 +55,12 @@ impl Scanner<'_> {
             self.slack += 12 - shortest_spelling(character);
             return Ok(character);
         }
-        // Half a surrogate pair has no spelling but its escape.
+        // Half a surrogate pair can only be written as an escape, so it adds no slack.
         Ok(char::REPLACEMENT_CHARACTER)
     }
 
-    /// The four hex digits at `distance`, or how many of them there are.
+    /// Returns the value of the four hex digits at `distance`. The error is the number of valid
+    /// digits, if there are fewer.
     #[inline(always)]
     fn code_unit(&mut self, distance: usize) -> std::result::Result<u16, usize> {
         let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u16);

@@ -1,21 +1,23 @@
-//! Objects and arrays that have been checked before. Codex repeats its settings and its rate limits
-//! all through a file, and comparing is many times quicker than parsing.
+//! Remembers objects and arrays that have been checked. Codex repeats its settings and its rate
+//! limits all through a file, and comparing is many times quicker than parsing.
 
 use super::window::Block;
 
 const SLOTS: usize = 32;
-/// A shorter one is as quickly parsed, and a longer one is mostly text.
+/// Only values of these lengths are kept. A shorter value is quick to parse, and a longer one is
+/// mostly text.
 const LENGTHS: std::ops::Range<usize> = 96..2048;
 
-/// The latest of each beginning.
+/// A hash table, by a value's first 16 bytes. Each slot holds the latest value that fell in it.
 #[derive(Default)]
 pub struct Repeats([Vec<u8>; SLOTS]);
 
 impl Repeats {
-    /// Keeps `valid`, which is compact JSON.
+    /// Remembers `valid`, which must be valid and compact JSON.
     #[inline]
     pub fn note(&mut self, valid: &[u8]) {
-        // The digits of an escape decide its length, so those could not vary.
+        // A repeat may differ in its digits, but the digits of a `\u` escape decide its decoded
+        // length. So a value with an escape is not kept.
         if LENGTHS.contains(&valid.len())
             && let Some(block) = valid.first_chunk()
             && memchr::memchr(b'\\', valid).is_none()
@@ -24,7 +26,7 @@ impl Repeats {
         }
     }
 
-    /// The length of the value that `text` starts with, if it is like a known one.
+    /// Returns the length of the value that `text` starts with, if it repeats a known one.
     #[inline]
     pub fn find(&self, text: &[u8]) -> Option<usize> {
         let block = text.first_chunk()?;
@@ -39,11 +41,12 @@ fn slot(block: &Block) -> usize {
     ((first ^ second).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - SLOTS.ilog2())) as usize
 }
 
-/// After a digit, any digit is as valid as another. The first could become a leading zero.
+/// Reports whether the texts differ only in digits that follow another digit, which cannot make
+/// valid JSON invalid. A number's first digit could, by becoming a leading zero.
 fn differs_only_in_later_digits(known: &[u8], text: &[u8]) -> bool {
     let may_vary = |bytes: [&u8; 3]| bytes.iter().fold(true, |all, it| all & it.is_ascii_digit());
     let pairs = known[1..].iter().zip(&text[1..]).zip(known);
-    // Not `all`: a loop with no early exit is vectorised.
+    // Unlike `all`, `fold` has no early exit, so the compiler can vectorise it.
     pairs.fold(true, |so_far, ((a, b), before)| so_far & ((a == b) | may_vary([before, a, b])))
 }
 

@@ -10,7 +10,7 @@ pub struct ShortText {
 }
 
 impl ShortText {
-    /// Longer than any text that is looked for, so one that was cut matches none of them.
+    /// This is longer than any text that is looked for, so a text that was cut matches none of them.
     pub const MAX_BYTES: usize = 48;
     pub const EMPTY: ShortText = ShortText { bytes: [0; ShortText::MAX_BYTES], len: 0 };
 
@@ -20,14 +20,14 @@ impl ShortText {
         short
     }
 
-    /// The text, or its head, and whatever fills the rest.
+    /// Returns the first `N` bytes of the storage. Any bytes beyond the text's length are arbitrary.
     #[inline(always)]
     pub fn padded<const N: usize>(&self) -> [u8; N] {
         const { assert!(N <= ShortText::MAX_BYTES) };
         self.bytes.as_chunks().0[0]
     }
 
-    /// The first `len` bytes of `block`. Copying a fixed number of them is quicker than `len`.
+    /// Takes the first `len` bytes of `block`. It copies a fixed number of bytes, which is quicker.
     #[inline(always)]
     pub(super) fn from_block(block: &[u8], len: usize) -> ShortText {
         ShortText { bytes: *block.first_chunk().expect("a block is longer"), len }

@@ -1,10 +1,10 @@
-//! Strings: measured as they pass, and kept only up to a limit that the caller names.
+//! Measures strings as they pass, and keeps them only up to a limit that the caller names.
 
 use super::escape::fault_in_string;
 use super::kernel::{self, STEP_BYTES};
 use super::{Fault, Result, Scanner, ShortText};
 
-/// The most of one string that can be kept, whatever the caller asks for.
+/// No more of one string than this is kept, whatever the caller asks for.
 const MAX_CAPTURE_BYTES: usize = 64 * 1024;
 
 /// The head of a string and the length of the whole, both as decoded UTF-8.
@@ -20,9 +20,9 @@ impl Text<'_> {
     }
 }
 
-/// Each of the public readers skips a value that is not a string, and gives `None` for it.
+/// Each of the public readers skips a value that is not a string, and returns `None` for it.
 impl Scanner<'_> {
-    /// A string's length as decoded UTF-8.
+    /// Returns a string's length as decoded UTF-8.
     #[inline]
     pub fn text_bytes(&mut self) -> Result<Option<u64>> {
         self.at_string()?.then(|| self.measure_string()).transpose()
@@ -32,7 +32,7 @@ impl Scanner<'_> {
         self.quick_short_text().map_or_else(|| self.any_short_text(), |short| Ok(Some(short)))
     }
 
-    /// Like [`Self::short_text`]. Where every record passes, writing in place is quicker.
+    /// Works like [`Self::short_text`], but writes in place, which is quicker on the hottest paths.
     #[inline(always)]
     pub fn short_text_into(&mut self, slot: &mut Option<ShortText>) -> Result<()> {
         match self.quick_short_text() {
@@ -42,7 +42,7 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    /// Reads the next value only if it is a short string that is quick to read. Otherwise it stays.
+    /// Reads the next value if it is a short string with no escape, and leaves any other unread.
     #[inline(always)]
     pub fn quick_short_text(&mut self) -> Option<ShortText> {
         let len = self.short_string().filter(|_| !self.may_be_watched())?;
@@ -51,18 +51,18 @@ impl Scanner<'_> {
         Some(short)
     }
 
-    /// A string's length and its first `limit` bytes, which may end inside a character.
+    /// Returns a string's length and its first `limit` bytes, which may end inside a character.
     #[inline]
     pub fn text(&mut self, limit: usize) -> Result<Option<Text<'_>>> {
         self.at_string()?.then(|| self.capture_string(limit)).transpose()
     }
 
-    /// The last few bytes read, as they were written: the tail of a string that was not kept.
+    /// Returns the last few bytes read, undecoded. They show the end of a string that was not kept.
     pub fn raw_tail(&self) -> &[u8] {
         self.window.behind()
     }
 
-    /// The length of the string at the cursor, if it is short and has no escape. Most are.
+    /// Returns the length of the string at the cursor if, like most, it is short and has no escape.
     #[inline(always)]
     fn short_string(&self) -> Option<usize> {
         let block = self.window.block();
@@ -70,7 +70,7 @@ impl Scanner<'_> {
         (block[1 + len] == b'"').then_some(len)
     }
 
-    /// Whether the string at the cursor could start with the watched prefix, by its first byte.
+    /// Reports, from its first byte, whether the string at the cursor could have the watched prefix.
     #[inline(always)]
     fn may_be_watched(&self) -> bool {
         let first = self.window.block()[1];
@@ -138,7 +138,7 @@ impl Scanner<'_> {
         }
     }
 
-    /// Captures up to `limit` bytes of the open string. Gives their number, and the whole length.
+    /// Captures up to `limit` bytes of the open string. Returns their number and its whole length.
     #[inline(always)]
     fn capture_rest(&mut self, limit: usize) -> Result<(usize, u64)> {
         let limit = limit.min(MAX_CAPTURE_BYTES);

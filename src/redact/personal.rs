@@ -1,55 +1,77 @@
-//! What tells who the user is: the name of a home folder, and e-mail addresses.
+//! Finds what tells who the user is: the name of a home folder, and e-mail addresses.
 
-use crate::shell::bytes::{ByteSet, NAME, Span, byte_at, byte_before, is_escape_letter, is_listed};
+use crate::shell::bytes::{ByteSet, LETTER, Lexicon, NAME, Span};
+use crate::shell::bytes::{byte_at, byte_before, is_escape_letter, is_listed};
 
-/// How far before an address `ssh` is looked for.
-const MAX_OPTIONS_LEN: usize = 100;
+/// These folders lead to a drive or to `home`, as in `/mnt/c/Users` and `/var/home`.
+static MOUNTS: Lexicon =
+    Lexicon::of("mnt host host_mnt run desktop cygdrive cygwin cygwin64 msys64 var usr export");
+/// Windows shows the files of a Linux system under these hosts: `\\wsl$\Ubuntu\home`.
+static WSL_HOSTS: Lexicon = Lexicon::of("wsl.localhost wsl$");
 
 static SEPARATOR: ByteSet = ByteSet::of(b"/\\");
 static FOLDER_END: ByteSet = ByteSet::of(b"/\\ \t\r\n\"'`:;,&|()<>[]{}$%*?");
 static LOCAL_PART: ByteSet = ByteSet::alphanumeric_and(b"._+-");
 
+/// Returns the home folders in `text`, each with all that leads to it.
 pub fn home_folders(text: &[u8]) -> Vec<Span> {
-    let mut homes: Vec<Span> = Vec::new();
+    let mut homes = Vec::new();
+    let mut done = 0;
     for at in memchr::memchr2_iter(b'/', b'\\', text) {
-        if matches!(byte_at(text, at + 1), b'U' | b'u' | b'h' | b'r') {
-            let done = homes.last().map_or(0, |home| home.end);
-            homes.extend(home_at(text, at).filter(|home| home.start >= done));
+        let start = match text[..at] {
+            [.., drive, b':'] if LETTER.has(drive) && starts_path(text, at - 2) => at - 2,
+            [.., b'U', b'N', b'C'] => at - 3,
+            _ => at,
+        };
+        // Only a share's doubled separator is part of it. That of `file:///home` stays.
+        let is_doubled = SEPARATOR.has(byte_at(text, start + 1));
+        if start >= done
+            && starts_path(text, start)
+            && (!is_doubled || matches!(byte_at(text, start + 2), b'w' | b'W'))
+            && let Some(end) = home_end(text, at, start + 2 == at)
+        {
+            homes.push(start..end);
+            done = end;
         }
     }
     homes
 }
 
-/// The home folder whose `/Users`, `/home` or `/root` starts at `at`.
-fn home_at(text: &[u8], at: usize) -> Option<Span> {
-    let end = FOLDER_END.seek(text, at + 1);
-    let before = text[..at].strip_suffix(b"\\").unwrap_or(&text[..at]);
-    let start = match (before, &text[at..end]) {
-        (_, b"/root") => return starts_path(text, at).then_some(at..end),
-        ([.., b'/', b'v', b'a', b'r'], b"/home") => before.len() - 4,
-        (_, b"/home") => at,
-        (_, [_, name @ ..]) if !name.eq_ignore_ascii_case(b"Users") => return None,
-        ([.., b'/', b'm', b'n', b't', b'/', _], _) => before.len() - 6,
-        ([.., b'/', b'c'], b"/Users") => before.len() - 2,
-        ([.., drive, b':'], _)
-            if drive.is_ascii_alphabetic() && starts_path(text, before.len() - 2) =>
-        {
-            before.len() - 2
-        }
-        (_, b"/Users") => at,
-        _ => return None,
+/// Follows the path that starts at `at`, and returns the end of its home folder if it has one.
+fn home_end(text: &[u8], mut at: usize, mut is_windows: bool) -> Option<usize> {
+    let mut next_folder = || {
+        let start = SEPARATOR.skip(text, at);
+        let has_separator = start > at;
+        at = FOLDER_END.seek(text, start);
+        // The name of a share may end in a dollar sign.
+        at += usize::from(matches!(text[at..], [b'$', b'/' | b'\\', ..]));
+        (has_separator && start < at).then_some((&text[start..at], at))
     };
-    let name = SEPARATOR.skip(text, end);
-    let mut end = FOLDER_END.seek(text, name);
-    // On Windows a name may have two words.
-    if text[start] != b'/' && matches!(text[end..], [b' ', b'A'..=b'Z', b'a'..=b'z', ..]) {
-        end = FOLDER_END.seek(text, end + 1);
+    let mut is_at_root = !is_windows;
+    loop {
+        let (folder, end) = next_folder()?;
+        match folder {
+            b"root" if is_at_root => return Some(end),
+            b"home" | b"Users" => break,
+            _ if is_windows && folder.eq_ignore_ascii_case(b"users") => break,
+            _ if WSL_HOSTS.has(folder) => {
+                next_folder()?;
+                continue;
+            }
+            [drive] if LETTER.has(*drive) && !is_windows => is_windows = true,
+            _ if MOUNTS.has(folder) => {}
+            _ => return None,
+        }
+        is_at_root = false;
     }
-    let is_user = name < end && !is_listed(b"Shared Public ..", &text[name..end]);
-    (is_user && starts_path(text, start)).then_some(start..end)
+    let (_, end) = next_folder().filter(|(user, _)| !is_listed(b"Shared Public ..", user))?;
+    // On Windows a user's name may have two words.
+    let goes_on = is_windows && matches!(text[end..], [b' ', b'A'..=b'Z', b'a'..=b'z', ..]);
+    Some(if goes_on { FOLDER_END.seek(text, end + 1) } else { end })
 }
 
-/// Not so in `app/home/page` or `$(pwd)/root`, but so in `-I/home/al` and `file:///home/al`.
+/// Reports whether a path can start at `at`. One does in `-I/home/al` and `file:///home/al`, but
+/// the slashes of `app/home/page` and `$(pwd)/root` only continue one.
 fn starts_path(text: &[u8], at: usize) -> bool {
     let before = byte_before(text, at);
     before.is_ascii() && !NAME.has(before) && !b")}]*~".contains(&before)
@@ -61,29 +83,21 @@ pub fn email_addresses(text: &[u8]) -> Vec<Span> {
     memchr::memchr_iter(b'@', text).filter_map(|at| address_at(text, at)).collect()
 }
 
+/// Returns the e-mail address around the `@` at `at`, if there is one.
 fn address_at(text: &[u8], at: usize) -> Option<Span> {
-    let start = at - text[..at].iter().rev().take_while(|&&byte| LOCAL_PART.has(byte)).count();
+    let start = at - LOCAL_PART.suffix(&text[..at]).len();
     let mut domain = NAME.prefix(&text[at + 1..]);
     domain = domain.strip_suffix(b".").unwrap_or(domain);
     let (name, ending) = domain.split_at(domain.iter().rposition(|&byte| byte == b'.')?);
     let end = at + 1 + domain.len();
-    // `icon@2x.png` and `tool@v1.2.beta`.
+    // `icon@2x.png` and `tool@v1.2.beta` name versions.
     let is_version =
         matches!(name, [b'1'..=b'4', b'x'] | [b'v', b'0'..=b'9', ..] | [b'0'..=b'9', b'.', ..]);
-    let is_address =
-        start < at && !is_version && ending.get(1..3)?.iter().all(u8::is_ascii_alphabetic);
-    // `git@host:repo`, `ssh://al@host/repo`, `$USER@host` and `ssh al@host` name machines.
-    let is_login = || {
-        let mut words =
-            text[start.saturating_sub(MAX_OPTIONS_LEN)..start].rsplit(|&byte| byte == b' ');
-        let is_remote = words.find(|word| {
-            matches!(*word, b"ssh" | b"sftp") || word.iter().any(|byte| b"@'\";&|".contains(byte))
-        });
-        text[start..at] == *b"git"
-            || matches!(is_remote, Some(b"ssh" | b"sftp"))
-            || byte_before(text, start) == b'$'
-            || text[..start].ends_with(b"://") && byte_at(text, end) == b'/'
-            || matches!(text[end..], [b':', next, ..] if NAME.has(next) || b"/~".contains(&next))
-    };
-    (is_address && !is_login()).then_some(start..end)
+    // `git@host`, `al@host:repo` and `$USER@host` name machines.
+    let is_machine = text[start..at] == *b"git"
+        || byte_before(text, start) == b'$'
+        || text[..start].ends_with(b"://") && byte_at(text, end) == b'/'
+        || matches!(text[end..], [b':', next, ..] if NAME.has(next) || b"/~".contains(&next));
+    let is_address = start < at && LETTER.spans(ending.get(1..3)?);
+    (is_address && !is_version && !is_machine).then_some(start..end)
 }

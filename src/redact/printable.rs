@@ -16,7 +16,7 @@ pub struct Printable(Text);
 
 #[derive(Clone)]
 enum Text {
-    /// Short, and ASCII that needs no escaping in JSON: most ids, names and times.
+    /// Short ASCII that needs no escaping in JSON, as most ids, names and times are.
     Plain(u8, [u8; INLINE_BYTES]),
     Shared(Arc<str>),
 }
@@ -24,18 +24,19 @@ enum Text {
 impl Printable {
     /// Wraps text that did not come from a trace: the user's own words, or this program's.
     pub fn trusted(text: &str) -> Printable {
-        match text.len() <= INLINE_BYTES && Printable::plain_len(text) == text.len() {
-            true => Printable::plain(text.as_bytes()),
-            false => Printable(Text::Shared(text.into())),
+        if text.len() <= INLINE_BYTES && PLAIN.spans(text.as_bytes()) {
+            Printable::plain(text.as_bytes())
+        } else {
+            Printable(Text::Shared(text.into()))
         }
     }
 
-    /// How much of the start of `text` is ASCII that needs no escaping in JSON.
+    /// Returns how many bytes at the start of `text` are ASCII that needs no escaping in JSON.
     pub fn plain_len(text: &str) -> usize {
         PLAIN.skip(text.as_bytes(), 0)
     }
 
-    /// `text` is ASCII that needs no escaping.
+    /// Wraps `text`, which must be ASCII that needs no escaping.
     #[inline]
     pub(super) fn plain(text: &[u8]) -> Printable {
         let mut bytes = [0; INLINE_BYTES];
@@ -46,7 +47,7 @@ impl Printable {
         Printable(Text::Plain(text.len() as u8, bytes))
     }
 
-    /// In at most `max_chars` characters. `None` if there are no `parts`.
+    /// Joins `parts` and cuts the result to `max_chars` characters. Returns `None` for no parts.
     pub fn join(parts: &[Printable], separator: &str, max_chars: usize) -> Option<Printable> {
         let whole = match parts {
             [] => return None,
@@ -75,7 +76,7 @@ impl Printable {
         }
     }
 
-    /// If so, it needs no escaping in JSON.
+    /// Reports whether the text is known to need no escaping in JSON.
     #[inline]
     pub fn is_plain(&self) -> bool {
         matches!(self.0, Text::Plain(..))

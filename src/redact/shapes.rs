@@ -1,8 +1,7 @@
-//! Secrets that show what they are wherever they stand: vendor tokens, keys, long random runs.
+//! Finds secrets by how they look: vendors' tokens, private keys, random runs and passwords.
 
-use crate::shell::bytes::{
-    ByteSet, NAME, Span, byte_before, flips, is_escape_letter, listed, search,
-};
+use crate::shell::bytes::{ByteSet, DIGIT, LETTER, Lexicon, NAME, Span};
+use crate::shell::bytes::{byte_before, flips, is_escape_letter, listed, search};
 
 /// The shortest body after a vendor's prefix.
 const MIN_BODY: usize = 12;
@@ -12,18 +11,25 @@ pub const MIN_OPAQUE: usize = 32;
 /// Whether a body looks random is decided on this many bytes, which keeps the search linear.
 const SAMPLE: usize = 64;
 
-/// Prefixes that nothing but a token has. A JWT starts with `eyJ`, which encodes `{"`.
+/// Only tokens start with these prefixes. A JWT starts with `eyJ`, which encodes `{"`.
 const SURE_PREFIXES: &[u8] = b"ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- gldt- glptt- \
     glcbt- gloas- glsa_ AKIA ABSK AIza GOCSPX- ya29. xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- \
     xapp- sk_live_ sk_test_ rk_live_ rk_test_ whsec_ sk-proj- sk-svcacct- sk-admin- sk-ant- gsk_ \
     dop_v1_ doo_v1_ dor_v1_ hvs. hvb. hvr. tskey- AGE-SECRET-KEY- shpat_ shpss_ shpca_ dckr_pat_ \
     lin_api_ sntrys_ sntryu_ pplx- nvapi- PMAK- ATATT eyJ";
-/// Prefixes that also start ordinary names, such as `sk-learn` and `hf_hub`.
+/// These prefixes also start ordinary names, such as `sk-learn` and `hf_hub`.
 const COMMON_PREFIXES: &[u8] = b"sk- sk_ hf_ npm_ pypi- SG. ASIA xai- r8_ sbp_ ntn_ pul- rubygems_";
 
-/// For each first byte of a prefix, a bit for each second and third byte that can follow it.
+/// A quick filter for the prefixes. It is indexed by a prefix's first byte, and has one bit set for
+/// the hash of each second and third byte that can follow.
 static PREFIX_STARTS: [u64; 256] =
     with_starts(with_starts([0; 256], SURE_PREFIXES), COMMON_PREFIXES);
+
+/// Technical names end in these numbers, as `utf8`, `x86` and `sha256` do.
+static TECHNICAL_NUMBERS: Lexicon = Lexicon::of("8 16 32 64 86 128 256 512 509 25519");
+/// These words are followed by a number in technical names.
+static NUMBERED_WORDS: Lexicon =
+    Lexicon::of("v oauth http ipv python sqlite psycopg sha md mp ec es win log rfc e i k s");
 
 static BASE64: ByteSet = ByteSet::alphanumeric_and(b"+/_-");
 static DOTTED_BASE64: ByteSet = ByteSet::alphanumeric_and(b"+/_-=.");
@@ -45,9 +51,10 @@ const fn with_starts(mut starts: [u64; 256], prefixes: &[u8]) -> [u64; 256] {
     starts
 }
 
-/// Vendor tokens, JWTs and private key blocks.
+/// Finds vendors' tokens, JWTs and private key blocks.
 pub fn find_known(text: &[u8], hidden: &mut Vec<Span>) {
-    let (mut at, mut key_end) = (0, 0);
+    let mut at = 0;
+    let mut key_end = 0;
     while let Some(head) = text.get(at..at + MIN_TOKEN) {
         if may_start_token(head)
             && let Some(token) = vendor_token(text, at)
@@ -68,6 +75,7 @@ pub fn find_known(text: &[u8], hidden: &mut Vec<Span>) {
     }
 }
 
+/// Reports whether `text` could start with a vendor's prefix. It may say yes wrongly, but never no.
 #[inline]
 pub fn may_start_token(text: &[u8]) -> bool {
     text.len() >= MIN_TOKEN
@@ -98,7 +106,8 @@ fn vendor_token(text: &[u8], at: usize) -> Option<Span> {
     is_token.then(|| at..alphabet.skip(text, at))
 }
 
-/// From the end of a `-----BEGIN … PRIVATE KEY-----` line to the closing line, or else the end.
+/// Returns the body of a private key: from the end of its `-----BEGIN … PRIVATE KEY-----` line to
+/// its closing line, or else to the end of the text.
 fn private_key(text: &[u8], at: usize) -> Option<Span> {
     let label_end = LABEL_END.seek(text, at + 1);
     search(&text[..label_end], at, b"PRIVATE KEY")?;
@@ -107,18 +116,18 @@ fn private_key(text: &[u8], at: usize) -> Option<Span> {
     Some(start..search(text, start, b"-----END").unwrap_or(text.len()))
 }
 
-/// The last resort: long runs of hexadecimal digits, or of mixed case that do not read as words.
+/// Finds long runs of hexadecimal digits, and long runs of mixed case that do not read as words.
 pub fn find_opaque(text: &[u8], hidden: &mut Vec<Span>) {
     let mut end = 0;
     while end + MIN_OPAQUE <= text.len() {
         let mut start = BASE64.seek(text, end);
         end = BASE64.skip(text, start);
-        if end - start >= MIN_OPAQUE {
-            find_hexadecimal(&text[..end], start, hidden);
+        if end - start < MIN_OPAQUE {
+            continue;
         }
-        if end - start < MIN_OPAQUE
-            || matches!(text[start..], [b's', b'h', b'a', _, _, _, b'-', ..])
-        {
+        find_hexadecimal(&text[..end], start, hidden);
+        // A package's checksum, such as `sha512-…`, is public.
+        if matches!(text[start..], [b's', b'h', b'a', _, _, _, b'-', ..]) {
             continue;
         }
         let parts = text[start..end].split_inclusive(|&byte| byte == b'/');
@@ -133,13 +142,15 @@ pub fn find_opaque(text: &[u8], hidden: &mut Vec<Span>) {
         }
         for part in parts {
             let name = part.strip_suffix(b"/").unwrap_or(part);
-            hidden.extend(is_opaque(name).then_some(start..start + name.len()));
+            if is_opaque(name) {
+                hidden.push(start..start + name.len());
+            }
             start += part.len();
         }
     }
 }
 
-/// Git's hashes and SHA-256 digests have 40 or 64 digits. Other lengths are more often keys.
+/// Finds hexadecimal keys. It leaves runs of 40 or 64 digits, which are Git's hashes and digests.
 fn find_hexadecimal(text: &[u8], mut at: usize, hidden: &mut Vec<Span>) {
     for part in text[at..].split(|byte| !byte.is_ascii_alphanumeric()) {
         let is_key_sized = part.len() >= MIN_OPAQUE && !matches!(part.len(), 40 | 64);
@@ -156,7 +167,7 @@ fn is_opaque(run: &[u8]) -> bool {
     run.len() >= MIN_OPAQUE && (noise >= MIN_OPAQUE || noise >= 20 && noise * 2 >= run.len())
 }
 
-/// Whether letters and digits mix cases without spelling words, as `parseUtf8Input` does.
+/// Reports whether `part` mixes cases at random. A name such as `parseUtf8Input` does not.
 fn is_noise(part: &[u8]) -> bool {
     if !part.iter().any(u8::is_ascii_uppercase) || !part.iter().any(u8::is_ascii_lowercase) {
         return false;
@@ -169,7 +180,7 @@ fn is_noise(part: &[u8]) -> bool {
     oddness(part) * 10 > tenths_allowed * part.len() as isize
 }
 
-/// Roughly the log odds that `part` is random, from its letters and its changes of case. English
+/// Estimates the log odds that `part` is random, from its letters and its changes of case. English
 /// scores about -2 a byte and random text about +2.
 fn oddness(part: &[u8]) -> isize {
     let rarity = |byte: &u8| match byte.to_ascii_lowercase() {
@@ -186,23 +197,38 @@ fn oddness(part: &[u8]) -> isize {
     part.iter().map(rarity).chain(part.windows(2).map(change)).sum()
 }
 
-/// Whether a word that might be a name or a secret is more like a secret.
-pub fn looks_generated(word: &[u8]) -> bool {
-    let has_digit = word.iter().any(u8::is_ascii_digit);
-    word.len() >= 8 && flips(word) >= if has_digit { 3 } else { 5 }
+/// Reports whether any part of a path or a host looks like a key and not like a name.
+pub fn has_generated_part(path: &[u8]) -> bool {
+    let has_digit = |part: &[u8]| DIGIT.is_in(part);
+    path.split(|byte| b"/\\.".contains(byte))
+        .any(|part| part.len() >= 8 && (has_digit(part) && flips(part) >= 4 || is_noise(part)))
 }
 
-/// Whether `word` is made as people make passwords: `Autumn24`, `fig!tree`, `letmein99`.
-pub fn is_like_password(word: &[u8]) -> bool {
-    static IN_PASSWORD: ByteSet = ByteSet::alphanumeric_and(b"!@#$%^*+?_-");
-    let count = |class: fn(&u8) -> bool| word.iter().filter(|byte| class(byte)).count();
-    if !(8..64).contains(&word.len()) || IN_PASSWORD.skip(word, 0) < word.len() {
+/// Reports whether `word` is made as passwords and keys are: `hunter2`, `fig!tree`, `xQzKwPvB`.
+///
+/// A number that stands apart, as in `Blue-Falcon-42`, is common in the names of branches and
+/// tickets. It counts only if `is_suspect` says that secrets are common where the word stands.
+pub fn is_like_password(word: &[u8], is_suspect: bool) -> bool {
+    if word.len() < 7 {
         return false;
     }
-    let is_long_run = word.len() > 8 && count(u8::is_ascii_alphanumeric) == word.len();
-    let is_mixed =
-        count(u8::is_ascii_digit) > 0 && (is_long_run || count(u8::is_ascii_uppercase) > 0);
-    let is_hash = count(u8::is_ascii_hexdigit) == word.len() || word.starts_with(b"sha");
-    let is_name = count(u8::is_ascii_lowercase) == 0 || count(|byte| b"-_".contains(byte)) > 1;
-    word[0].is_ascii_alphanumeric() && (is_mixed || word.contains(&b'!')) && !is_hash && !is_name
+    let mut end = 0;
+    while let start = DIGIT.seek(word, end)
+        && start < word.len()
+    {
+        end = DIGIT.skip(word, start);
+        let letters = LETTER.suffix(&word[..start]);
+        let last_word = &letters[letters.iter().rposition(u8::is_ascii_uppercase).unwrap_or(0)..];
+        let is_technical = TECHNICAL_NUMBERS.has(&word[start..end])
+            || NUMBERED_WORDS.has(letters)
+            || NUMBERED_WORDS.has(last_word) && end - start == 1;
+        let is_joined = !letters.is_empty() || !LETTER.prefix(&word[end..]).is_empty();
+        if !is_technical && (is_joined || is_suspect) {
+            return true;
+        }
+    }
+    let has_symbol = word.windows(3).any(|it| {
+        LETTER.has(it[0]) && b"!@#$%".contains(&it[1]) && (LETTER.has(it[2]) || it[1] == it[2])
+    });
+    has_symbol || word.len() >= 10 && is_noise(word)
 }

@@ -6,138 +6,134 @@ use crate::random::Random;
 const WIDE: usize = 1000;
 const ALPHANUMERIC: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
 
-/// Commands whose preview is the same text, with the marker in place of each secret.
+/// Commands that hold a secret, which may be as weak as a dictionary word.
 const SECRETS: &[&str] = &[
     // Assignments
     "GITHUB_TOKEN=§ gh pr list",
     "export DB_PASSWORD=§;make migrate",
-    "export CLIENT_SECRET='§' STRIPE_KEY=\"§\" SECRET_KEY_BASE=§ TOKEN_FOR_CI=§",
-    "DB_USER=app PGPASSWORD=§ MYSQL_PWD=§ make",
+    "export CLIENT_SECRET='§' STRIPE_KEY=\"§\" P=§",
     "echo ${API_TOKEN:-§} \"${DB_PASS:=§}\" ${TOKEN-§}",
     "set -gx API_TOKEN §",
-    "aws configure set aws_session_token §",
-    "git config --global github.token §",
     "docker build --build-arg=NPM_TOKEN=§ .",
     "java -Dspring.datasource.password=§ -PossrhPassword=§ -jar app.jar",
-    // Flags
+    "keys=(§ §\n§)",
+    // Arguments of other programs
+    "./unlock.sh §",
+    "mc alias set local http://localhost:9000 minio §",
     "kubectl --token § get pods",
     "keytool -storepass § -list",
-    "tool --password=§ --api-key '§' shop",
+    "tool --password=§ --api-key '§' -§ shop",
     "docker exec db mysql -uroot -p§ -e 'select 1'",
     "sudo /usr/bin/sshpass -p § ssh -p 2222 host.test",
-    "docker login -u § -p § registry.test",
     "redis-cli -a § ping; redis-cli AUTH §",
-    "curl -sSu alice:§ -b '§' --user=bob:§ example.com",
-    "smbclient //files.test/share -U alice%§",
-    "sqlplus §",
-    "htpasswd -nb § § 2>/dev/null",
+    "curl -sSu alice:§ -b '§' --user=bob:§ example.com/hooks/§",
+    "sqlplus scott/§ scott/§@db",
     "gh secret set § --body §",
-    // Headers and addresses
+    "for word in § §; do ./try $word; done",
+    "ls # the password is §",
+    // Arguments of everyday programs
+    "git config --global github.token §",
+    "git -c http.extraHeader='Authorization: Bearer §' -c a.b=§ fetch",
+    "git commit -m 'Change the password to §'",
+    "git filter-branch --tree-filter 'sed -i s/§//g a'",
+    "git rebase --exec './login §' main",
+    "git clone alice:§@git.example.com:app",
+    "make deploy STAGE=§; mvn test -Dlogin=§; go build -ldflags '-X main.id=§'",
+    "pytest --db-pass § tests; cargo run -- §; cargo login §; npm run seed §",
+    "rg 'password: §' src; grep -r 'API_KEY=§' .; rg '\"secret\": \"§\"'",
+    "rg 'postgres://app:§@db'",
+    "sed -i 's/§/§/' .env; sed -n -e 1p -e s/a/§/p a; sed '1i §' a",
+    "jq --arg a § '.b = \"§\"' a.json; awk '{print \"§\"}'",
+    "find . -exec unzip -P § a.zip ';'",
+    // Addresses
     "curl -H 'Authorization: Bearer §' -HX-Shop-Key:§ -H \"Cookie: §\" example.com",
     "git clone https://alice:§@git.example.com/app.git@v1",
     "git push https://§@git.example.com/app.git",
-    "connect corp/al:§@10.0.0.2",
     "redis-cli -u redis://:§@cache.test:6379",
-    "curl 'https://example.com/?key=§&q=rust&access_token=§'",
-    "curl https://hooks.slack.com/services/T§ -d @m.json",
-    "curl https://api.telegram.org/bot§",
+    "psql 'postgres://app:§@§/§@db.test/shop' 'amqp://app:§/§@mq.test'",
+    "curl 'https://example.com/§?key=§&q=rust#§'",
     "./migrate 'Server=db.test;Password=§;User Id=sa' 'app:§@tcp(db.test)/shop'",
-    "psql 'host=db.test password=§ dbname=shop'",
-    // Embedded text
+    // Content and inline scripts
     r#"curl -d '{"user":"al","password":"§"}' example.com"#,
-    r#"./send '{"body":"{\"password\": \"§\"}"}'"#,
-    r#"./run '["sshpass","-p","§"]' '{"name":"DB_PASSWORD","value":"§"}'"#,
-    "curl -d '<login><password>§</password></login>' example.com",
-    "echo '§' > notes.txt; echo done 2>/dev/null",
-    // Inline scripts
     "python -c \"connect('§', mode='rb')\"; node --eval 'sign(a, `§`)'",
-    "psql -c \"ALTER USER app WITH PASSWORD '§'\"; sqlite3 a.db \"SELECT '§'\"",
-    // After a secret word
-    "cms reset-password § --site=§ conf/a.yml && make test",
-    "vault kv put secret/db value=§; openssl passwd §; poetry config pypi-token.main §",
-    "sed -i 's/your_api_key/§/' .env",
-    "./scripts/login.sh §; find . -exec unzip -P § a.zip ';'",
-    "dbtool create -u admin -p § -P 5432",
-    // Standard input
-    "echo § | docker login --password-stdin && echo done",
-    "printf '%s' § | tr -d x | sudo -kS ls",
+    "echo '§' > notes.txt; printf '%s' § | sudo -kS ls",
+    "for i in 1; do echo §; done > a.txt",
     "(echo §; echo §) | passwd",
-    "gh auth login --with-token <<< §",
-    "restic --password-file <(echo §) snapshots",
+    "cat <<< §; cat <<1\n§\n1",
+    "diff <(echo §) a",
+    "Set-Content -Path a.txt -Value 'the §'",
     // Nesting
     r#"ssh host.test "export API_TOKEN=\"§\"; ./deploy""#,
     "kubectl exec db -- sh -c 'PGPASSWORD=§ psql && ls'",
-    "ID=$(curl -s -u ci:§ example.com)",
-    r#"curl.exe -d "{`"password`":`"§`"}""#,
+    "ID=$(curl -s -u ci:§ example.com); ls \"$(unlock §)\"",
+    // Quoting
+    "DB_PASSWORD='§;&| §' ./start",
+    r#"export DB_PASSWORD="§\"§" A=1"#,
+    r"./login --password '§'\''§' §\ § $'§\'§' '$§'",
+    "cat 'a.txt; ./login §",
+    "# don't\nmysql -p'§ §' shop",
     // Windows
-    "$env:OPENAI_API_KEY = \"§\"",
-    "ConvertTo-SecureString '§' -AsPlainText -Force",
+    "$env:OPENAI_API_KEY = \"§\"; $p = §",
+    "'§' | ConvertTo-SecureString -AsPlainText -Force",
     "irm example.com -Headers @{Authorization='Bearer §'}",
-    "[Environment]::SetEnvironmentVariable('§')",
-    "setx /M GITHUB_TOKEN §",
+    "[Environment]::SetEnvironmentVariable('A', '§')",
     "cmdkey /user:alice /pass:§",
     r#"tool -Path "C:\out\" -Log "logs\new\" -Password "§" -Force"#,
 ];
 
 /// Commands whose preview is the command.
 const HARMLESS: &[&str] = &[
-    "sed -n 1,120p src/auth/token_store.rs /etc/passwd src/token.rs:142:7",
+    "sed -n 1,120p src/auth/token_store.rs /etc/passwd src/token.rs:142:7 LICENSE",
+    "nl -ba a.rs | sed -n '/^fn a/,/^}/p'; jq -r '.usage.input_tokens' trace.jsonl",
     "cat OAuth2AccessTokenResponseClient.java TestSha256HmacJwtKeyV2WithX509Chain.go",
     "ls examples/sk-learn-pipeline-comparison src/hf_hub_download_with_retries.py",
     "git show 3f786850e387550fdab836ed7e6dc881de23001b",
-    "codex resume 0197a3c2-5b1e-4c7d-a9f0-6e2d8b4c1a73",
-    "cargo test -p login -p core auth::token::refresh_after_expiry",
-    "rg -n password src/login.rs; rg -e --password src",
+    "git switch -c fix/PROJ-4821-token-race && git commit -m 'auth: fix token expiry'",
+    "git clone git@example.com:a/b",
+    "cargo test -p login -p core auth::token::refresh_after_expiry 2>&1 | tail -n 20",
+    "uv run pytest -k 'token and not slow'; npx jest -t 'rejects a wrong password twice'",
+    "go test -run TestParseBearerTokenWithUTF8Input -count=1 ./...",
+    "rg -n password src/login.rs",
     r"rg 'password\s*=\s*.+' 'TOKEN=|SECRET=' 'token: String' 'Authorization: Bearer' src",
-    "grep -rn 'API_KEY=' config/",
-    "git commit -m 'auth: fix token expiry' -m \"Don't log the --token flag\"",
-    "mysql -u root -p inventory && mkdir -pv out",
-    "docker run -u 1000:1000 -v $PWD:/app --name mysql -p3306:3306 auth:latest",
-    "docker login --password-stdin registry.test",
-    "run --max-tokens 4096 --token-file t --author=al --no-auth serve --key=2,2n",
-    "SSH_AUTH_SOCK=/run/a.sock GOOGLE_APPLICATION_CREDENTIALS=~/key.json AUTH=false TOKEN= make",
-    "curl -H \"Authorization: Bearer $API_TOKEN\" -u \"$USER:${PASS}\" example.com",
+    "rg 'https://example.com/docs' 'contraseña olvidada' locales/",
+    "find $(go env GOMODCACHE)/github.com -name '*secret*.yaml'",
+    "ls app/home/a /rooted icon@2x.png lib@v1.2.beta",
+    "python scripts/train.py --max-tokens 4096 --token-file ./t.json --format=json -v",
+    "SSH_AUTH_SOCK=/run/a.sock GOOGLE_APPLICATION_CREDENTIALS=~/key.json AUTH=false N=3 TOKEN= make",
     "export GH_TOKEN=$(gh auth token); echo \"$GH_TOKEN\" | docker login --password-stdin",
-    "git clone git@example.com:a/b ssh://git@example.com/a http://npm.test:4873/@types/node",
-    "echo hello | grep token; gh auth status; kubectl get secret db -n staging",
-    "ssh al@host.test ls app/home/a /rooted icon@2x.png lib@v1.2.beta react@18",
-    "rg 'contraseña olvidada' locales/",
-    "bash -c 'ls' && pwd",
+    "kubectl get pods; vault login; echo ---; curl -sS https://example.com:8443/",
+    r"Get-Content C:\src\App\PasswordHasher.cs | Select-Object -First 20",
 ];
 
 /// Commands and their previews.
 const REWRITTEN: &[(&str, &str)] = &[
-    // A value ends where its own quoting ends.
-    ("DB_PASSWORD='§;&| §' ./start", "DB_PASSWORD='§' ./start"),
-    (r#"export DB_PASSWORD="§\"§" A=1"#, r#"export DB_PASSWORD="§" A=1"#),
-    (r"./login --password '§'\''§' now", "./login --password '§' now"),
-    (r"./login --password §\ § now", "./login --password § now"),
-    (r"export DB_PASSWORD=$'§\'§'", "export DB_PASSWORD=$'§'"),
-    ("export DB_PASSWORD='$ecret'", "export DB_PASSWORD='§'"),
-    ("export DB_PASSWORD='§ § && ls", "export DB_PASSWORD='§"),
-    ("TOKEN=$(echo § | rev) ls", "TOKEN=§ ls"),
-    ("psql 'postgres://app:§@§/§@db.test/shop'", "psql 'postgres://app:§@db.test/shop'"),
-    ("# don't\nmysql -p'§ §' shop", "# don't mysql -p'§' shop"),
+    ("PGPASSWORD='§' psql -h db.test", "PGPASSWORD=§ psql -h §"),
+    ("cms reset § § --site=§ conf/a.yml && make", "cms reset § --site=§ conf/a.yml && make"),
+    ("mysql -p§ -P 3306 --pin 1234", "mysql -p§ -P 3306 --pin §"),
+    ("curl 'https://al:§@example.com/a?b=§'", "curl https://§@example.com/§"),
+    ("URL=http://localhost:3000/§ make", "URL=http://localhost:3000/§ make"),
+    ("TOKEN=$(echo § | rev) ls", "TOKEN=$(echo § | rev) ls"),
+    ("export DB_PASSWORD='§ § && ls", "export DB_PASSWORD=§"),
+    ("git commit -m 'Set token=§ for now'", "git commit -m 'Set token=§'"),
     // File content
-    ("cat > a <<'EOF'\n§\nEOF\ncargo test", "cat > a <<'EOF' § EOF cargo test"),
-    ("cat <<-A <<B\n\t§\n\tA\n§\nB", "cat <<-A <<B § B"),
+    ("cat > a <<'EOF'\n§\nEOF\ncargo test", "cat > a <<'EOF' §; cargo test"),
+    ("cat <<-A <<B\n\t§\n\tA\n§\nB", "cat <<-A <<B §"),
     ("cat <<EOF\n§\n EOF\n§", "cat <<EOF §"),
-    ("apply_patch '*** Begin Patch\n+§\n*** End Patch' && ls", "apply_patch '§' && ls"),
-    ("Set-Content a @'\n§\n'@; ls", "Set-Content a @' § '@; ls"),
-    // Look like passwords and keys
-    ("./seed admin Autumn24 'fig!tree' a=letmein99", "./seed admin § '§' a=§"),
-    ("load -Pfig!tree", "load -P§"),
-    ("A=Autumn24 tool check -p Autumn24 TestV2Fetch", "A=§ tool check -p § TestV2Fetch"),
-    ("rg 0123456789abcdef0123456789abcdef", "rg §"),
-    // Personal
+    ("apply_patch '*** Begin Patch\n+§\n*** End Patch' && ls", "apply_patch § && ls"),
+    ("Set-Content a.txt @'\n§\n'@; ls", "Set-Content a.txt §; ls"),
+    // Words that are made like passwords and keys
+    ("grep -r -e Autumn24 -e 'fig!tree' -e Blue-Falcon-42 .", "grep -r -e § -e § -e § ."),
+    ("git log -S 3f786850e387550fdab836ed7e6dc881de23001b", "git log -S §"),
+    ("git commit -m 'Use hunter2 for staging'", "git commit -m 'Use §'"),
+    // Personal data
     ("git log --author=al.b+c@mail.example.com -- /home/al/a", "git log --author=§ -- ~/a"),
-    ("invite al@example.com §", "invite § §"),
     // Wrappers
-    ("/usr/bin/zsh -l -c \"echo 'a b'\"", "echo 'a b'"),
+    ("/usr/bin/zsh -l -c \"ls 'a b'\"", "ls 'a b'"),
     (r#"'C:\Program Files\pwsh.exe' -NoProfile -Command 'Get-Item a'"#, "Get-Item a"),
     ("cmd /c dir /b", "dir /b"),
     // One line
-    (" a \t\r\n b\u{1b}[0m\u{7f}c\u{85}d\u{2028}e\u{202e}f ", "a b [0m c d e f"),
+    ("# look\nif true; then\n  ls \\\n -l\nfi\n", "if true; then ls -l; fi"),
+    (" ls \t\r b\u{1b}[0m\u{7f}c\u{85}d\u{2028}e\u{202e}f ", "ls b [0m c d e f"),
 ];
 
 fn draw(random: &mut Random, len: usize) -> String {
@@ -155,28 +151,45 @@ fn forms(command: &str) -> [Unredacted; 3] {
     [script(command), script(&wrapped), Unredacted::Argv(argv.into())]
 }
 
+fn templates() -> impl Iterator<Item = &'static str> {
+    SECRETS.iter().chain(HARMLESS).copied().chain(REWRITTEN.iter().map(|row| row.0))
+}
+
+/// A dictionary word shows that its place hides a secret, and not its shape.
+fn secrets() -> [String; 2] {
+    [draw(&mut Random(1), 14), "wintergrove".into()]
+}
+
 #[track_caller]
 fn check(command: &str, expected: &str) {
-    // A weak secret shows that its position hides it, and not its shape.
-    let secrets = [draw(&mut Random(1), 14), "purplemonkey".into()];
-    for form in secrets.iter().flat_map(|secret| forms(&command.replace('§', secret))) {
+    for form in secrets().iter().flat_map(|secret| forms(&command.replace('§', secret))) {
         assert_eq!(preview(&form, false, WIDE).as_str(), expected.replace('§', "[redacted]"));
     }
 }
 
 #[test]
-fn hides_values_by_position() {
-    SECRETS.iter().for_each(|command| check(command, command));
+fn keeps_what_is_harmless() {
+    for command in HARMLESS {
+        check(command, command);
+    }
 }
 
 #[test]
-fn keeps_what_only_looks_secret() {
-    HARMLESS.iter().for_each(|command| check(command, command));
+fn hides_the_rest_and_drops_bodies_and_wrappers() {
+    for (command, expected) in REWRITTEN {
+        check(command, expected);
+    }
 }
 
 #[test]
-fn follows_quoting_and_drops_bodies_and_wrappers() {
-    REWRITTEN.iter().for_each(|(command, expected)| check(command, expected));
+fn a_query_keeps_its_words_but_no_secret() {
+    for (query, expected) in [
+        ("rust async trait lifetime", "rust async trait lifetime"),
+        ("401 with api_key=wintergrove", "401 with api_key=[redacted]"),
+        ("https://example.com/reset/wintergrove", "https://example.com/[redacted]"),
+    ] {
+        assert_eq!(preview(&Unredacted::Prose(query.into()), false, WIDE).as_str(), expected);
+    }
 }
 
 #[test]
@@ -184,7 +197,7 @@ fn hides_known_shapes_everywhere() {
     let random = &mut Random(2);
     for prefix in ["sk-", "sk-proj-", "ghp_", "glpat-", "AKIA", "xoxb-", "hf_", "SG.", "eyJ"] {
         let token = format!("{prefix}{}.{}", draw(random, 20), draw(random, 6));
-        check(&format!(r"./check {token} 'a\n{token}'"), r"./check § 'a\n§'");
+        check(&format!("./check {token}; cat a/{token}"), "./check §; cat a/§");
         let query = Unredacted::Prose(format!("is {token} valid").into());
         assert_eq!(preview(&query, false, WIDE).as_str(), "is [redacted] valid");
         for redact in [name, path, label] {
@@ -192,7 +205,7 @@ fn hides_known_shapes_everywhere() {
         }
     }
     let opening = format!("{0}BEGIN RSA PRIVATE KEY{0}", "-".repeat(5));
-    check(&format!("echo '{opening}\n§\n§"), &format!("echo '{opening}§"));
+    check(&format!("ls '{opening}\nabc\ndef'"), "ls §");
 }
 
 #[test]
@@ -200,25 +213,25 @@ fn hides_long_random_runs_except_in_names() {
     let random = &mut Random(3);
     for _ in 0..200 {
         let run = draw(random, 40);
-        check(&format!("get example.com/{run}"), "get example.com/§");
+        check(&format!("ls example.com/{run}"), "ls example.com/§");
         assert_eq!(name(run.as_bytes()).as_str(), run);
     }
 }
 
 #[test]
 fn keeps_the_words_of_an_argv_apart() {
-    let argv = ["tool", "--password", "two words", "it's", "a b"].map(Vec::from);
+    let argv = ["pytest", "--password", "two words", "it's", "a b"].map(Vec::from);
     let shown = preview(&Unredacted::Argv(argv.into()), false, WIDE);
-    assert_eq!(shown.as_str(), "tool --password '[redacted]' \"it's\" 'a b'");
+    assert_eq!(shown.as_str(), "pytest --password [redacted] \"it's\" 'a b'");
 }
 
 #[test]
 fn marks_every_cut() {
     for (command, cut, max_chars, expected) in [
-        ("écho", false, 4, "écho"),
-        ("écho", false, 3, "éc…"),
-        ("écho", false, 1, "…"),
-        ("écho", true, 0, ""),
+        ("ls é", false, 4, "ls é"),
+        ("ls éa", false, 4, "ls …"),
+        ("ls é", false, 1, "…"),
+        ("ls é", true, 0, ""),
         ("ls one; ls two; ls three; ls four; ls five; ls six", false, 6, "ls on…"),
         ("(echo pw; true; true; true; true; true; true; true; true) | su", false, 9, "(echo [r…"),
         ("bash -lc 'cat one tw", true, WIDE, "cat one…"),
@@ -231,7 +244,14 @@ fn marks_every_cut() {
 #[test]
 fn writes_a_home_folder_as_a_tilde() {
     let homes = r"/Users/al /home/zoë /root C:\Users\al c:/users/al /mnt/c/Users/al D:\\Users\\al";
-    for home in homes.split(' ').chain([r"C:\Users\Al Baker"]) {
+    let mounted = r"\\wsl.localhost\Ubuntu\home\al \\wsl$\Debian\root //wsl$/Ubuntu-22.04/home/al
+        /wsl.localhost/Ubuntu/home/al UNC/wsl$/Ubuntu/mnt/d/users/al /cygdrive/c/Users/al
+        /d/Users/al /run/desktop/mnt/host/c/Users/al /var/home/al C:\msys64\home\al";
+    let homes = homes.split(' ').chain(mounted.split_whitespace());
+    for other in ["/mnt/root", "/var/users/list", "/wsl$/Ubuntu/srv/home/al", "/Users/Shared/a"] {
+        assert_eq!(tilde(other), other);
+    }
+    for home in homes.chain([r"C:\Users\Al Baker", "/mnt/c/Users/Al Baker"]) {
         assert_eq!(tilde(home), "~");
         assert_eq!(path(format!("{home}/a/root").as_bytes()).as_str(), "~/a/root");
     }
@@ -258,31 +278,37 @@ fn hides_what_is_nested_too_deeply_to_read() {
 }
 
 #[test]
-fn no_cut_shows_a_secret() {
-    let random = &mut Random(4);
-    for template in SECRETS.iter().chain(REWRITTEN.iter().map(|(command, _)| command)) {
-        let secret = draw(random, 14);
+fn no_secret_shows_wherever_the_command_is_cut() {
+    for (template, secret) in templates().flat_map(|it| secrets().map(|secret| (it, secret))) {
         let command = template.replace('§', &secret);
+        let mut previews = forms(&command).map(|form| preview(&form, false, WIDE)).to_vec();
         for len in 0..=command.len() {
             let head = Unredacted::Script(command.as_bytes()[..len].into());
-            for shown in [preview(&head, true, WIDE), preview(&script(&command), false, len)] {
-                let leaks = (0..=10).any(|at| shown.as_str().contains(&secret[at..at + 4]));
-                assert!(!leaks, "{template}: {shown:?}");
-            }
+            previews.extend([preview(&head, true, WIDE), preview(&script(&command), false, len)]);
+        }
+        for shown in previews {
+            let leaks =
+                (0..secret.len() - 3).any(|at| shown.as_str().contains(&secret[at..at + 4]));
+            assert!(!leaks, "{template}: {shown:?}");
         }
     }
 }
 
 #[test]
-fn any_input_gives_one_bounded_line() {
+fn a_preview_of_any_length_is_unchanged_by_a_second_redaction() {
+    for template in templates() {
+        for max_chars in 0..template.len() + 20 {
+            let shown = preview(&script(&template.replace('§', "wintergrove")), false, max_chars);
+            assert_eq!(preview(&script(shown.as_str()), false, usize::MAX), shown, "{template}");
+        }
+    }
+}
+
+#[test]
+fn any_input_gives_one_bounded_line_that_stays_as_it_is() {
     let random = &mut Random(5);
-    let sources: Vec<&[u8]> = SECRETS
-        .iter()
-        .chain(HARMLESS)
-        .chain(REWRITTEN.iter().map(|(command, _)| command))
-        .map(|command| command.as_bytes())
-        .collect();
-    for _ in 0..5_000 {
+    let sources: Vec<&[u8]> = templates().map(str::as_bytes).collect();
+    for _ in 0..20_000 {
         let mut text = Vec::new();
         for _ in 0..random.below(8) {
             let source = random.pick(&sources);
@@ -298,6 +324,11 @@ fn any_input_gives_one_bounded_line() {
         let shown = preview(&text, random.below(2) == 0, max_chars);
         assert!(shown.as_str().chars().count() <= max_chars);
         assert!(!shown.as_str().contains(char::is_control));
+        let stored = match text {
+            Unredacted::Prose(_) => Unredacted::Prose(shown.as_bytes().into()),
+            _ => script(shown.as_str()),
+        };
+        assert_eq!(preview(&stored, false, usize::MAX), shown);
     }
 }
 
@@ -307,7 +338,7 @@ fn a_key_stays_as_it_was_hidden_wherever_it_is_cut() {
     let text = format!("-BEGIN {token} PRIVATE KEY-----body-----END");
     let hidden = "-BEGIN [redacted] PRIVATE KEY-----[redacted]-----END";
     assert_eq!(name(text.as_bytes()).as_str(), hidden);
-    for shown in (0..60).map(|len| preview(&script(&text), false, len)) {
+    for shown in (0..60).map(|len| preview(&Unredacted::Prose(text.clone().into()), false, len)) {
         assert_eq!(label(shown.as_str().as_bytes()), shown);
     }
 }

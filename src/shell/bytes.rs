@@ -3,12 +3,14 @@
 /// A range of bytes in a text.
 pub type Span = std::ops::Range<usize>;
 
+/// A set of bytes, held as a table.
 pub struct ByteSet([bool; 256]);
 
 pub static BLANK: ByteSet = ByteSet::of(b" \t");
 pub static LETTER: ByteSet = ByteSet::of(b"").with(b'a', b'z').with(b'A', b'Z');
+pub static DIGIT: ByteSet = ByteSet::of(b"0123456789");
 pub static IDENTIFIER: ByteSet = ByteSet::alphanumeric_and(b"_");
-/// The bytes of a name such as `--db.api_key`, and also those of most tokens.
+/// These bytes make up a name such as `--db.api_key`, and also most tokens.
 pub static NAME: ByteSet = ByteSet::alphanumeric_and(b"_-.");
 
 impl ByteSet {
@@ -38,12 +40,12 @@ impl ByteSet {
         self.0[usize::from(byte)]
     }
 
-    /// The first position at or after `from` that holds no member.
+    /// Returns the first position at or after `from` that holds no member, or else the end.
     pub fn skip(&self, text: &[u8], from: usize) -> usize {
         self.end_of_run(text, from, true)
     }
 
-    /// The first position at or after `from` that holds a member, or else the end.
+    /// Returns the first position at or after `from` that holds a member, or else the end.
     pub fn seek(&self, text: &[u8], from: usize) -> usize {
         self.end_of_run(text, from, false)
     }
@@ -56,37 +58,55 @@ impl ByteSet {
         at
     }
 
-    /// The members that `text` starts with.
+    /// Reports whether every byte of `text` is a member.
+    pub fn spans(&self, text: &[u8]) -> bool {
+        self.skip(text, 0) == text.len()
+    }
+
+    /// Reports whether any byte of `text` is a member.
+    pub fn is_in(&self, text: &[u8]) -> bool {
+        self.seek(text, 0) < text.len()
+    }
+
+    /// Returns the members that `text` ends with.
+    pub fn suffix<'a>(&self, text: &'a [u8]) -> &'a [u8] {
+        &text[text.iter().rposition(|&byte| !self.has(byte)).map_or(0, |at| at + 1)..]
+    }
+
+    /// Returns the members that `text` starts with.
     pub fn prefix<'a>(&self, text: &'a [u8]) -> &'a [u8] {
         &text[..self.skip(text, 0)]
     }
 }
 
-/// Words separated by spaces, matched in either case.
-pub struct Lexicon {
+/// A set of fewer than `SLOTS` words, which are matched in either case.
+pub struct Lexicon<const SLOTS: usize = 128> {
     words: &'static [u8],
-    /// A hash table of each word's start and length. A word whose slot is taken has the next.
-    slots: [(u16, u8); Self::SLOTS],
+    /// A hash table of each word's start and length. A word whose slot is taken uses the next one.
+    slots: [(u16, u8); SLOTS],
 }
 
-impl Lexicon {
-    const SLOTS: usize = 128;
-
+impl<const SLOTS: usize> Lexicon<SLOTS> {
+    /// Builds the set from words that are separated by single spaces.
     pub const fn of(words: &'static str) -> Self {
-        let (words, mut slots) = (words.as_bytes(), [(0, 0); Self::SLOTS]);
-        let (mut start, mut end, mut count) = (0, 0, 0);
+        let words = words.as_bytes();
+        let mut slots = [(0, 0); SLOTS];
+        let mut start = 0;
+        let mut end = 0;
+        let mut count = 0;
         while end < words.len() {
             end += 1;
             if end == words.len() || words[end] == b' ' {
+                count += 1;
+                assert!(count < SLOTS, "a search ends at an empty slot");
                 let mut slot = Self::slot(words[start], words[end - 1], end - start);
                 while slots[slot].1 != 0 {
-                    slot = (slot + 1) % Self::SLOTS;
+                    slot = (slot + 1) % SLOTS;
                 }
                 slots[slot] = (start as u16, (end - start) as u8);
-                (start, count) = (end + 1, count + 1);
+                start = end + 1;
             }
         }
-        assert!(count < Self::SLOTS, "a search ends at an empty slot");
         Self { words, slots }
     }
 
@@ -99,28 +119,30 @@ impl Lexicon {
 
     #[inline(never)]
     fn has_from(&self, slot: usize, word: &[u8]) -> bool {
-        let slots = (slot..).map(|slot| self.slots[slot % Self::SLOTS]);
+        let slots = (slot..).map(|slot| self.slots[slot % SLOTS]);
         slots.take_while(|&(_, len)| len != 0).any(|(start, len)| {
             usize::from(len) == word.len()
                 && self.words[start.into()..][..word.len()].eq_ignore_ascii_case(word)
         })
     }
 
-    /// The low five bits of a letter are the same in both cases.
+    /// Hashes a word. It uses the low five bits of a letter, which are the same in both cases.
     const fn slot(first: u8, last: u8, len: usize) -> usize {
-        (first as usize % 32 * 37 + last as usize % 32 * 5 + len * 27) % Self::SLOTS
+        (first as usize % 32 * 37 + last as usize % 32 * 5 + len * 27) % SLOTS
     }
 }
 
+/// Splits a list of words at its spaces.
 pub fn listed(words: &[u8]) -> impl Iterator<Item = &[u8]> {
     words.split(|&byte| byte == b' ')
 }
 
+/// Reports whether a short list has `word`, in either case. A [`Lexicon`] suits a long list.
 pub fn is_listed(words: &[u8], word: &[u8]) -> bool {
     listed(words).any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
-/// The byte at `at`, or 0 outside the text.
+/// Returns the byte at `at`, or 0 outside the text.
 pub fn byte_at(text: &[u8], at: usize) -> u8 {
     text.get(at).copied().unwrap_or(0)
 }
@@ -133,22 +155,19 @@ pub fn tail(text: &[u8], from: usize) -> &[u8] {
     text.get(from..).unwrap_or_default()
 }
 
-/// Where `needle` next starts, at or after `from`.
+/// Returns the first position at or after `from` where `needle` starts.
 pub fn search(text: &[u8], from: usize, needle: &[u8]) -> Option<usize> {
     let mut starts = memchr::memchr_iter(needle[0], tail(text, from)).map(|at| from + at);
     starts.find(|&at| text[at..].starts_with(needle))
 }
 
-pub fn ends_with_any_case(text: &[u8], suffix: &[u8]) -> bool {
-    text[text.len().saturating_sub(suffix.len())..].eq_ignore_ascii_case(suffix)
-}
-
-/// Whether the byte at `at` is the letter of a written `\n`, `\r` or `\t`.
+/// Reports whether the byte at `at` is the letter of a written `\n`, `\r` or `\t`.
 pub fn is_escape_letter(text: &[u8], at: usize) -> bool {
     byte_before(text, at) == b'\\' && matches!(byte_at(text, at), b'n' | b'r' | b't')
 }
 
-/// How often a capital follows a small letter, or a letter meets a digit. Words do so seldom.
+/// Counts the places where a capital follows a small letter, or a letter meets a digit. Ordinary
+/// words have few of them, and random text has many.
 pub fn flips(text: &[u8]) -> usize {
     let is_flip = |pair: &&[u8]| match (pair[0], pair[1]) {
         (b'a'..=b'z', b'A'..=b'Z') => true,

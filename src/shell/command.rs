@@ -1,89 +1,90 @@
 //! Splits a script into simple commands.
 
-use super::bytes::{Span, byte_at, byte_before, search};
+use std::mem;
+
+use super::bytes::{Span, byte_at, search};
 use super::pieces::{Piece, Pieces};
 use super::word::ShellWord;
 
+/// What the word after a redirection's operator is.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Syntax {
-    Script,
-    /// The same, with the words of comments read like any others.
-    ScriptAndComments,
-    /// Text that no shell reads, in which `["a", "b"]` and `a:"b"` are two words each.
-    Data,
+pub enum Redirection {
+    /// The word is a file that is read, after `<`.
+    Input,
+    /// The word is a file that is written, after `>` or `>>`.
+    Output,
+    /// The word is the input itself, after `<<<`.
+    HereString,
+    /// The word is the delimiter of a here-document, or the descriptor of `2>&1`.
+    Label,
 }
 
-/// One simple command.
+/// One simple command: all that stands between two operators such as `;`, `|` and `&&`.
 #[derive(Default)]
 pub struct Command<'a> {
     pub words: Vec<ShellWord<'a>>,
-    /// The words after `<`.
-    pub inputs: Vec<ShellWord<'a>>,
-    /// The words after `>` and `>>`.
-    pub outputs: Vec<ShellWord<'a>>,
-    pub here_strings: Vec<ShellWord<'a>>,
+    pub redirections: Vec<(Redirection, ShellWord<'a>)>,
+    /// Where the script has `$(…)` and the like, within any of these words.
     pub substitutions: Vec<Span>,
-    /// The byte that ends it, such as `|` or `;`. It is 0 for `||` and at the end of the text.
+    /// The byte that ends the command, such as `|` or `;`. It is 0 for `||` and at the end.
     pub terminator: u8,
 }
 
 impl<'a> Command<'a> {
-    /// The next command in `pieces`.
-    pub fn read(pieces: &mut Pieces<'a>, syntax: Syntax) -> Option<Self> {
-        let (text, is_data) = (pieces.text, syntax == Syntax::Data);
-        if pieces.at >= text.len() {
+    /// Reads the next command from `pieces`, and skips any comment.
+    pub fn read(pieces: &mut Pieces<'a>) -> Option<Self> {
+        let script = pieces.text;
+        if pieces.at >= script.len() {
             return None;
         }
         let mut command = Self { words: Vec::with_capacity(8), ..Self::default() };
         let mut word = ShellWord::default();
-        // The operator of a redirection that still lacks its word: its first byte, and its length.
-        let mut redirection = (0, 0);
+        // This is the redirection whose operator has been read, and whose word comes next.
+        let mut redirection = None;
         loop {
-            let (piece, span) = pieces.next().unwrap_or((Piece::Break(0), text.len()..text.len()));
-            let has_word = word.is_quoted || !word.text.is_empty();
+            let end_of_script = (Piece::Break(0), script.len()..script.len());
+            let (piece, span) = pieces.next().unwrap_or(end_of_script);
+            let has_word = !word.span.is_empty();
             let byte = match piece {
                 Piece::Break(byte) => byte,
-                Piece::Bare
-                    if syntax == Syntax::Script && !has_word && text[span.start] == b'#' =>
-                {
-                    pieces.at = search(text, span.start, b"\n").unwrap_or(text.len());
+                Piece::Bare if !has_word && script[span.start] == b'#' => {
+                    pieces.at = search(script, span.start, b"\n").unwrap_or(script.len());
                     continue;
                 }
-                Piece::Bare if is_data && is_list_mark(text, span.start) => {
-                    pieces.at = span.start + 1;
-                    b' '
-                }
-                Piece::Mark if is_data && pieces.quote != 0 && opens_value(text, span.start) => {
-                    b' '
-                }
-                Piece::Mark if span.len() > 1 && text[span.end - 1] == b'\n' => continue,
+                // A backslash at the end of a line joins it to the next.
+                Piece::Mark if script[span.end - 1] == b'\n' => continue,
                 _ => {
                     if piece == Piece::Substitution {
                         command.substitutions.push(span.clone());
                     }
-                    word.push(text, piece, span);
+                    word.push(script, piece, span);
                     continue;
                 }
             };
-            if matches!((&*word.text, byte), ([b'0'..=b'2'], b'<' | b'>')) {
-                word = ShellWord::default();
-            } else if has_word {
-                let word = std::mem::take(&mut word);
-                match std::mem::take(&mut redirection) {
-                    (0, _) => command.words.push(word),
-                    (b'>', _) => command.outputs.push(word),
-                    (b'<', 1) => command.inputs.push(word),
-                    (b'<', 3..) => command.here_strings.push(word),
-                    // A heredoc's delimiter, or the descriptor of `2>&1`.
-                    _ => {}
+            if has_word {
+                let word = mem::take(&mut word);
+                if matches!((&*word.text, byte), ([b'0'..=b'2'], b'<' | b'>')) {
+                    command.redirections.push((Redirection::Label, word));
+                } else if let Some(redirection) = redirection.take() {
+                    command.redirections.push((redirection, word));
+                } else {
+                    command.words.push(word);
                 }
             }
-            match (byte, byte_at(text, span.end)) {
+            match (byte, byte_at(script, span.end)) {
                 (b' ' | b'\t' | b'\r', _) | (b'&', b'>' | b'&') => {}
-                (b'<' | b'>', _) => redirection = (byte, redirection.1 + 1),
-                (b'&', b'0'..=b'9' | b'-') if redirection.1 > 0 => redirection.0 = byte,
-                (b'&' | b'|', _) if redirection.1 > 0 => {}
-                (b'\n', _) if is_data && byte_before(text, span.start) == b',' => {}
+                (b'>', _) => redirection = Some(Redirection::Output),
+                (b'<', _) => {
+                    redirection = Some(match redirection {
+                        None => Redirection::Input,
+                        Some(Redirection::Input) => Redirection::Label,
+                        Some(_) => Redirection::HereString,
+                    });
+                }
+                (b'&', b'0'..=b'9' | b'-') if redirection.is_some() => {
+                    redirection = Some(Redirection::Label);
+                }
+                (b'&' | b'|', _) if redirection.is_some() => {}
                 (b'|', b'|') => {
                     pieces.next();
                     return Some(command);
@@ -91,27 +92,5 @@ impl<'a> Command<'a> {
                 _ => return Some(Self { terminator: byte, ..command }),
             }
         }
-    }
-}
-
-/// The whole commands that fill the first `len` bytes of `script`, if as much again follows.
-pub fn first_commands(script: &[u8], len: usize) -> Option<&[u8]> {
-    let half = script.get(..script.len() / 2).filter(|half| half.len() > len)?;
-    let (_, end) = Pieces::new(half, 0).find(|(piece, span)| {
-        let ends_command = matches!(half[span.start..], [b'\n', ..] | [b';' | b'&', b' ', ..]);
-        span.start >= len && matches!(piece, Piece::Break(_)) && ends_command
-    })?;
-    Some(&script[..end.end])
-}
-
-fn opens_value(text: &[u8], at: usize) -> bool {
-    matches!(text[..=at], [.., b':' | b'=', b'"' | b'\''])
-}
-
-fn is_list_mark(text: &[u8], at: usize) -> bool {
-    match text[at] {
-        b'[' => matches!(byte_at(text, at + 1), b'"' | b'\''),
-        b',' | b']' | b'}' => matches!(byte_before(text, at), b'"' | b'\''),
-        _ => false,
     }
 }

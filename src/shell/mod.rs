@@ -1,19 +1,33 @@
-//! A command's words, and what they say about the programs that it runs and the file that it uses.
+//! Splits a command line into words, and works out which programs it runs and which file it uses.
 //!
-//! One lenient grammar serves POSIX shells and PowerShell, since a trace seldom says which ran.
-//! Any bytes split into something.
+//! One lenient grammar serves both POSIX shells and PowerShell, because a trace seldom says which
+//! of them ran. Splitting never fails: any bytes give some words.
+//!
+//! Text is cut into `pieces` by its quoting, pieces are joined into a `word`, and words into a
+//! `command`. The table in `programs` says what is known about each well-known program. Both
+//! `effect` and the redactor are built on these.
 
 mod bodies;
 pub mod bytes;
 mod command;
 mod effect;
+mod files;
+mod invocation;
+mod lines;
 mod pieces;
+mod programs;
 mod scripts;
+mod statements;
+#[cfg(test)]
+mod tests;
 mod word;
 
 pub use bodies::bodies;
-pub use command::{Command, Syntax, first_commands};
+pub use command::{Command, Redirection};
 pub use effect::effect;
-pub use pieces::{Piece, Pieces, inside};
-pub use scripts::{inner_script, without_wrapper};
-pub use word::{ShellWord, join, without_last_word};
+pub use invocation::{after_set_up, is_cmdlet, program_name, subcommands};
+pub use pieces::{Pieces, inside};
+pub use programs::{Kind, kind_of, purpose};
+pub use scripts::without_wrapper;
+pub use statements::after_keywords;
+pub use word::{ShellWord, file_name, join, quote, without_last_word};

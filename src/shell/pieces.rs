@@ -1,7 +1,8 @@
-//! Lenient shell quoting: any bytes cut into pieces that are bare, quoted or part of an operator.
+//! Follows a shell's quoting, and cuts any bytes into pieces that are bare, quoted or an operator.
 
 use super::bytes::{ByteSet, LETTER, NAME, Span, byte_at, byte_before, is_listed, tail};
 
+/// A word with one of these bytes needs quotes.
 pub(super) static SPECIAL: ByteSet = ByteSet::of(b" \t\r\n;&|()<>'\"`$\\,[]");
 static SPECIAL_IN_QUOTES: ByteSet = ByteSet::of(b"'\"`$\\");
 
@@ -23,10 +24,11 @@ pub enum Piece {
 /// Cuts text into pieces, each at least one byte long.
 pub struct Pieces<'a> {
     pub(super) text: &'a [u8],
-    pub(super) at: usize,
+    /// Where the next piece starts.
+    pub at: usize,
     word_start: usize,
     /// The open quote mark, `$` for `$'…'`, or 0.
-    pub(super) quote: u8,
+    quote: u8,
     after_escape: bool,
 }
 
@@ -35,10 +37,17 @@ impl<'a> Pieces<'a> {
         Self { text, at, word_start: at, quote: 0, after_escape: false }
     }
 
+    /// Reports whether a quote has been opened and not yet closed.
+    pub fn is_in_quotes(&self) -> bool {
+        self.quote != 0
+    }
+
+    /// Returns the next piece and its end.
     #[inline(always)]
     fn next_piece(&mut self) -> (Piece, usize) {
-        let (text, at) = (self.text, self.at);
-        let (byte, next) = (text[at], byte_at(text, at + 1));
+        let Self { text, at, .. } = *self;
+        let byte = text[at];
+        let next = byte_at(text, at + 1);
         if std::mem::take(&mut self.after_escape) {
             return (Piece::Escaped, at + 1);
         }
@@ -76,6 +85,7 @@ impl<'a> Pieces<'a> {
         (Piece::Mark, at + 1)
     }
 
+    /// Reports whether the backslash at the cursor escapes the byte `next`.
     fn escapes(&self, next: u8) -> bool {
         match self.quote {
             b'\'' => false,
@@ -83,12 +93,12 @@ impl<'a> Pieces<'a> {
             _ if is_windows_path(&self.text[self.word_start..]) => false,
             b'"' if next == b'"' && self.ends_directory() => false,
             b'"' => matches!(next, b'"' | b'\\' | b'$' | b'`'),
-            // What needs no escaping more likely starts a name in a Windows path.
+            // Before a byte that needs no escaping, a backslash is more likely part of a path.
             _ => next.is_ascii() && !NAME.has(next),
         }
     }
 
-    /// Whether this is the last backslash of `"out\dir\" `.
+    /// Reports whether the cursor is at the last backslash of a folder such as `"out\dir\" `.
     fn ends_directory(&self) -> bool {
         let path = self.text.get(self.word_start + 1..self.at).unwrap_or_default();
         byte_at(self.text, self.at + 2) == b' '
@@ -111,7 +121,8 @@ impl Iterator for Pieces<'_> {
     }
 }
 
-/// A "don't" in a comment would otherwise turn all later quoting inside out.
+/// Reports whether the quote at `at` belongs to a word such as "don't". Read as a quote, it would
+/// turn all later quoting inside out.
 fn is_apostrophe(text: &[u8], at: usize) -> bool {
     let ending = LETTER.prefix(&text[at + 1..]);
     LETTER.has(byte_before(text, at))
@@ -129,9 +140,12 @@ fn is_windows_path(word: &[u8]) -> bool {
     }
 }
 
+/// Returns the end of the substitution that opens at `start`, or else the end of the text.
 fn substitution_end(text: &[u8], start: usize) -> usize {
     let in_backticks = text[start] == b'`';
-    let (mut depth, mut quote, mut at) = (0, 0, start + 1);
+    let mut depth = 0;
+    let mut quote = 0;
+    let mut at = start + 1;
     while at < text.len() {
         match (quote, text[at]) {
             (0 | b'"', b'\\') => at += 1,
@@ -149,7 +163,7 @@ fn substitution_end(text: &[u8], start: usize) -> usize {
     text.len()
 }
 
-/// The script inside a substitution.
+/// Returns where the script inside a substitution is.
 pub fn inside(text: &[u8], substitution: &Span) -> Span {
     let (opener, closer) = if text[substitution.start] == b'`' { (1, b'`') } else { (2, b')') };
     let start = substitution.start + opener;

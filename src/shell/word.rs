@@ -1,124 +1,78 @@
-//! A word without its quoting, which remembers where each of its bytes came from.
+//! The words of a command, and how to write them as a command line again.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
 
-use super::bytes::{LETTER, NAME, Span, byte_at, flips, is_listed};
-use super::pieces::{Piece, Pieces, SPECIAL, inside};
-
-/// What a substitution reads as in a word: a variable, since its output is not in the command.
-const SUBSTITUTED: &[u8; 2] = b"$?";
-/// The same for one that spells its output out, as `$(echo x)` does, or that never closes.
-const SPELLED_OUT: &[u8; 2] = b"??";
+use super::bytes::Span;
+use super::pieces::{Piece, Pieces, SPECIAL};
 
 #[derive(Default)]
 pub struct ShellWord<'a> {
-    /// The word as the program would receive it, without its quoting.
+    /// The word as the program would receive it, without its quoting. A substitution reads as the
+    /// variable `$?`, because its output is not in the command.
     pub text: Cow<'a, [u8]>,
+    /// Where the word is in the script, with its quoting.
+    pub span: Span,
     /// Whether `text` differs from what was written.
     pub is_quoted: bool,
     /// Whether quoting keeps a `$` from expanding.
     pub has_literal_dollar: bool,
-    /// Where `text` starts in the source.
-    origin: usize,
-    /// The same for each later stretch: its offset in `text`, then in the source.
-    later_origins: Vec<(usize, usize)>,
-    /// Where in `text` its program is, once the word is whole. Most rules ask.
-    program: OnceCell<Span>,
 }
 
 impl<'a> ShellWord<'a> {
-    /// The word that starts at `start`, and where it ends.
-    pub fn at(source: &'a [u8], start: usize) -> (Self, usize) {
-        let mut word = Self::default();
-        for (piece, span) in Pieces::new(source, start) {
+    /// Reads the word that starts at `start`. The word is empty if a space or an operator is there.
+    pub fn at(script: &'a [u8], start: usize) -> Self {
+        let mut word = Self { span: start..start, ..Self::default() };
+        for (piece, span) in Pieces::new(script, start) {
             if matches!(piece, Piece::Break(_)) {
-                return (word, span.start);
+                break;
             }
-            word.push(source, piece, span);
+            word.push(script, piece, span);
         }
-        (word, source.len())
+        word
     }
 
-    /// The part of the source that a non-empty span of `text` came from.
-    pub fn source_of(&self, span: Span) -> Span {
-        let locate = |at: usize| {
-            let passed = self.later_origins.partition_point(|&(offset, _)| offset <= at);
-            let (offset, origin) =
-                *self.later_origins[..passed].last().unwrap_or(&(0, self.origin));
-            origin + at - offset
-        };
-        locate(span.start)..locate(span.end - 1) + 1
-    }
-
-    /// The name of the program that this word would run.
+    /// Returns the name of the program that this word would run, without its folder or `.exe`.
     pub fn program(&self) -> &[u8] {
-        let find = || {
-            let slash = self.text.iter().rposition(|&byte| byte == b'/' || byte == b'\\');
-            let stem = self.text.strip_suffix(b".exe").or(self.text.strip_suffix(b".EXE"));
-            slash.map_or(0, |slash| slash + 1)..stem.unwrap_or(&self.text).len()
-        };
-        &self.text[self.program.get_or_init(find).clone()]
+        let name = file_name(&self.text);
+        name.strip_suffix(b".exe").or(name.strip_suffix(b".EXE")).unwrap_or(name)
     }
 
-    /// Whether this reads as an option. A token that happens to start with a dash does not.
-    pub fn is_option(&self) -> bool {
-        let name = NAME.prefix(&self.text);
-        let is_wordy = || flips(name) <= 2 && name.len() < 32;
-        name.starts_with(b"-") && matches!(byte_at(&self.text, name.len()), 0 | b'=') && is_wordy()
-    }
-
+    /// Adds the piece at `span` of `script` to the end of this word.
     #[inline(always)]
-    pub(super) fn push(&mut self, source: &'a [u8], piece: Piece, span: Span) {
-        self.is_quoted |= piece != Piece::Bare;
-        match piece {
-            Piece::Mark => {}
-            Piece::Substitution => {
-                let script = inside(source, &span);
-                let spells_out = script.end == span.end
-                    || is_listed(b"echo printf", LETTER.prefix(source[script].trim_ascii_start()));
-                let (first, last) = if spells_out { SPELLED_OUT } else { SUBSTITUTED }.split_at(1);
-                self.append(first, span.start);
-                self.append(last, span.end - 1);
-            }
-            _ => {
-                let is_literal = matches!(piece, Piece::Quoted(b'\'') | Piece::Escaped);
-                self.has_literal_dollar |= is_literal && source[span.start] == b'$';
-                let follows_on = self.origin + self.text.len() == span.start;
-                if follows_on && matches!(self.text, Cow::Borrowed(_)) {
-                    self.text = Cow::Borrowed(&source[self.origin..span.end]);
-                } else {
-                    self.append(&source[span.clone()], span.start);
-                }
-            }
+    pub(super) fn push(&mut self, script: &'a [u8], piece: Piece, span: Span) {
+        if self.span.is_empty() {
+            self.span.start = span.start;
         }
-    }
-
-    fn append(&mut self, bytes: &'a [u8], origin: usize) {
+        self.span.end = span.end;
+        self.is_quoted |= piece != Piece::Bare;
+        let bytes = match piece {
+            Piece::Mark => return,
+            Piece::Substitution => b"$?",
+            _ => &script[span],
+        };
+        self.has_literal_dollar |=
+            matches!(piece, Piece::Quoted(b'\'') | Piece::Escaped) && bytes[0] == b'$';
         if self.text.is_empty() {
-            (self.text, self.origin) = (Cow::Borrowed(bytes), origin);
+            self.text = Cow::Borrowed(bytes);
         } else {
-            self.later_origins.push((self.text.len(), origin));
             self.text.to_mut().extend_from_slice(bytes);
         }
     }
 }
 
-/// The command line that splits into `argv`.
+/// Returns the last part of a path.
+pub fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit(|&byte| byte == b'/' || byte == b'\\').next().unwrap_or(path)
+}
+
+/// Returns a command line that splits into `argv`.
 pub fn join(argv: &[Vec<u8>]) -> Vec<u8> {
     let mut line = Vec::with_capacity(argv.iter().map(|word| word.len() + 3).sum());
     for word in argv {
-        if !word.is_empty() && SPECIAL.seek(word, 0) == word.len() {
-            line.extend_from_slice(word);
-        } else if word.contains(&b'\'') && !word.iter().any(|byte| b"\"`$\\".contains(byte)) {
-            line.extend_from_slice(&[b"\"", word.as_slice(), b"\""].concat());
+        if word.is_empty() || SPECIAL.is_in(word) {
+            quote(word, &mut line);
         } else {
-            line.push(b'\'');
-            for part in word.split_inclusive(|&byte| byte == b'\'') {
-                line.extend_from_slice(part);
-                line.extend_from_slice(if part.ends_with(b"'") { br"\''" } else { b"" });
-            }
-            line.push(b'\'');
+            line.extend_from_slice(word);
         }
         line.push(b' ');
     }
@@ -126,7 +80,23 @@ pub fn join(argv: &[Vec<u8>]) -> Vec<u8> {
     line
 }
 
-/// For the head of a longer text, whose last word may be a stump.
+/// Appends `word` to `line` in quotes.
+pub fn quote(word: &[u8], line: &mut Vec<u8>) {
+    if word.contains(&b'\'') && !word.iter().any(|byte| b"\"`$\\".contains(byte)) {
+        line.extend_from_slice(&[b"\"", word, b"\""].concat());
+        return;
+    }
+    line.push(b'\'');
+    for part in word.split_inclusive(|&byte| byte == b'\'') {
+        line.extend_from_slice(part);
+        if part.ends_with(b"'") {
+            line.extend_from_slice(br"\''");
+        }
+    }
+    line.push(b'\'');
+}
+
+/// Drops the last word of a text that was cut short, since that word may be incomplete.
 pub fn without_last_word(text: &[u8]) -> &[u8] {
     &text[..text.iter().rposition(u8::is_ascii_whitespace).unwrap_or(0)]
 }

@@ -92,7 +92,7 @@ fn a_secret_is_hidden_wherever_the_cuts_fall() {
     for padding in (960..1000).chain(4060..4100).step_by(3) {
         // The heredoc's body is dropped, which pulls the end of the capture into view.
         for start in [
-            format!("echo {}", ".".repeat(padding)),
+            format!("ls {}", ".".repeat(padding)),
             format!("cat <<E\n{}\nE\ntrue", ".".repeat(padding)),
         ] {
             let command = format!("{start}; mysql -p{secret} shop");
@@ -129,6 +129,19 @@ fn a_preview_fails_closed_and_does_not_say_who_the_user_is() {
 }
 
 #[test]
+fn a_project_on_a_wsl_share_does_not_say_who_the_user_is() {
+    for folder in [
+        r"\\wsl.localhost\Ubuntu\home\annika\kiln",
+        r"\\wsl$\Ubuntu\mnt\c\Users\annika\kiln",
+        r"\\?\UNC\wsl.localhost\Ubuntu\home\annika\kiln",
+    ] {
+        let header = json!({"type": "session_meta", "payload": {"id": "t", "cwd": folder}});
+        let started = json!({"type": "event_msg", "payload": {"type": "task_started"}});
+        assert_eq!(lines(&[], jsonl(&[header, started]))[0]["project"], "~/kiln", "{folder}");
+    }
+}
+
+#[test]
 fn what_a_preview_hides_is_no_origin_and_no_path() {
     for command in [
         "sudo --password purple ls",
@@ -159,11 +172,11 @@ fn ids_and_names_are_bounded_redacted_and_free_of_controls() {
 #[test]
 fn a_preview_is_one_line_of_at_most_so_many_characters() {
     let trace =
-        turn(&[command_item("a", "echo 林檎\n\u{1b}[31m  red", "")], Value::Null).to_string();
+        turn(&[command_item("a", "find 林檎\t\u{1b}[31m  red", "")], Value::Null).to_string();
     let preview =
         |width| lines(&["--preview", width], &trace)[0]["top_items"][0].get("preview").cloned();
-    assert_eq!(preview("120"), Some(json!("echo 林檎 [31m red")));
-    assert_eq!(preview("7"), Some(json!("echo 林…")));
+    assert_eq!(preview("120"), Some(json!("find 林檎 [31m red")));
+    assert_eq!(preview("7"), Some(json!("find 林…")));
     assert_eq!(preview("0"), None);
 }
 

@@ -1,4 +1,4 @@
-//! Masks from NEON, which every 64-bit Arm processor has.
+//! Makes the masks with NEON, which every 64-bit Arm processor has.
 #![allow(unsafe_code)]
 
 use std::arch::aarch64::*;

@@ -1,4 +1,5 @@
-//! The safe twin of the vector kernels, and the kernel of every other processor.
+//! Makes the masks in safe code, for processors that have no vector kernel. The tests compare the
+//! vector kernels with this one.
 
 use super::{Block, Kernel, Lane, Masks};
 

@@ -1,5 +1,6 @@
 //! A preview is one short line with no control character, and a known token never shows in it.
-//! What was redacted once is read back unchanged. `shell::effect` takes any bytes.
+//! What was redacted once is unchanged when it is read back or redacted again. `shell::effect`
+//! takes any bytes.
 #![no_main]
 
 #[allow(dead_code, unused_imports)]
@@ -31,6 +32,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         shell::effect(text, choice % 2 == 1);
         let preview = redact::preview(&subject, choice % 2 == 1, max_chars);
         assert!(preview.as_str().chars().count() <= max_chars);
+        let stored = match subject {
+            Unredacted::Prose(_) => Unredacted::Prose(preview.as_bytes().into()),
+            _ => Unredacted::Script(preview.as_bytes().into()),
+        };
+        assert_eq!(redact::preview(&stored, false, usize::MAX), preview);
         for shown in [preview, redact::name(text), redact::path(text)] {
             assert_eq!(redact::label(shown.as_str().as_bytes()), shown);
             assert!(!shown.as_str().contains(char::is_control));

@@ -1,18 +1,18 @@
-//! Which lines of its input a program prints.
+//! Works out which lines of its input a program prints, from its arguments.
 
 use std::ops::RangeInclusive;
 
-use crate::shell::bytes::{ByteSet, is_listed};
-use crate::shell::word::ShellWord;
+use super::bytes::{DIGIT, is_listed};
+use super::word::ShellWord;
 
-static DIGIT: ByteSet = ByteSet::of(b"0123456789");
-
+/// This stands for the last line of a file.
 const END: u64 = u64::MAX;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lines {
-    /// The first and the last, counted from 1.
+    /// The first and the last line, counted from 1.
     Between(u64, u64),
+    /// A stretch whose place in the file is not known, such as the last ten lines.
     UnknownPart,
     /// Matches, counts or anything else that is not a stretch of the input.
     Other,
@@ -25,7 +25,7 @@ impl Lines {
         if (1..=last).contains(&first) { Self::Between(first, last) } else { Self::Other }
     }
 
-    /// What is left of these lines when they are piped to a program that prints `next`.
+    /// Returns what is left of these lines when they are piped to a program that prints `next`.
     pub fn then(self, next: Self) -> Self {
         match (self, next) {
             (Self::Other, _) | (_, Self::Other) => Self::Other,
@@ -37,7 +37,7 @@ impl Lines {
         }
     }
 
-    /// These lines, `other` of the same file, and any between them.
+    /// Returns the smallest stretch that covers both these lines and `other` of the same file.
     pub fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Other, _) | (_, Self::Other) => Self::Other,
@@ -68,7 +68,7 @@ pub fn of_tail(arguments: &[ShellWord]) -> Lines {
     first.map_or(Lines::UnknownPart, |first| Lines::between(first.max(1), END))
 }
 
-/// The 5 of `-n 5`, `-n5`, `-5` and `--lines=5`.
+/// Returns the 5 of `-n 5`, `-n5`, `-5` and `--lines=5`.
 fn count<'a>(arguments: &'a [ShellWord]) -> Option<&'a [u8]> {
     value_of(arguments, "-n --lines").or_else(|| {
         let prefixes = [&b"--lines="[..], b"-n", b"-"];
@@ -77,6 +77,7 @@ fn count<'a>(arguments: &'a [ShellWord]) -> Option<&'a [u8]> {
     })
 }
 
+/// Understands scripts that print ranges, such as `-n '1,5p;9p'`, or that stop early, such as `30q`.
 pub fn of_sed(arguments: &[ShellWord]) -> Lines {
     let is_silent = arguments.iter().any(|word| matches!(&*word.text, b"-n" | b"-ne" | b"--quiet"));
     let Some(at) = arguments.iter().position(|word| !word.text.starts_with(b"-")) else {
@@ -110,7 +111,7 @@ fn of_sed_address(address: &[u8]) -> Lines {
     }
 }
 
-/// For `Get-Content` and `Select-Object`.
+/// Reads the options that `Get-Content` and `Select-Object` share.
 pub fn of_cmdlet(arguments: &[ShellWord]) -> Lines {
     let skipped = value_of(arguments, "-Skip").map_or(Some(0), number);
     let taken = value_of(arguments, "-First -TotalCount -Head").map_or(Some(END), number);
@@ -128,8 +129,5 @@ fn value_of<'a>(arguments: &'a [ShellWord], options: &str) -> Option<&'a [u8]> {
 }
 
 fn number(digits: &[u8]) -> Option<u64> {
-    let value = digits.iter().try_fold(0u64, |value, &digit| {
-        value.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into())
-    });
-    value.filter(|_| !digits.is_empty())
+    str::from_utf8(digits).ok().filter(|_| DIGIT.spans(digits))?.parse().ok()
 }

@@ -1,6 +1,6 @@
-use super::{Effect, effect};
+use super::effect::Effect;
+use super::{effect, join, purpose};
 use crate::random::Random;
-use crate::shell::join;
 
 /// Commands and their programs.
 const PROGRAMS: &[(&str, &str)] = &[
@@ -26,6 +26,8 @@ const PROGRAMS: &[(&str, &str)] = &[
     // Bodies and comments
     ("python - <<'PY'\nimport os\nprint(1)\nPY\nls", "python + ls"),
     ("cat <<end\nend\nls", "cat + ls"),
+    ("cat <<1\nthe figures\n1\nls", "cat + ls"),
+    ("echo $((n<<2))\nls", "ls"),
     ("cat <<EOF | psql\nselect 1;\nEOF", "psql"),
     ("git commit -m \"$(cat <<'EOF'\nfix (it's) done\nEOF\n)\"", "git commit"),
     ("# look; then build\nls # first | second; third\nmake", "ls + make"),
@@ -187,6 +189,24 @@ fn any_input_gives_a_consistent_effect() {
         assert!(effect.programs.iter().all(|name| !name.is_empty() && name.iter().all(is_plain)));
         assert!(effect.path.is_some() || !effect.writes && effect.lines_read.is_none());
         assert!(effect.lines_read.is_none_or(|lines| *lines.start() > 0 && !lines.is_empty()));
+    }
+}
+
+#[test]
+fn says_what_a_well_known_program_is_for() {
+    for (programs, expected) in [
+        ("sed,cat,head,Get-Content", Some("reads files")),
+        ("rg,grep", Some("searches")),
+        ("ls,find", Some("lists files")),
+        ("pytest,go test,npm run test:unit,uv run python -m pytest,npx jest", Some("runs tests")),
+        ("make,cargo build", Some("builds")),
+        ("cargo clippy,npx tsc,gofmt", Some("checks code")),
+        ("git,git diff", Some("uses version control")),
+        ("test,curl,go,go run,docker ls,make deploy,web search,", None),
+    ] {
+        for program in programs.split(',') {
+            assert_eq!(purpose(program), expected, "{program}");
+        }
     }
 }
 

@@ -1,9 +1,10 @@
-//! Which of a program's arguments are files, and where they lie.
+//! Works out which of a program's arguments are files, and which folder they are in.
 
-use super::lines::{self, Lines};
-use super::options::may_take_value;
-use crate::shell::bytes::{ByteSet, Lexicon, is_listed, listed};
-use crate::shell::word::ShellWord;
+use super::bytes::{ByteSet, Lexicon, is_listed, listed};
+use super::invocation::may_take_value;
+use super::lines::Lines;
+use super::programs::{Operands, Program};
+use super::word::{ShellWord, file_name};
 
 /// A longer folder counts as unknown, since each `cd` and each file copies it.
 const MAX_FOLDER_LEN: usize = 1024;
@@ -12,73 +13,30 @@ const MAX_FOLDER_LEN: usize = 1024;
 static NOT_LITERAL: ByteSet = ByteSet::of(b"$%*?{}`,|<>\"\0\t\r\n");
 static FILES_WITHOUT_EXTENSION: Lexicon =
     Lexicon::of("Makefile Dockerfile Justfile Gemfile LICENSE README .env .gitignore");
-static ENTER_FOLDER: Lexicon = Lexicon::of("cd pushd Set-Location Push-Location");
-static LEAVE_FOLDER: Lexicon = Lexicon::of("popd Pop-Location");
 static PATH_OPTIONS: Lexicon = Lexicon::of("-Path -LiteralPath -FilePath");
-/// These give the script or pattern that is otherwise the first operand.
+/// These options supply the script or pattern that is otherwise the first operand.
 static SCRIPT_OPTIONS: Lexicon = Lexicon::of("--regexp --expression -Pattern --files");
-
-#[derive(Clone, Copy, PartialEq)]
-enum Operands {
-    Files,
-    /// A script, then files.
-    Script,
-    /// A pattern, then files and folders.
-    Pattern,
-    /// Files that it writes.
-    Written,
-    /// A file that it writes, then the content.
-    Content,
-    NoFiles,
-}
-
-type LinesPrinted = fn(&[ShellWord]) -> Lines;
-
-/// Programs, their options that take a value, their operands, and the lines that they print.
-#[rustfmt::skip]
-static PROGRAMS: [(Lexicon, &str, Operands, LinesPrinted); 14] = [
-    (Lexicon::of("sed gsed"), "-e -f", Operands::Script, lines::of_sed),
-    (Lexicon::of("rg grep egrep fgrep ag"),
-     "-e -f -g -t -T -A -B -C -m -M -j --glob --iglob --type --context --after-context \
-      --before-context --max-count --max-depth --max-columns --include --exclude --exclude-dir \
-      --sort --regexp", Operands::Pattern, |_| Lines::Other),
-    (Lexicon::of("cat less more"), "", Operands::Files, |_| Lines::ALL),
-    (Lexicon::of("nl"), "-b -w -s -v -n", Operands::Files, |_| Lines::ALL),
-    (Lexicon::of("head"), "-n -c --lines", Operands::Files, lines::of_head),
-    (Lexicon::of("tail"), "-n -c --lines", Operands::Files, lines::of_tail),
-    (Lexicon::of("Get-Content gc"), "-Encoding -TotalCount -Head -First -Tail -Last -ErrorAction",
-     Operands::Files, lines::of_cmdlet),
-    (Lexicon::of("Select-Object select"), "", Operands::NoFiles, lines::of_cmdlet),
-    (Lexicon::of("Select-String sls"), "-Pattern -Context -Encoding -ErrorAction",
-     Operands::Pattern, |_| Lines::Other),
-    (Lexicon::of("awk gawk jq yq"), "-F -f -v", Operands::Script, |_| Lines::Other),
-    (Lexicon::of("perl"), "-e -pe -ne", Operands::Script, |_| Lines::Other),
-    (Lexicon::of("wc strings xxd hexdump"), "-n -s", Operands::Files, |_| Lines::Other),
-    (Lexicon::of("tee"), "", Operands::Written, |_| Lines::Other),
-    (Lexicon::of("Set-Content Add-Content Out-File"), "-Value -Encoding -InputObject",
-     Operands::Content, |_| Lines::Other),
-];
 
 /// What one program does with the files among its arguments.
 pub struct Access<'a> {
-    /// `None` for a word that is as likely an option's value.
+    /// An entry is `None` for a word that could as well be an option's value.
     pub files: Vec<Option<&'a ShellWord<'a>>>,
-    /// They may be folders, or the values of options that are not known here.
+    /// Whether the files may really be folders, or the values of unknown options.
     pub is_doubtful: bool,
     pub writes: bool,
     pub lines: Lines,
 }
 
-pub fn access<'a>(program: &ShellWord, arguments: &'a [ShellWord<'a>]) -> Access<'a> {
-    let program = program.program();
-    let Some(&(_, options, operands, lines)) = PROGRAMS.iter().find(|row| row.0.has(program))
-    else {
+pub fn access<'a>(program: &Program, arguments: &'a [ShellWord<'a>]) -> Access<'a> {
+    let &Program { value_options, operands, lines, .. } = program;
+    if operands == Operands::Unknown {
         return Access { files: vec![], is_doubtful: false, writes: false, lines: Lines::Other };
-    };
+    }
     let mut script_is_due = matches!(operands, Operands::Script | Operands::Pattern);
     let mut writes = matches!(operands, Operands::Written | Operands::Content);
     let mut is_doubtful = operands == Operands::Pattern;
-    let (mut files, mut named_file) = (Vec::new(), None);
+    let mut files = Vec::new();
+    let mut named_file = None;
     let mut words = arguments.iter().filter(|word| !word.text.is_empty()).peekable();
     while let Some(word) = words.next() {
         match &*word.text {
@@ -88,22 +46,26 @@ pub fn access<'a>(program: &ShellWord, arguments: &'a [ShellWord<'a>]) -> Access
                 writes |= operands == Operands::Script && is_in_place(option);
                 // Only PowerShell's long options are read in either case.
                 let has_value = match option {
-                    [_, _] => listed(options.as_bytes()).any(|listed| listed == option),
-                    _ => is_listed(options.as_bytes(), option),
+                    [_, _] => listed(value_options.as_bytes()).any(|listed| listed == option),
+                    _ => is_listed(value_options.as_bytes(), option),
                 };
                 script_is_due &= !(SCRIPT_OPTIONS.has(option)
                     || has_value && matches!(option, b"-e" | b"-f" | b"-pe" | b"-ne"));
                 is_doubtful |= !has_value && (option.starts_with(b"--") || !files.is_empty());
                 if has_value {
                     words.next();
-                } else if may_take_value(option) {
-                    files.extend(words.next_if(|next| !next.text.starts_with(b"-")).map(|_| None));
+                } else if may_take_value(option)
+                    && words.next_if(|next| !next.text.starts_with(b"-")).is_some()
+                {
+                    files.push(None);
                 }
             }
             _ => files.push(Some(word)),
         }
     }
-    files.drain(..files.len().min(usize::from(script_is_due)));
+    if script_is_due && !files.is_empty() {
+        files.remove(0);
+    }
     match operands {
         Operands::NoFiles => files.clear(),
         Operands::Content => files.truncate(usize::from(named_file.is_none())),
@@ -114,6 +76,7 @@ pub fn access<'a>(program: &ShellWord, arguments: &'a [ShellWord<'a>]) -> Access
     Access { files, is_doubtful, writes, lines: lines(arguments) }
 }
 
+/// Reports whether an option of `sed` or `perl` makes it rewrite its files.
 fn is_in_place(option: &[u8]) -> bool {
     matches!(option, [_, b'i', ..] | [_, b'E' | b'p' | b'0', .., b'i'])
         || option.starts_with(b"--in-place")
@@ -125,9 +88,9 @@ pub fn is_device(path: &[u8]) -> bool {
         || matches!(path, b"nul" | b"NUL")
 }
 
-/// Whether a path that might be a folder's is named like a file.
+/// Reports whether a path that might be a folder's is named like a file.
 pub fn is_file(path: &[u8]) -> bool {
-    let name = path.rsplit(|&byte| byte == b'/' || byte == b'\\').next().unwrap_or(path);
+    let name = file_name(path);
     match name.iter().rposition(|&byte| byte == b'.') {
         Some(dot @ 1..) => name.get(dot + 1).is_some_and(u8::is_ascii_alphabetic),
         _ => FILES_WITHOUT_EXTENSION.has(name),
@@ -144,6 +107,7 @@ pub enum Files {
 }
 
 impl Files {
+    /// Records a use of a file. `path` is `None` if the file is not known.
     pub fn add(&mut self, path: Option<Vec<u8>>) {
         match (&*self, path) {
             (Self::None, Some(path)) => *self = Self::One(path),
@@ -157,34 +121,43 @@ impl Files {
     }
 }
 
-/// The folders that `cd` led to, each with its count of subshells. None is one that cannot be told.
+/// The folders that `cd` has led to, with the current one last.
 #[derive(Default)]
-pub struct WorkingFolder(Vec<(usize, Option<Vec<u8>>)>);
+pub struct WorkingFolder(Vec<Visit>);
+
+struct Visit {
+    /// The folder, or `None` if the command does not spell it out.
+    folder: Option<Vec<u8>>,
+    /// How many subshells the `cd` stood in. Its effect ends with the innermost of them.
+    subshells: usize,
+}
 
 impl WorkingFolder {
-    pub fn follow(&mut self, program: &ShellWord, arguments: &[ShellWord], subshells: usize) {
-        if ENTER_FOLDER.has(&program.text) {
-            let target = arguments.last().filter(|word| !word.text.starts_with(b"-"));
-            let folder = target.and_then(|word| self.resolve(word));
-            self.0.push((subshells, folder.filter(|folder| folder.len() <= MAX_FOLDER_LEN)));
-        } else if LEAVE_FOLDER.has(&program.text) {
-            self.0.pop();
-        }
+    /// Follows a `cd` or a `pushd` with these arguments.
+    pub fn enter(&mut self, arguments: &[ShellWord], subshells: usize) {
+        let target = arguments.last().filter(|word| !word.text.starts_with(b"-"));
+        let folder = target.and_then(|word| self.resolve(word));
+        self.0.push(Visit { folder: folder.filter(|it| it.len() <= MAX_FOLDER_LEN), subshells });
+    }
+
+    pub fn leave(&mut self) {
+        self.0.pop();
     }
 
     pub fn leave_subshells(&mut self, still_open: usize) {
-        while self.0.pop_if(|(subshells, _)| *subshells > still_open).is_some() {}
+        while self.0.pop_if(|visit| visit.subshells > still_open).is_some() {}
     }
 
+    /// Returns the path that `word` names from the current folder, if both are spelled out.
     pub fn resolve(&self, word: &ShellWord) -> Option<Vec<u8>> {
         let path = &*word.text;
         let is_glob = !word.is_quoted && path.contains(&b'[');
-        if path.is_empty() || is_glob || NOT_LITERAL.seek(path, 0) < path.len() {
+        if path.is_empty() || is_glob || NOT_LITERAL.is_in(path) {
             return None;
         }
         let is_rooted = matches!(path, [b'/' | b'\\' | b'~', ..] | [_, b':', ..]);
         let folder = match self.0.last() {
-            Some((_, folder)) if !is_rooted => folder.as_deref()?,
+            Some(visit) if !is_rooted => visit.folder.as_deref()?,
             _ => return Some(path.to_vec()),
         };
         let separator: &[u8] = match folder {

@@ -1,0 +1,254 @@
+//! Writes a script again, word by word, with only what is known to be harmless.
+//!
+//! Each word gets a [`Rule`] from its place and its program. For example:
+//!
+//! ```text
+//! TOKEN=abc        cargo test auth::login | deploy --to prod ./out
+//! Strict           Text  Text Text          Text   Strict …
+//! TOKEN=[redacted] cargo test auth::login | deploy --to [redacted] ./out
+//! ```
+
+use super::harmless::{self, Context};
+use super::text::{self, Setting};
+use super::{MARKER, names, replace};
+use crate::shell::bytes::{ByteSet, Lexicon, Span, is_listed, search};
+use crate::shell::{self, Command, Kind, Pieces, Redirection, ShellWord};
+
+/// A substitution inside this many others is hidden unread.
+const MAX_DEPTH: usize = 8;
+
+static NEEDS_QUOTES: ByteSet = ByteSet::of(b" \t\r\n;&|()<>'\"`\\#");
+
+/// These subcommands of `git` take names, files and messages. Those that take a setting or a
+/// script, such as `config` and `filter-branch`, are left out.
+static EVERYDAY_GIT: Lexicon = Lexicon::of(
+    "add am apply blame branch cat-file check-ignore checkout cherry cherry-pick clean clone \
+     commit describe diff diff-tree fetch for-each-ref grep init log ls-files ls-remote ls-tree \
+     merge merge-base mv pull push rebase reflog remote reset restore rev-list rev-parse revert rm \
+     shortlog show show-ref stash status switch symbolic-ref tag worktree",
+);
+/// These subcommands of a toolchain take the names of tests, files and packages.
+static EVERYDAY_TASKS: Lexicon = Lexicon::of(
+    "test nextest bench build check clippy vet lint fmt format typecheck doc list mod get add \
+     install tree",
+);
+/// After these options, an everyday program is given another command to run.
+static RUNS_COMMAND: Lexicon = Lexicon::of("-exec -execdir -ok --exec --exec-batch");
+
+/// How much of a word may be shown.
+#[derive(Clone, Copy, PartialEq)]
+enum Rule {
+    /// The word is shown, except for what the checks in [`text`] find.
+    Text(Setting),
+    /// The word is shown only if it is of a harmless kind, such as an option's name or a path.
+    Strict,
+    /// The word may be the script of `sed` or `jq`. It is shown if it only selects, or by `Strict`.
+    Script,
+    /// The word is data for a program's input or output. It is shown only if it says nothing.
+    Content,
+}
+
+/// Returns the redacted `script`, and whether its end was left out.
+///
+/// It stops at the end of a command once it has `enough` bytes. `is_shortened` says that the script
+/// is a preview that was cut, in which an unclosed quote is expected.
+pub fn redact(script: &[u8], enough: usize, is_shortened: bool) -> (Vec<u8>, bool) {
+    let mut writer = Writer { out: Vec::with_capacity(script.len()), enough, is_shortened };
+    let is_whole = writer.script(script.trim_ascii(), 0);
+    (writer.out, !is_whole)
+}
+
+struct Writer {
+    out: Vec<u8>,
+    enough: usize,
+    is_shortened: bool,
+}
+
+impl Writer {
+    /// Writes the commands of `script`, and returns whether it wrote them all.
+    fn script(&mut self, script: &[u8], depth: usize) -> bool {
+        let mut pieces = Pieces::new(script, 0);
+        let mut done = 0;
+        // The words in `keys=(a b)` and in `login(a)` are not commands.
+        let mut in_list = false;
+        while let Some(command) = Command::read(&mut pieces) {
+            if depth == 0 && self.out.len() > self.enough {
+                return false;
+            }
+            let is_unclosed = pieces.is_in_quotes() && !self.is_shortened;
+            let mut previous = None;
+            for (word, mut rule) in rules(&command, in_list) {
+                self.operators(&script[done..word.span.start]);
+                done = word.span.end;
+                if is_unclosed && done == script.len() {
+                    rule = Rule::Strict;
+                }
+                match redacted(word, rule, previous, command.words.first()) {
+                    Some(text) => self.changed_word(&text),
+                    None => self.whole_word(script, &word.span, &command.substitutions, depth),
+                }
+                // In PowerShell's `$pin = 1234`, the word before the value is `$pin`.
+                if *word.text != *b"=" {
+                    previous = Some(word);
+                }
+            }
+            // The preview is one line, so a line break that ends a command becomes a semicolon.
+            let last = command.words.last();
+            if command.terminator == b'\n'
+                && last.is_some_and(|word| !is_listed(b"do then else {", &word.text))
+            {
+                self.out.push(b';');
+            }
+            let opens_list = command.terminator == b'(' && done + 1 == pieces.at && last.is_some();
+            in_list = opens_list || in_list && command.terminator != b')';
+            self.operators(&script[done..pieces.at]);
+            done = pieces.at;
+        }
+        true
+    }
+
+    /// Writes what stands between two words, without any comment or line continuation.
+    fn operators(&mut self, gap: &[u8]) {
+        for &byte in gap {
+            match byte {
+                b'#' => return self.out.push(b' '),
+                b'\\' | b'`' => {}
+                _ => self.out.push(byte),
+            }
+        }
+    }
+
+    /// Writes a word as it was spelled, except that the scripts in its substitutions are redacted.
+    fn whole_word(&mut self, script: &[u8], word: &Span, substitutions: &[Span], depth: usize) {
+        let mut done = word.start;
+        let first = substitutions.partition_point(|span| span.start < word.start);
+        for substitution in substitutions[first..].iter().take_while(|span| span.end <= word.end) {
+            let inner = shell::inside(script, substitution);
+            self.out.extend_from_slice(&script[done..inner.start]);
+            done = inner.end;
+            if depth < MAX_DEPTH {
+                self.script(script[inner].trim_ascii(), depth + 1);
+            } else {
+                self.out.extend_from_slice(MARKER);
+            }
+        }
+        self.out.extend_from_slice(&script[done..word.end]);
+    }
+
+    /// Writes a word that has a marker in it. Hidden words in a row share one marker.
+    fn changed_word(&mut self, text: &[u8]) {
+        // What a substitution reads as, `$?`, would mislead.
+        if text == MARKER || search(text, 0, b"$?").is_some() {
+            let before = self.out.trim_ascii_end();
+            let start = before.strip_suffix(MARKER);
+            if start.is_some_and(|start| matches!(start, [] | [.., b' '])) {
+                self.out.truncate(before.len());
+            } else {
+                self.out.extend_from_slice(MARKER);
+            }
+        } else if NEEDS_QUOTES.is_in(text) {
+            shell::quote(text, &mut self.out);
+        } else {
+            self.out.extend_from_slice(text);
+        }
+    }
+}
+
+/// Returns every word of `command` with its rule, in the order of the script.
+fn rules<'a>(command: &'a Command, in_list: bool) -> Vec<(&'a ShellWord<'a>, Rule)> {
+    let words = &command.words;
+    let mut rules: Vec<_> = words.iter().map(|word| (word, Rule::Strict)).collect();
+    if let [program, arguments @ ..] = shell::after_set_up(shell::after_keywords(words))
+        && let Some(name) = shell::program_name(program).filter(|_| !in_list)
+    {
+        let subcommands = shell::subcommands(name, arguments);
+        let last = subcommands.last().map(|&index| &*arguments[index].text);
+        let mut rule = rule_for_arguments(name, last, arguments);
+        let start = words.len() - arguments.len();
+        rules[start - 1].1 = Rule::Text(Setting::Name);
+        let mut files_follow = false;
+        for (index, word) in arguments.iter().enumerate() {
+            files_follow &= !word.text.starts_with(b"-");
+            rules[start + index].1 = if subcommands.contains(&index) {
+                Rule::Text(Setting::Name)
+            } else if files_follow {
+                Rule::Text(Setting::Argument)
+            } else {
+                rule
+            };
+            // Once `sed` has a script such as `1,5p`, its other operands are files.
+            files_follow |=
+                rule == Rule::Script && matches!(*word.text, [b'0'..=b'9' | b'/', .., b'p']);
+            if RUNS_COMMAND.has(&word.text) && rule != Rule::Content {
+                rule = Rule::Strict;
+            }
+        }
+    }
+    for (redirection, word) in &command.redirections {
+        let is_content = *redirection == Redirection::HereString;
+        rules.push((word, if is_content { Rule::Content } else { Rule::Text(Setting::Argument) }));
+    }
+    rules.sort_by_key(|(word, _)| word.span.start);
+    rules
+}
+
+/// Decides whether a program, with its last subcommand, is an everyday one.
+fn rule_for_arguments(program: &[u8], subcommand: Option<&[u8]>, arguments: &[ShellWord]) -> Rule {
+    // The task of `npm run test:unit` is `test`.
+    let task = subcommand.and_then(|it| it.split(|&byte| byte == b':').next()).unwrap_or_default();
+    let searches_history = |word: &ShellWord| {
+        matches!(*word.text, [b'-', b'S' | b'G', ..]) || word.text.starts_with(b"--grep")
+    };
+    let setting = match shell::kind_of(program) {
+        Kind::Echoes => return Rule::Content,
+        Kind::Filters => return Rule::Script,
+        Kind::Searches => Setting::Search,
+        Kind::Git if task == b"grep" || arguments.iter().any(searches_history) => Setting::Search,
+        Kind::Git if EVERYDAY_GIT.has(task) => Setting::Git,
+        Kind::Reads | Kind::Lists | Kind::Creates | Kind::Moves | Kind::EntersFolder => {
+            Setting::Argument
+        }
+        Kind::Tests | Kind::Checks | Kind::Builds => Setting::Argument,
+        Kind::Toolchain | Kind::Runner if EVERYDAY_TASKS.has(task) => Setting::Argument,
+        // These are commands such as `npx jest` and `python -m pytest`.
+        _ if matches!(shell::kind_of(task), Kind::Tests | Kind::Checks) => Setting::Argument,
+        _ => return Rule::Strict,
+    };
+    Rule::Text(setting)
+}
+
+/// Returns the text to show in place of `word`, or `None` if the word can stay as it is.
+fn redacted(
+    word: &ShellWord,
+    rule: Rule,
+    previous: Option<&ShellWord>,
+    first: Option<&ShellWord>,
+) -> Option<Vec<u8>> {
+    let text = &*word.text;
+    let expands = !word.has_literal_dollar;
+    let previous = previous.map_or(&[][..], |word| &word.text);
+    let mut hidden = Vec::new();
+    match rule {
+        _ if names::is_value_of_option(previous, text) && !harmless::is_pointer(text, expands) => {
+            hidden.push(0..text.len());
+        }
+        Rule::Text(setting) => text::find(text, setting, expands, &mut hidden),
+        Rule::Script if harmless::is_selector(text) => {
+            text::find(text, Setting::Search, expands, &mut hidden);
+        }
+        Rule::Content if harmless::says_nothing(text, expands) => {}
+        Rule::Content => hidden.push(0..text.len()),
+        Rule::Strict | Rule::Script => {
+            let first = first.map_or(&[][..], |word| &word.text);
+            harmless::find_unknown(text, Context { previous, first, expands }, &mut hidden);
+        }
+    }
+    // Whatever follows a secret in the same word may be more of it.
+    if let (Rule::Text(_), Some(first)) = (rule, hidden.iter().map(|span| span.start).min())
+        && search(text, 0, b"://").is_none()
+    {
+        hidden.push(first..text.len());
+    }
+    let shown = replace(text.into(), hidden, MARKER);
+    (*shown != *text || text == MARKER).then(|| shown.into_owned())
+}

@@ -1,0 +1,211 @@
+//! The kinds of word that are known to be harmless, whichever program is given them.
+
+use super::{names, shapes, text};
+use crate::shell::bytes::{ByteSet, IDENTIFIER, LETTER, Lexicon, NAME, Span};
+use crate::shell::bytes::{flips, is_listed, listed, tail};
+use crate::shell::{self, Kind};
+
+/// These words are subcommands, or name the things that subcommands work on.
+static COMMON_WORDS: Lexicon<512> = Lexicon::of(
+    "do done if then else elif fi for foreach in while until case esac try catch finally function \
+     return add alias all api app apply attach auth backup branch build cache call cancel check \
+     checkout checks clean clear clone close cluster comment commit compile compose compute config \
+     configure connect container context convert copy coverage create database debug delete \
+     deploy deployment describe destroy dev diff disable doctor down download dump edit enable \
+     eval events exec export fetch fix format generate get help history image images import info \
+     init inspect install issue job json key lint list load lock log login logout logs main merge \
+     migrate migration namespace network new node nodes open package patch ping plan pod pods post \
+     pr preview project prune ps publish pull push put query release reload remote remove rename \
+     render repo report request reset restart restore resume review rollback rollout run scan \
+     script search secret secrets send serve server service services setup show sign start stats \
+     status stop submit switch sync tag task tests tidy token uninstall unlock up update upgrade \
+     upload use user validate venv verify version view volume watch workflow workspace write yaml \
+     curl python python3 ssh psql mysql",
+);
+/// A word that ends in one of these extensions is taken for a file.
+static EXTENSIONS: Lexicon<256> = Lexicon::of(
+    "c cc cpp h hpp cs csproj sln go mod sum java jar kt kts gradle swift rs py ipynb rb php pl \
+     lua js jsx mjs cjs ts tsx vue svelte dart ex exs zig sol sh bash ps1 bat exe dll so wasm \
+     html css scss md mdx rst txt tex pdf docx xlsx csv tsv json jsonl yaml yml toml xml ini cfg \
+     conf env lock log out sql db sqlite proto tf nix patch diff png jpg jpeg gif svg webp mp3 \
+     mp4 mov wav zip tar gz tgz xz zst whl bin pem crt pub",
+);
+/// A word that starts with one of these folders is taken for a path.
+static FOLDERS: Lexicon = Lexicon::of(
+    "src lib bin app apps cmd pkg internal crates packages test tests spec docs scripts tools \
+     examples config build dist out target public assets data tmp vendor node_modules venv",
+);
+static CONSTANTS: Lexicon = Lexicon::of("true false null none nil undefined yes no on off $null");
+/// These are the formats and options of `printf` and `echo`.
+static FORMATS: Lexicon = Lexicon::of(r"%s %s\n \n -n -e -ne");
+
+static SEPARATOR: ByteSet = ByteSet::of(b"/\\");
+static IN_PATH: ByteSet = ByteSet::alphanumeric_and(b"_-./\\*");
+static IN_NUMBER: ByteSet = ByteSet::of(b"0123456789.:smhkMG");
+static IN_RULER: ByteSet = ByteSet::of(b"-=_*. \n");
+static IN_SED_ADDRESS: ByteSet = ByteSet::of(b"0123456789,$;+pdq=! ");
+
+/// What stands around a word.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub previous: &'a [u8],
+    /// The first word of the command.
+    pub first: &'a [u8],
+    /// Whether a `$` in the word starts a variable.
+    pub expands: bool,
+}
+
+/// Adds the part of `word` that is not known to be harmless to `hidden`.
+pub fn find_unknown(word: &[u8], context: Context, hidden: &mut Vec<Span>) {
+    let expands = context.expands;
+    if says_nothing(word, expands) {
+        return;
+    }
+    let is_option = word.starts_with(b"-");
+    let name = if is_option { option_name(word, context) } else { assigned_name(word) };
+    let (name, start) = match word[name.len()..] {
+        [] => return,
+        [b'=', ..] if !name.is_empty() => (name, name.len() + 1),
+        // A short option may be joined to its value, as in `-psecret` and `-I/usr/include`.
+        _ if is_option => (name, if LETTER.has(word[1]) { 2 } else { 0 }),
+        _ => (context.previous, 0),
+    };
+    let value = &word[start..];
+    // A program's first argument is often a subcommand. Few passwords are so short and plain.
+    let is_subcommand = context.previous == context.first
+        && word.len() < 6
+        && word.iter().all(u8::is_ascii_lowercase);
+    let is_known = || COMMON_WORDS.has(value) || shell::kind_of(value) != Kind::Unknown;
+    let is_harmless = if start > 0 && names::is_secret(name) {
+        is_pointer(value, expands)
+    } else if is_small_number(value) {
+        !names::is_secret(name) && (start != 2 || value.len() < 4)
+    } else {
+        is_plain_value(value, expands) || is_subcommand || (start == 0 || is_option) && is_known()
+    };
+    if !is_harmless {
+        text::hide_all_but_host(word, start, hidden);
+    }
+}
+
+/// Returns the name of the option that `word` starts with. It is empty if `word` might be a short
+/// option with a value joined to it, or a secret that starts with a dash.
+fn option_name<'a>(word: &'a [u8], context: Context) -> &'a [u8] {
+    let name = NAME.prefix(word);
+    let is_name = match name {
+        [b'-', b'-', ..] => flips(name) <= 2 && !shapes::is_like_password(name, false),
+        _ if shell::is_cmdlet(context.first) => LETTER.spans(&name[1..]),
+        _ => name.len() < 5 || is_small_number(&name[1..]) || COMMON_WORDS.has(&name[1..]),
+    };
+    if is_name || name == b"-xzvf" { name } else { b"" }
+}
+
+/// Returns the name that `word` assigns to, which is empty if it is not an assignment.
+fn assigned_name(word: &[u8]) -> &[u8] {
+    let sigil = listed(b"$env: $").find(|sigil| word.starts_with(sigil)).map_or(0, <[u8]>::len);
+    let name = &word[..NAME.skip(word, sigil)];
+    let is_capitals = !name[sigil..].iter().any(u8::is_ascii_lowercase);
+    // Base64 ends in equals signs too, but it assigns nothing.
+    let is_assignment = match word[name.len()..] {
+        [b'='] => is_capitals,
+        [b'=', next, ..] => next != b'=' && (is_capitals || !name.iter().any(u8::is_ascii_digit)),
+        _ => false,
+    };
+    if is_assignment && flips(name) <= 2 { name } else { b"" }
+}
+
+/// Reports whether `word` holds no text of its own: it is punctuation, a format or a variable.
+pub fn says_nothing(word: &[u8], expands: bool) -> bool {
+    word.len() <= 3 && word.iter().all(u8::is_ascii_punctuation)
+        || IN_RULER.spans(word)
+        || FORMATS.has(word)
+        || expands && after_variable(word).is_some_and(<[u8]>::is_empty)
+}
+
+/// Reports whether `value` is a path, a small number, a boolean or a variable.
+pub fn is_plain_value(value: &[u8], expands: bool) -> bool {
+    is_small_number(value)
+        || is_pointer(value, expands)
+        || is_path(value) && !shapes::has_generated_part(value)
+}
+
+/// Reports whether `value` can be shown even after a secret's name. Such a value is empty, is a
+/// boolean, or only says where the secret is kept: in a variable, or in a file with a full path.
+pub fn is_pointer(value: &[u8], expands: bool) -> bool {
+    let is_plain_path = |path: &[u8]| IN_PATH.spans(path) && !shapes::has_generated_part(path);
+    match after_variable(value).filter(|_| expands) {
+        Some(rest) => matches!(rest, [] | [b'/' | b'\\', ..]) && is_plain_path(rest),
+        None => {
+            value.is_empty() || CONSTANTS.has(value) || after_root(value).is_some_and(is_plain_path)
+        }
+    }
+}
+
+/// Returns what follows the variable that `word` starts with.
+fn after_variable(word: &[u8]) -> Option<&[u8]> {
+    let (name, rest) = match word {
+        [b'$', b'?' | b'@' | b'$' | b'!', rest @ ..] => return Some(rest),
+        [b'$', b'{', rest @ ..] => {
+            let name = IDENTIFIER.prefix(rest);
+            (name, rest[name.len()..].strip_prefix(b"}")?)
+        }
+        [b'$', rest @ ..] => {
+            let rest = rest.strip_prefix(b"env:").unwrap_or(rest);
+            rest.split_at(IDENTIFIER.skip(rest, 0))
+        }
+        _ => return None,
+    };
+    // `$ecr3tW0rd` is more likely a password that its author forgot to quote.
+    (!name.is_empty() && !shapes::is_like_password(name, false)).then_some(rest)
+}
+
+/// Returns what follows the root of a full path, or of one that starts with `./` or `~/`.
+fn after_root(path: &[u8]) -> Option<&[u8]> {
+    match path {
+        [b'.' | b'~', b'/' | b'\\', ..] | [b'.', b'.', b'/' | b'\\', ..] => Some(&path[1..]),
+        [drive, b':', b'/' | b'\\', ..] if LETTER.has(*drive) => Some(&path[2..]),
+        // One long name after a slash could as well be base64.
+        [b'/', rest @ ..] if rest.len() < 10 || SEPARATOR.is_in(rest) || rest.contains(&b'.') => {
+            Some(rest)
+        }
+        _ => None,
+    }
+}
+
+/// Reports whether `word` is written as a path. A slash alone is not enough, because logins such as
+/// `scott/tiger`, base64 and addresses such as `example.com/key` have slashes too.
+pub fn is_path(word: &[u8]) -> bool {
+    if let Some(rest) = after_root(word) {
+        return IN_PATH.spans(rest);
+    }
+    let first = &word[..SEPARATOR.seek(word, 0)];
+    let has_extension = |name: &[u8]| {
+        name.iter()
+            .rposition(|&byte| byte == b'.')
+            .is_some_and(|at| EXTENSIONS.has(&name[at + 1..]))
+    };
+    let is_host = first.len() < word.len() && tail(first, 1).contains(&b'.');
+    IN_PATH.spans(word)
+        && !is_host
+        && (word.starts_with(b".")
+            || first.len() + 1 == word.len()
+            || FOLDERS.has(first)
+            || has_extension(word)
+            || is_listed(b"Makefile Dockerfile", shell::file_name(word)))
+}
+
+/// Reports whether `word` is a number such as a port, a count or a time: `8080`, `0.5`, `30s`.
+pub fn is_small_number(word: &[u8]) -> bool {
+    word.len() <= 5 && word.first().is_some_and(u8::is_ascii_digit) && IN_NUMBER.spans(word)
+}
+
+/// Reports whether a script only selects from its input, as `jq`'s `.a.b` and `sed`'s `1,5p` and
+/// `/^fn/,/^}/p` do. Such a script holds no text that is written anywhere.
+pub fn is_selector(script: &[u8]) -> bool {
+    match script {
+        [b'.', ..] => !script.iter().any(|byte| b"\"=".contains(byte)),
+        // Every second part is a pattern between slashes.
+        [_, ..] => script.split(|&byte| byte == b'/').step_by(2).all(|it| IN_SED_ADDRESS.spans(it)),
+        [] => false,
+    }
+}

@@ -1,0 +1,209 @@
+//! The checks on text that is shown: an everyday program's argument, a web search or a path.
+//!
+//! They find the value after a secret's name, the login and the path of a URL, and words that are
+//! made like passwords. Each check adds the spans that it finds to `hidden`.
+
+use super::harmless::{self, is_small_number};
+use super::names::{self, Secret};
+use super::shapes;
+use crate::shell::bytes::{BLANK, ByteSet, LETTER, Lexicon, NAME, Span};
+use crate::shell::bytes::{byte_at, byte_before, flips, is_listed, listed, search, tail};
+
+/// These words come between a header's name and its value, as in `Authorization: Bearer x`.
+static SCHEMES: Lexicon = Lexicon::of("bearer basic token digest oauth apikey api-key key bot");
+/// These words follow a secret's name in source code and in the tags of images.
+static NOT_VALUES: Lexicon =
+    Lexicon::of("str string option optional bool int self this main master latest");
+/// In `mailto:a@b` and `npm:a@latest`, the first word is not a user.
+static NOT_USERS: Lexicon = Lexicon::of("mailto npm jsr workspace file github author from to");
+
+static JOINT: ByteSet = ByteSet::of(b"=:> ,%");
+static CLOSER: ByteSet = ByteSet::of(b"\\`'\"]");
+static OPENER: ByteSet = ByteSet::of(b" \t\\`'\"");
+static IN_SCHEME: ByteSet = ByteSet::alphanumeric_and(b"+:");
+static IN_HOST: ByteSet = ByteSet::alphanumeric_and(b"_-.:");
+static HOST_END: ByteSet = ByteSet::of(b"/?# \t\r\n");
+static IN_PASSWORD: ByteSet = ByteSet::alphanumeric_and(b"!@#$%&*+_-");
+
+/// Where a text stands, which decides the checks that apply to it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setting {
+    /// The text is a path or the name of a program or a tool. It may well look like a password.
+    Name,
+    /// The text is an argument of an everyday program.
+    Argument,
+    /// The text is an argument of `git`, where hexadecimal digits are a commit.
+    Git,
+    /// The text is what `rg` or the like looks for.
+    Search,
+    /// The text is a web search.
+    Query,
+}
+
+pub fn find(text: &[u8], setting: Setting, expands: bool, hidden: &mut Vec<Span>) {
+    if JOINT.is_in(text) {
+        find_named_value(text, setting, expands, hidden);
+    }
+    let url = search(text, 0, b"://");
+    match url {
+        Some(at) if !matches!(setting, Setting::Name | Setting::Search) => {
+            hide_all_but_host(text, at - IN_SCHEME.suffix(&text[..at]).len(), hidden);
+        }
+        _ => hidden.extend(login(text, url)),
+    }
+    let is_file = || {
+        harmless::is_path(text)
+            || setting != Setting::Search && text.contains(&b'/') && !JOINT.is_in(text)
+    };
+    let may_be_password =
+        text.iter().any(|byte| matches!(byte, b'!'..=b'&' | b'0'..=b'9' | b'@'..=b'Z'));
+    if may_be_password && (url.is_some() || setting != Setting::Name && !is_file()) {
+        find_passwords(text, setting, hidden);
+    }
+}
+
+/// Hides `text` from `start` on. If a URL starts there, its scheme and its host stay in view.
+pub fn hide_all_but_host(text: &[u8], start: usize, hidden: &mut Vec<Span>) {
+    let scheme = IN_SCHEME.prefix(&text[start..]);
+    let after_scheme = start + scheme.len() + 2;
+    if !text[start + scheme.len()..].starts_with(b"//") || !scheme.ends_with(b":") {
+        return hidden.push(start..text.len());
+    }
+    let host_start = memchr::memrchr(b'@', &text[after_scheme..]).map(|at| after_scheme + at + 1);
+    // An `@` after a slash may be in the path, or may end a password that has a slash in it.
+    let host_start = host_start.filter(|&at| at <= HOST_END.seek(text, after_scheme));
+    let host_start = host_start.unwrap_or(after_scheme);
+    let host = IN_HOST.prefix(&text[host_start..]);
+    let mut parts = host.split(|&byte| byte == b':');
+    let is_host = parts.next().is_some_and(|name| !shapes::has_generated_part(name))
+        && parts.all(is_small_number);
+    if !is_host {
+        return hidden.push(after_scheme..text.len());
+    }
+    hidden.push(after_scheme..host_start.saturating_sub(1));
+    let host_end = host_start + host.len();
+    hidden.push(host_end + usize::from(byte_at(text, host_end) == b'/')..text.len());
+}
+
+/// Returns the secret in `user:password@host` or in `scheme://token@host`. `url` is where `://` is.
+fn login(text: &[u8], url: Option<usize>) -> Option<Span> {
+    let at = memchr::memrchr(b'@', text)?;
+    let start = match url {
+        Some(url) => url + 3,
+        None => text[..at].iter().rposition(|&byte| byte == b' ').map_or(0, |space| space + 1),
+    };
+    let login = text.get(start..at)?;
+    let Some(colon) = login.iter().position(|&byte| byte == b':') else {
+        let is_name = login.len() < 12 && flips(login) < 3 || login.contains(&b'/');
+        return (url.is_some() && !is_name).then_some(start..at);
+    };
+    let (user, password) = login.split_at(colon);
+    // Without a scheme, `a:b/c@d` is a path and `a:b@sha256:c` is an image.
+    let is_login = url.is_some()
+        || !password.contains(&b'/') && !NOT_USERS.has(user) && !text[at..].starts_with(b"@sha");
+    let user_is_token = password.len() == 1 || url.is_some() && shapes::has_generated_part(user);
+    is_login.then_some(if user_is_token { start..at } else { start + colon + 1..at })
+}
+
+/// Finds the first value that follows a secret's name, or that is assigned in an argument. Nothing
+/// says where such a value ends, so all the rest of the text is hidden.
+fn find_named_value(text: &[u8], setting: Setting, expands: bool, hidden: &mut Vec<Span>) {
+    let mut end = 0;
+    while end < text.len() {
+        let start = NAME.seek(text, end);
+        end = NAME.skip(text, start);
+        let name = &text[start..end];
+        let Some((joint, joint_end)) = joint_after(text, start..end) else { continue };
+        let first = OPENER.skip(text, joint_end);
+        let scheme = NAME.prefix(&text[first..]);
+        let has_scheme =
+            SCHEMES.has(scheme) && matches!(byte_at(text, first + scheme.len()), 0 | b' ');
+        let value_start = if has_scheme { BLANK.skip(text, first + scheme.len()) } else { first };
+        let value = &text[value_start..];
+        let word = NAME.prefix(value);
+
+        // These are uses such as `auth: fix expiry`, `test:auth:unit` and `token:8080`.
+        let is_label = || {
+            let is_plain = word.len() <= 10 && word.iter().all(u8::is_ascii_lowercase);
+            let is_sentence = first > joint_end && value[word.len()..].starts_with(b" ");
+            let is_topic = is_sentence || name == b"auth" && word.len() <= 8;
+            !has_scheme && is_plain && is_topic || is_small_number(word)
+        };
+        let is_pattern = setting == Setting::Search && b"|.[(*^)".contains(&byte_at(value, 0));
+        let is_secret = match (names::classify(name, joint == Joint::Colon), joint) {
+            _ if is_pattern || NOT_VALUES.has(word) => false,
+            (Some(Secret::Password), _) => true,
+            (_, Joint::Sentence) => false,
+            (Some(Secret::Token), _) => joint != Joint::Colon || !is_label(),
+            (Some(Secret::Doubtful), _) if word.len() >= 12 && flips(word) >= 4 => {
+                !word.contains(&b'.')
+            }
+            _ => {
+                let is_option = matches!(name, [b'-', b'-' | b'a'..=b'z', ..]);
+                matches!(setting, Setting::Argument | Setting::Git)
+                    && matches!(text[end..], [b'=', next, ..] if next != b'=')
+                    && !is_option
+                    && !harmless::is_plain_value(value, expands)
+            }
+        };
+        if is_secret && !harmless::is_pointer(value, expands) {
+            return hidden.push(value_start..text.len());
+        }
+    }
+}
+
+/// What joins a name to its value.
+#[derive(Clone, Copy, PartialEq)]
+enum Joint {
+    /// The text is like `a=x`, `"a": x`, `'a', 'x'`, `--a x` or `<a>x`.
+    Firm,
+    /// The text is like `a: x`, which is also how topics, tasks and ports are written.
+    Colon,
+    /// The text is like `a is x` or `a 'x'`.
+    Sentence,
+}
+
+/// Returns the joint that follows `name`, and where it ends.
+fn joint_after(text: &[u8], name: Span) -> Option<(Joint, usize)> {
+    let closed = CLOSER.skip(text, name.end);
+    let is_quoted = closed > name.end;
+    let at = BLANK.skip(text, closed);
+    let (joint, len) = match text[at..] {
+        [b':', b':', ..] | [b':', b'/', b'/', ..] => return None,
+        [b':' | b'?' | b'+', b'=', ..] | [b'=', b'>' | b'=', ..] => (Joint::Firm, 2),
+        [b'%', b'3', b'D' | b'd', ..] => (Joint::Firm, 3),
+        [b'=', ..] => (Joint::Firm, 1),
+        [b':' | b',', ..] if is_quoted => (Joint::Firm, 1),
+        [b':', ..] => (Joint::Colon, 1),
+        [b'>', ..] if byte_before(text, name.start) == b'<' => (Joint::Firm, 1),
+        _ if at == closed => return None,
+        _ if text[name.start..].starts_with(b"--") => (Joint::Firm, 0),
+        [b'\'' | b'"', ..] => (Joint::Sentence, 0),
+        _ => {
+            let word = LETTER.prefix(&text[at..]);
+            (listed(b"is was to").any(|it| it == word).then_some(Joint::Sentence)?, word.len())
+        }
+    };
+    Some((joint, at + len))
+}
+
+/// Finds the words that are made like passwords or keys.
+fn find_passwords(text: &[u8], setting: Setting, hidden: &mut Vec<Span>) {
+    let mut end = 0;
+    while end < text.len() {
+        let start = IN_PASSWORD.seek(text, end);
+        end = IN_PASSWORD.skip(text, start);
+        let word = &text[start..end];
+        let is_commit = setting == Setting::Git && word.iter().all(u8::is_ascii_hexdigit);
+        let is_option =
+            word.starts_with(b"--") || is_listed(b"-A -B -C", &word[..word.len().min(2)]);
+        // An e-mail address is hidden later, as a whole.
+        let is_name = byte_at(text, end) == b'.'
+            && (word.contains(&b'@') || harmless::is_path(NAME.prefix(&text[start..])));
+        if shapes::is_like_password(word, setting == Setting::Search)
+            && !(is_commit || is_option || is_name)
+        {
+            hidden.push(start..end);
+        }
+    }
+}
