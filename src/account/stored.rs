@@ -1,8 +1,9 @@
 //! One of ctxtrace's own call lines, as the options of this run would have it.
 
 use super::Settings;
-use crate::model::{Call, ItemType, Snapshot};
-use crate::redact::{self, Printable, Unredacted};
+use super::items::redact_again;
+use crate::model::{Call, Snapshot};
+use crate::redact::Printable;
 
 pub fn adapt(call: &mut Call, has_cost_key: bool, settings: &Settings) {
     (call.is_stored, call.has_stored_cost) = (true, call.cost.is_some());
@@ -30,14 +31,7 @@ pub fn adapt(call: &mut Call, has_cost_key: bool, settings: &Settings) {
         item.preview = match item.preview.take() {
             _ if settings.preview_chars == 0 => None,
             Some(preview) if settings.redacts_stored => {
-                let text = preview.as_bytes().into();
-                let text = match item.kind {
-                    ItemType::WebSearch | ItemType::McpToolCall | ItemType::InjectedContext => {
-                        Unredacted::Prose(text)
-                    }
-                    _ => Unredacted::Script(text),
-                };
-                Some(redact::preview(&text, false, chars))
+                Some(redact_again(&item.kind, &preview, chars))
             }
             preview => Printable::join(preview.as_slice(), "", chars),
         };

@@ -3,9 +3,9 @@
 //! Each word gets a [`Rule`] from its place and its program. For example:
 //!
 //! ```text
-//! TOKEN=abc        cargo test auth::login | deploy --to prod ./out
-//! Strict           Text  Text Text          Text   Strict …
-//! TOKEN=[redacted] cargo test auth::login | deploy --to [redacted] ./out
+//! command  TOKEN=abc        cargo test auth::login | deploy --to   prod       ./out
+//! rule     Strict           Text  Text Text          Text   Strict Strict     Strict
+//! preview  TOKEN=[redacted] cargo test auth::login | deploy --to   [redacted] ./out
 //! ```
 
 use super::harmless::{self, Context};
@@ -30,7 +30,7 @@ static EVERYDAY_GIT: Lexicon = Lexicon::of(
 /// These subcommands of a toolchain take the names of tests, files and packages.
 static EVERYDAY_TASKS: Lexicon = Lexicon::of(
     "test nextest bench build check clippy vet lint fmt format typecheck doc list mod get add \
-     install tree",
+     install tree env",
 );
 /// After these options, an everyday program is given another command to run.
 static RUNS_COMMAND: Lexicon = Lexicon::of("-exec -execdir -ok --exec --exec-batch");
@@ -42,7 +42,7 @@ enum Rule {
     Text(Setting),
     /// The word is shown only if it is of a harmless kind, such as an option's name or a path.
     Strict,
-    /// The word may be the script of `sed` or `jq`. It is shown if it only selects, or by `Strict`.
+    /// The word is the script of `sed` or `jq`. It is shown only if it does nothing but select.
     Script,
     /// The word is data for a program's input or output. It is shown only if it says nothing.
     Content,
@@ -76,24 +76,27 @@ impl Writer {
                 return false;
             }
             let is_unclosed = pieces.is_in_quotes() && !self.is_shortened;
-            let mut previous = None;
+            let last = command.words.last();
+            let first = command.words.first().map_or(&[][..], |word| &word.text);
+            let mut context = Context { first, ..Context::default() };
             for (word, mut rule) in rules(&command, in_list) {
                 self.operators(&script[done..word.span.start]);
                 done = word.span.end;
                 if is_unclosed && done == script.len() {
                     rule = Rule::Strict;
                 }
-                match redacted(word, rule, previous, command.words.first()) {
-                    Some(text) => self.changed_word(&text),
+                let changed = redacted(word, rule, context);
+                match &changed {
+                    Some(text) => self.changed_word(text),
                     None => self.whole_word(script, &word.span, &command.substitutions, depth),
                 }
                 // In PowerShell's `$pin = 1234`, the word before the value is `$pin`.
                 if *word.text != *b"=" {
-                    previous = Some(word);
+                    context.previous = &word.text;
+                    context.previous_is_hidden = changed.as_deref() == Some(MARKER);
                 }
             }
             // The preview is one line, so a line break that ends a command becomes a semicolon.
-            let last = command.words.last();
             if command.terminator == b'\n'
                 && last.is_some_and(|word| !is_listed(b"do then else {", &word.text))
             {
@@ -166,22 +169,25 @@ fn rules<'a>(command: &'a Command, in_list: bool) -> Vec<(&'a ShellWord<'a>, Rul
         let mut rule = rule_for_arguments(name, last, arguments);
         let start = words.len() - arguments.len();
         rules[start - 1].1 = Rule::Text(Setting::Name);
-        let mut files_follow = false;
+        let takes_script = rule == Rule::Script;
         for (index, word) in arguments.iter().enumerate() {
-            files_follow &= !word.text.starts_with(b"-");
-            rules[start + index].1 = if subcommands.contains(&index) {
-                Rule::Text(Setting::Name)
-            } else if files_follow {
-                Rule::Text(Setting::Argument)
-            } else {
-                rule
+            let is_operand = word.text.first().is_some_and(|&byte| byte != b'-');
+            rules[start + index].1 = match rule {
+                _ if subcommands.contains(&index) => Rule::Text(Setting::Name),
+                _ if takes_script && *words[start + index - 1].text == *b"-e" => Rule::Script,
+                Rule::Script if !is_operand => Rule::Strict,
+                _ => rule,
             };
-            // Once `sed` has a script such as `1,5p`, its other operands are files.
-            files_follow |=
-                rule == Rule::Script && matches!(*word.text, [b'0'..=b'9' | b'/', .., b'p']);
-            if RUNS_COMMAND.has(&word.text) && rule != Rule::Content {
-                rule = Rule::Strict;
-            }
+            rule = match rule {
+                // After a script such as `1,5p` come files. After any other, they might be values.
+                Rule::Script if matches!(*word.text, [b'0'..=b'9' | b'/', .., b'p']) => {
+                    Rule::Text(Setting::Argument)
+                }
+                Rule::Script if is_operand => Rule::Strict,
+                Rule::Text(_) if RUNS_COMMAND.has(&word.text) => Rule::Strict,
+                Rule::Text(_) if *word.text == *b"-x" && is_listed(b"fd git", name) => Rule::Strict,
+                _ => rule,
+            };
         }
     }
     for (redirection, word) in &command.redirections {
@@ -218,36 +224,19 @@ fn rule_for_arguments(program: &[u8], subcommand: Option<&[u8]>, arguments: &[Sh
 }
 
 /// Returns the text to show in place of `word`, or `None` if the word can stay as it is.
-fn redacted(
-    word: &ShellWord,
-    rule: Rule,
-    previous: Option<&ShellWord>,
-    first: Option<&ShellWord>,
-) -> Option<Vec<u8>> {
+fn redacted(word: &ShellWord, rule: Rule, context: Context) -> Option<Vec<u8>> {
     let text = &*word.text;
     let expands = !word.has_literal_dollar;
-    let previous = previous.map_or(&[][..], |word| &word.text);
+    let is_secret =
+        names::is_value_of_option(context.previous, text) && !harmless::is_pointer(text, expands);
     let mut hidden = Vec::new();
     match rule {
-        _ if names::is_value_of_option(previous, text) && !harmless::is_pointer(text, expands) => {
-            hidden.push(0..text.len());
-        }
+        _ if is_secret => return Some(MARKER.into()),
         Rule::Text(setting) => text::find(text, setting, expands, &mut hidden),
-        Rule::Script if harmless::is_selector(text) => {
-            text::find(text, Setting::Search, expands, &mut hidden);
-        }
-        Rule::Content if harmless::says_nothing(text, expands) => {}
-        Rule::Content => hidden.push(0..text.len()),
-        Rule::Strict | Rule::Script => {
-            let first = first.map_or(&[][..], |word| &word.text);
-            harmless::find_unknown(text, Context { previous, first, expands }, &mut hidden);
-        }
-    }
-    // Whatever follows a secret in the same word may be more of it.
-    if let (Rule::Text(_), Some(first)) = (rule, hidden.iter().map(|span| span.start).min())
-        && search(text, 0, b"://").is_none()
-    {
-        hidden.push(first..text.len());
+        Rule::Script if harmless::is_selector(text) => {}
+        _ if harmless::says_nothing(text, expands) => {}
+        Rule::Strict => harmless::find_unknown(text, context, expands, &mut hidden),
+        Rule::Script | Rule::Content => return Some(MARKER.into()),
     }
     let shown = replace(text.into(), hidden, MARKER);
     (*shown != *text || text == MARKER).then(|| shown.into_owned())

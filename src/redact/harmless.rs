@@ -1,8 +1,9 @@
 //! The kinds of word that are known to be harmless, whichever program is given them.
 
-use super::{names, shapes, text};
+use super::text::{self, Setting};
+use super::{names, shapes};
 use crate::shell::bytes::{ByteSet, IDENTIFIER, LETTER, Lexicon, NAME, Span};
-use crate::shell::bytes::{flips, is_listed, listed, tail};
+use crate::shell::bytes::{flips, listed, tail};
 use crate::shell::{self, Kind};
 
 /// These words are subcommands, or name the things that subcommands work on.
@@ -43,49 +44,52 @@ static SEPARATOR: ByteSet = ByteSet::of(b"/\\");
 static IN_PATH: ByteSet = ByteSet::alphanumeric_and(b"_-./\\*");
 static IN_NUMBER: ByteSet = ByteSet::of(b"0123456789.:smhkMG");
 static IN_RULER: ByteSet = ByteSet::of(b"-=_*. \n");
-static IN_SED_ADDRESS: ByteSet = ByteSet::of(b"0123456789,$;+pdq=! ");
+static IN_SED_ADDRESS: ByteSet = ByteSet::of(b"0123456789,$;+pq= ");
 
 /// What stands around a word.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Context<'a> {
-    pub previous: &'a [u8],
     /// The first word of the command.
     pub first: &'a [u8],
-    /// Whether a `$` in the word starts a variable.
-    pub expands: bool,
+    pub previous: &'a [u8],
+    pub previous_is_hidden: bool,
 }
 
-/// Adds the part of `word` that is not known to be harmless to `hidden`.
-pub fn find_unknown(word: &[u8], context: Context, hidden: &mut Vec<Span>) {
-    let expands = context.expands;
-    if says_nothing(word, expands) {
-        return;
-    }
+/// Adds the part of `word` that is not known to be harmless to `hidden`. `expands` says whether a
+/// `$` in the word starts a variable.
+pub fn find_unknown(word: &[u8], context: Context, expands: bool, hidden: &mut Vec<Span>) {
     let is_option = word.starts_with(b"-");
     let name = if is_option { option_name(word, context) } else { assigned_name(word) };
-    let (name, start) = match word[name.len()..] {
+    let (start, is_harmless) = match &word[name.len()..] {
         [] => return,
-        [b'=', ..] if !name.is_empty() => (name, name.len() + 1),
+        [b'=', value @ ..] if names::is_secret(name) => {
+            (name.len() + 1, is_pointer(value, expands))
+        }
+        [b'=', value @ ..] if !name.is_empty() => {
+            (name.len() + 1, is_plain_value(value, expands) || is_option && COMMON_WORDS.has(value))
+        }
         // A short option may be joined to its value, as in `-psecret` and `-I/usr/include`.
-        _ if is_option => (name, if LETTER.has(word[1]) { 2 } else { 0 }),
-        _ => (context.previous, 0),
-    };
-    let value = &word[start..];
-    // A program's first argument is often a subcommand. Few passwords are so short and plain.
-    let is_subcommand = context.previous == context.first
-        && word.len() < 6
-        && word.iter().all(u8::is_ascii_lowercase);
-    let is_known = || COMMON_WORDS.has(value) || shell::kind_of(value) != Kind::Unknown;
-    let is_harmless = if start > 0 && names::is_secret(name) {
-        is_pointer(value, expands)
-    } else if is_small_number(value) {
-        !names::is_secret(name) && (start != 2 || value.len() < 4)
-    } else {
-        is_plain_value(value, expands) || is_subcommand || (start == 0 || is_option) && is_known()
+        _ if is_option && LETTER.has(word[1]) => (2, is_pointer(&word[2..], expands)),
+        // A card's number or a recovery code is written as several groups of digits.
+        _ if is_small_number(word) => {
+            let is_next_group = context.previous.len() > 3 && is_small_number(context.previous);
+            (0, !is_next_group && !names::is_secret(context.previous))
+        }
+        _ => (0, is_plain_value(word, expands) || is_subcommand(word, context)),
     };
     if !is_harmless {
         text::hide_all_but_host(word, start, hidden);
     }
+}
+
+/// Reports whether `word` is a subcommand, a keyword or the name of a program.
+fn is_subcommand(word: &[u8], context: Context) -> bool {
+    // Few passwords are as short and plain as a first argument such as `sync`.
+    let is_short = word.len() < 6 && word.iter().all(u8::is_ascii_lowercase);
+    // Even a common word may be the value of `-p`, or the next word of a passphrase.
+    let may_be_value = context.previous_is_hidden || matches!(context.previous, [b'-', _]);
+    context.previous == context.first && is_short
+        || !may_be_value && (COMMON_WORDS.has(word) || shell::kind_of(word) != Kind::Unknown)
 }
 
 /// Returns the name of the option that `word` starts with. It is empty if `word` might be a short
@@ -95,9 +99,9 @@ fn option_name<'a>(word: &'a [u8], context: Context) -> &'a [u8] {
     let is_name = match name {
         [b'-', b'-', ..] => flips(name) <= 2 && !shapes::is_like_password(name, false),
         _ if shell::is_cmdlet(context.first) => LETTER.spans(&name[1..]),
-        _ => name.len() < 5 || is_small_number(&name[1..]) || COMMON_WORDS.has(&name[1..]),
+        _ => name.len() < 5 || COMMON_WORDS.has(&name[1..]),
     };
-    if is_name || name == b"-xzvf" { name } else { b"" }
+    if is_name { name } else { b"" }
 }
 
 /// Returns the name that `word` assigns to, which is empty if it is not an assignment.
@@ -187,11 +191,10 @@ pub fn is_path(word: &[u8]) -> bool {
     let is_host = first.len() < word.len() && tail(first, 1).contains(&b'.');
     IN_PATH.spans(word)
         && !is_host
-        && (word.starts_with(b".")
+        && (matches!(word, [b'.', b'a'..=b'z', ..])
             || first.len() + 1 == word.len()
             || FOLDERS.has(first)
-            || has_extension(word)
-            || is_listed(b"Makefile Dockerfile", shell::file_name(word)))
+            || has_extension(word))
 }
 
 /// Reports whether `word` is a number such as a port, a count or a time: `8080`, `0.5`, `30s`.
@@ -202,10 +205,10 @@ pub fn is_small_number(word: &[u8]) -> bool {
 /// Reports whether a script only selects from its input, as `jq`'s `.a.b` and `sed`'s `1,5p` and
 /// `/^fn/,/^}/p` do. Such a script holds no text that is written anywhere.
 pub fn is_selector(script: &[u8]) -> bool {
-    match script {
+    let only_selects = match script {
         [b'.', ..] => !script.iter().any(|byte| b"\"=".contains(byte)),
         // Every second part is a pattern between slashes.
-        [_, ..] => script.split(|&byte| byte == b'/').step_by(2).all(|it| IN_SED_ADDRESS.spans(it)),
-        [] => false,
-    }
+        _ => script.split(|&byte| byte == b'/').step_by(2).all(|it| IN_SED_ADDRESS.spans(it)),
+    };
+    only_selects && text::first_password(script, Setting::Argument).is_none()
 }

@@ -1,7 +1,7 @@
 //! Finds secrets by how they look: vendors' tokens, private keys, random runs and passwords.
 
 use crate::shell::bytes::{ByteSet, DIGIT, LETTER, Lexicon, NAME, Span};
-use crate::shell::bytes::{byte_before, flips, is_escape_letter, listed, search};
+use crate::shell::bytes::{byte_at, byte_before, flips, is_escape_letter, listed, search};
 
 /// The shortest body after a vendor's prefix.
 const MIN_BODY: usize = 12;
@@ -25,11 +25,11 @@ const COMMON_PREFIXES: &[u8] = b"sk- sk_ hf_ npm_ pypi- SG. ASIA xai- r8_ sbp_ n
 static PREFIX_STARTS: [u64; 256] =
     with_starts(with_starts([0; 256], SURE_PREFIXES), COMMON_PREFIXES);
 
-/// Technical names end in these numbers, as `utf8`, `x86` and `sha256` do.
-static TECHNICAL_NUMBERS: Lexicon = Lexicon::of("8 16 32 64 86 128 256 512 509 25519");
-/// These words are followed by a number in technical names.
-static NUMBERED_WORDS: Lexicon =
-    Lexicon::of("v oauth http ipv python sqlite psycopg sha md mp ec es win log rfc e i k s");
+/// In technical names such as `utf8` and `sha256`, these words are followed by a number.
+static NUMBERED_WORDS: Lexicon = Lexicon::of(
+    "v x u i f utf base int uint float sha md aes ed oauth http ipv python sqlite psycopg mp es \
+     win arm amd rfc",
+);
 
 static BASE64: ByteSet = ByteSet::alphanumeric_and(b"+/_-");
 static DOTTED_BASE64: ByteSet = ByteSet::alphanumeric_and(b"+/_-=.");
@@ -209,9 +209,12 @@ pub fn has_generated_part(path: &[u8]) -> bool {
 /// A number that stands apart, as in `Blue-Falcon-42`, is common in the names of branches and
 /// tickets. It counts only if `is_suspect` says that secrets are common where the word stands.
 pub fn is_like_password(word: &[u8], is_suspect: bool) -> bool {
-    if word.len() < 7 {
+    if word.len() < 6 {
         return false;
     }
+    // Words such as `-n1000` and `12000p` are only numbers.
+    let has_letters = word.iter().filter(|&&byte| LETTER.has(byte)).nth(1).is_some();
+    let is_licence_key = word.len() > 13 && !word.iter().any(u8::is_ascii_lowercase);
     let mut end = 0;
     while let start = DIGIT.seek(word, end)
         && start < word.len()
@@ -219,16 +222,16 @@ pub fn is_like_password(word: &[u8], is_suspect: bool) -> bool {
         end = DIGIT.skip(word, start);
         let letters = LETTER.suffix(&word[..start]);
         let last_word = &letters[letters.iter().rposition(u8::is_ascii_uppercase).unwrap_or(0)..];
-        let is_technical = TECHNICAL_NUMBERS.has(&word[start..end])
-            || NUMBERED_WORDS.has(letters)
-            || NUMBERED_WORDS.has(last_word) && end - start == 1;
-        let is_joined = !letters.is_empty() || !LETTER.prefix(&word[end..]).is_empty();
-        if !is_technical && (is_joined || is_suspect) {
+        let is_technical = NUMBERED_WORDS.has(letters) || NUMBERED_WORDS.has(last_word);
+        let is_joined = !letters.is_empty() || LETTER.has(byte_at(word, end));
+        if !is_technical
+            && (is_joined && has_letters || (is_suspect || is_licence_key) && end - start > 1)
+        {
             return true;
         }
     }
-    let has_symbol = word.windows(3).any(|it| {
-        LETTER.has(it[0]) && b"!@#$%".contains(&it[1]) && (LETTER.has(it[2]) || it[1] == it[2])
-    });
+    // A symbol at the end counts only after a capital, so that `println!` stays.
+    let inner = &word[1..word.len() - usize::from(word[0].is_ascii_lowercase())];
+    let has_symbol = inner.iter().any(|byte| b"!@#$%&".contains(byte));
     has_symbol || word.len() >= 10 && is_noise(word)
 }

@@ -43,7 +43,9 @@ const SECRETS: &[&str] = &[
     "rg 'password: §' src; grep -r 'API_KEY=§' .; rg '\"secret\": \"§\"'",
     "rg 'postgres://app:§@db'",
     "sed -i 's/§/§/' .env; sed -n -e 1p -e s/a/§/p a; sed '1i §' a",
+    "sed -i '/§/d' a; sed -i .bak s/a/§/ a; awk -v a=§ 1",
     "jq --arg a § '.b = \"§\"' a.json; awk '{print \"§\"}'",
+    "fd -x unzip -P §; pytest --user al:§; jq -n --arg p § .",
     "find . -exec unzip -P § a.zip ';'",
     // Addresses
     "curl -H 'Authorization: Bearer §' -HX-Shop-Key:§ -H \"Cookie: §\" example.com",
@@ -109,6 +111,7 @@ const HARMLESS: &[&str] = &[
 const REWRITTEN: &[(&str, &str)] = &[
     ("PGPASSWORD='§' psql -h db.test", "PGPASSWORD=§ psql -h §"),
     ("cms reset § § --site=§ conf/a.yml && make", "cms reset § --site=§ conf/a.yml && make"),
+    ("mysql -psecret -p secret; restore § update", "mysql -p§ -p §; restore §"),
     ("mysql -p§ -P 3306 --pin 1234", "mysql -p§ -P 3306 --pin §"),
     ("curl 'https://al:§@example.com/a?b=§'", "curl https://§@example.com/§"),
     ("URL=http://localhost:3000/§ make", "URL=http://localhost:3000/§ make"),
@@ -123,6 +126,8 @@ const REWRITTEN: &[(&str, &str)] = &[
     ("Set-Content a.txt @'\n§\n'@; ls", "Set-Content a.txt §; ls"),
     // Words that are made like passwords and keys
     ("grep -r -e Autumn24 -e 'fig!tree' -e Blue-Falcon-42 .", "grep -r -e § -e § -e § ."),
+    ("sed -n /Falcon64/p a.txt; rg '.*Wintergreen!'", "sed -n § a.txt; rg §"),
+    ("git tag -m 'Key ABCD-1234-EFGH-5678'; pay 4111 1111 1111", "git tag -m 'Key §'; pay 4111 §"),
     ("git log -S 3f786850e387550fdab836ed7e6dc881de23001b", "git log -S §"),
     ("git commit -m 'Use hunter2 for staging'", "git commit -m 'Use §'"),
     // Personal data

@@ -7,7 +7,7 @@ use super::harmless::{self, is_small_number};
 use super::names::{self, Secret};
 use super::shapes;
 use crate::shell::bytes::{BLANK, ByteSet, LETTER, Lexicon, NAME, Span};
-use crate::shell::bytes::{byte_at, byte_before, flips, is_listed, listed, search, tail};
+use crate::shell::bytes::{byte_at, byte_before, flips, is_listed, search};
 
 /// These words come between a header's name and its value, as in `Authorization: Bearer x`.
 static SCHEMES: Lexicon = Lexicon::of("bearer basic token digest oauth apikey api-key key bot");
@@ -51,14 +51,16 @@ pub fn find(text: &[u8], setting: Setting, expands: bool, hidden: &mut Vec<Span>
         }
         _ => hidden.extend(login(text, url)),
     }
-    let is_file = || {
-        harmless::is_path(text)
-            || setting != Setting::Search && text.contains(&b'/') && !JOINT.is_in(text)
+    let is_file = || match setting {
+        Setting::Name => true,
+        Setting::Search => harmless::is_plain_value(text, expands),
+        _ => text.contains(&b'/') && !JOINT.is_in(text),
     };
-    let may_be_password =
-        text.iter().any(|byte| matches!(byte, b'!'..=b'&' | b'0'..=b'9' | b'@'..=b'Z'));
-    if may_be_password && (url.is_some() || setting != Setting::Name && !is_file()) {
-        find_passwords(text, setting, hidden);
+    if let Some(word) = first_password(text, setting).filter(|_| url.is_some() || !is_file()) {
+        // What touches a password may be more of it, and so may all the rest of an argument.
+        let start = text[..word].iter().rposition(|byte| b" |=(".contains(byte));
+        let end = if setting == Setting::Query { BLANK.seek(text, word) } else { text.len() };
+        hidden.push(if url.is_some() { word } else { start.map_or(0, |at| at + 1) }..end);
     }
 }
 
@@ -76,6 +78,7 @@ pub fn hide_all_but_host(text: &[u8], start: usize, hidden: &mut Vec<Span>) {
     let host = IN_HOST.prefix(&text[host_start..]);
     let mut parts = host.split(|&byte| byte == b':');
     let is_host = parts.next().is_some_and(|name| !shapes::has_generated_part(name))
+        && !host.iter().any(u8::is_ascii_uppercase)
         && parts.all(is_small_number);
     if !is_host {
         return hidden.push(after_scheme..text.len());
@@ -124,9 +127,8 @@ fn find_named_value(text: &[u8], setting: Setting, expands: bool, hidden: &mut V
 
         // These are uses such as `auth: fix expiry`, `test:auth:unit` and `token:8080`.
         let is_label = || {
-            let is_plain = word.len() <= 10 && word.iter().all(u8::is_ascii_lowercase);
-            let is_sentence = first > joint_end && value[word.len()..].starts_with(b" ");
-            let is_topic = is_sentence || name == b"auth" && word.len() <= 8;
+            let is_plain = word.len() <= 8 && word.iter().all(u8::is_ascii_lowercase);
+            let is_topic = name == b"auth" || name == b"token" && first > joint_end;
             !has_scheme && is_plain && is_topic || is_small_number(word)
         };
         let is_pattern = setting == Setting::Search && b"|.[(*^)".contains(&byte_at(value, 0));
@@ -181,29 +183,30 @@ fn joint_after(text: &[u8], name: Span) -> Option<(Joint, usize)> {
         [b'\'' | b'"', ..] => (Joint::Sentence, 0),
         _ => {
             let word = LETTER.prefix(&text[at..]);
-            (listed(b"is was to").any(|it| it == word).then_some(Joint::Sentence)?, word.len())
+            return is_listed(b"is was to", word).then_some((Joint::Sentence, at + word.len()));
         }
     };
     Some((joint, at + len))
 }
 
-/// Finds the words that are made like passwords or keys.
-fn find_passwords(text: &[u8], setting: Setting, hidden: &mut Vec<Span>) {
+/// Returns the start of the first word in `text` that is made like a password or a key.
+pub fn first_password(text: &[u8], setting: Setting) -> Option<usize> {
     let mut end = 0;
     while end < text.len() {
         let start = IN_PASSWORD.seek(text, end);
         end = IN_PASSWORD.skip(text, start);
         let word = &text[start..end];
-        let is_commit = setting == Setting::Git && word.iter().all(u8::is_ascii_hexdigit);
-        let is_option =
-            word.starts_with(b"--") || is_listed(b"-A -B -C", &word[..word.len().min(2)]);
-        // An e-mail address is hidden later, as a whole.
-        let is_name = byte_at(text, end) == b'.'
-            && (word.contains(&b'@') || harmless::is_path(NAME.prefix(&text[start..])));
-        if shapes::is_like_password(word, setting == Setting::Search)
-            && !(is_commit || is_option || is_name)
+        let is_commit = || setting == Setting::Git && word.iter().all(u8::is_ascii_hexdigit);
+        // A file's name stays, and an e-mail address is hidden later as a whole.
+        let is_name = || {
+            let is_address = word.contains(&b'@') && flips(NAME.prefix(&text[end..])) == 0;
+            byte_at(text, end) == b'.'
+                && (is_address || harmless::is_path(NAME.prefix(&text[start..])))
+        };
+        if shapes::is_like_password(word, setting == Setting::Search) && !is_commit() && !is_name()
         {
-            hidden.push(start..end);
+            return Some(start);
         }
     }
+    None
 }

@@ -30,4 +30,4 @@ pub use pieces::{Pieces, inside};
 pub use programs::{Kind, kind_of, purpose};
 pub use scripts::without_wrapper;
 pub use statements::after_keywords;
-pub use word::{ShellWord, file_name, join, quote, without_last_word};
+pub use word::{ShellWord, join, quote, without_last_word};

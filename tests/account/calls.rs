@@ -272,9 +272,9 @@ fn tools_are_typed_and_previewed_in_the_sdks_words() {
         (json!({"type": "tool_search_call", "arguments": {"query": "no"}}), "tool_call", None),
         (json!({"type": "ghost_snapshot"}), "other", None),
         (
-            script("// tools.apply_patch\nawait tools.exec_command({cmd: 'echo \\u00e9\\'s'})"),
+            script("// tools.apply_patch\nawait tools.exec_command({cmd: 'grep \"\\u00e9\\'s\"'})"),
             command,
-            Some("echo é's"),
+            Some("grep \"é's\""),
         ),
         (
             script("const cmd = `make test`; text(await tools.exec_command({cmd, x: 1}))"),

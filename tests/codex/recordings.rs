@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
+use super::preview_of;
 use crate::support::sums::*;
 use crate::support::*;
 use serde_json::{Value, json};
@@ -187,7 +188,7 @@ fn a_resumed_threads_running_total_becomes_each_calls_own_usage() {
 #[test]
 fn a_tool_call_that_awaits_approval_is_not_called_finished() {
     let calls = lines(&[], &read("0.177.3/approval/waiting", "rollout")[0]);
-    let preview = "echo begin; sleep 4; echo end";
+    let preview = "echo [redacted]; sleep 4; echo [redacted]";
     let pending = json!([{"type": "command_execution", "preview": preview, "state": "running_or_awaiting_approval"}]);
     assert_has(&json!(calls), json!([{"status": "open", "pending_tool_calls": pending}]));
 }
@@ -237,7 +238,7 @@ fn every_command_has_its_true_text_and_exit_code() {
         {
             let item = items.iter().find(|item| item["id"] == tool["call_id"]).unwrap();
             let command = &tool["commands"][0];
-            assert_has(item, json!({"type": "command_execution", "preview": command["command"]}));
+            assert_has(item, json!({"type": "command_execution", "preview": preview_of(command)}));
             // The exit code of a command that outlived its tool call is in a later poll.
             if !command["command"].as_str().unwrap().contains("sleep") {
                 assert_eq!(item["exit_code"], command["exit_code"], "{recording}: {item}");
@@ -250,7 +251,7 @@ fn every_command_has_its_true_text_and_exit_code() {
 fn a_poll_shows_the_command_that_it_polls() {
     for recording in ["0.98.0/tools", "0.177.3/tools"] {
         let items = lines(&["--by", "item"], &read(recording, "rollout")[0]);
-        let slow = "echo one; sleep 3; echo two; sleep 5; echo three";
+        let slow = "echo [redacted]; sleep 3; echo [redacted]; sleep 5; echo [redacted]";
         let shown: Vec<_> = items.into_iter().filter(|item| item["preview"] == slow).collect();
         assert_eq!(column(&shown, "/id"), json!(["call_006_0", "call_007_0", "call_008_0"]));
         assert_eq!(column(&shown, "/exit_code"), json!([null, null, 0]));

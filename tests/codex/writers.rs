@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use super::preview_of;
 use crate::support::{assert_has, column, lines, project, run};
 use serde_json::{Value, json};
 
@@ -85,7 +86,7 @@ fn old_exec_call(folder: &str) -> (Value, Value) {
     assert_has(call, expected);
     let mut items = lines(&["--by", "item"], &trace);
     items.retain(|item| item["type"] == "command_execution");
-    assert_eq!(column(&items, "/preview"), column(&commands, "/command"));
+    assert_eq!(column(&items, "/preview"), commands.iter().map(preview_of).collect::<Value>());
     assert_eq!(column(&items, "/output_bytes"), column(&commands, "/output_bytes"));
     (call.clone(), thread.clone())
 }

@@ -59,15 +59,15 @@ fn preview(command: &str) -> Value {
 
 #[test]
 fn a_preview_is_made_from_the_first_4096_bytes() {
-    let spaced = |bytes: usize| format!("echo{}one two", " ".repeat(bytes - 11));
-    assert_eq!(preview(&spaced(4096)), "echo one two");
+    let spaced = |bytes: usize| format!("find{}one two", " ".repeat(bytes - 11));
+    assert_eq!(preview(&spaced(4096)), "find one two");
     let cut = preview(&spaced(4097)).to_string();
     assert!(cut.ends_with("…\"") && !cut.contains("tw"), "{cut}");
     assert_eq!(preview(&"ls ".repeat(9000)), "ls ".repeat(333) + "…");
 }
 
 #[test]
-fn four_wrappers_are_removed_and_deep_quoting_is_hidden() {
+fn four_wrappers_are_removed_and_deep_substitutions_are_hidden() {
     let quote = |text: String| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
     let within = |program: &str, levels| {
         preview(
@@ -75,12 +75,10 @@ fn four_wrappers_are_removed_and_deep_quoting_is_hidden() {
                 .fold("ls pears".to_owned(), |inner, _| format!("{program} {}", quote(inner))),
         )
     };
-    assert_eq!(
-        [within("bash -lc", 4), within("bash -lc", 5)],
-        ["ls pears", "bash -lc \"ls pears\""]
-    );
-    let shows = |levels| within("ssh host", levels).as_str().unwrap().contains("pears");
-    assert_eq!([shows(7), shows(10)], [true, false]);
+    assert_eq!(within("bash -lc", 4), "ls pears");
+    let nested = |levels| format!("{}ls pears{}", "ls $(".repeat(levels), ")".repeat(levels));
+    let shows = |levels| preview(&nested(levels)).as_str().unwrap().contains("pears");
+    assert_eq!([shows(8), shows(9)], [true, false]);
 }
 
 #[test]

@@ -142,6 +142,14 @@ fn a_project_on_a_wsl_share_does_not_say_who_the_user_is() {
 }
 
 #[test]
+fn a_stored_query_is_not_redacted_as_a_command() {
+    let search = json!({"type": "web_search", "id": "s", "query": "orchard pruning calendar"});
+    let stored = run(&[], turn(&[search], usage(9, 0, 1)).to_string()).stdout;
+    let thread = run(&["--by", "thread"], &stored).stdout + &run(&["report"], &stored).stdout;
+    assert!(thread.contains("orchard pruning calendar") && !thread.contains("[red"), "{thread}");
+}
+
+#[test]
 fn what_a_preview_hides_is_no_origin_and_no_path() {
     for command in [
         "sudo --password purple ls",

@@ -69,7 +69,7 @@ fn wasteful(number: u64) -> String {
     let rollout = (0..5).fold(rollout, |it: Rollout, n| {
         it.start(&format!("t{n}")).reply("done").request(6000, 6000, 0).end()
     });
-    today(&rollout.wait(80_000).start("z").command("open", &"y".repeat(200)))
+    today(&rollout.wait(80_000).start("z").command("open", &format!("ls {}", "y".repeat(200))))
 }
 
 #[test]

@@ -338,8 +338,5 @@ fn a_context_trace_of_format_1_opens_whole() {
     assert_says(&page, &["by category", "command output", "peak 14.6k of 258k"]);
     let file = fs::read_to_string(project("tests/fixtures/context-trace-v1.json")).unwrap();
     let alone: String = file.lines().map(|line| report(&["--strict"], line)).collect();
-    assert_says(
-        &alone,
-        &["seq -f 'row %04g: one apple, two pears' 200", "echo begin; sleep 4; echo end"],
-    );
+    assert_says(&alone, &["seq -f [redacted] 200", "echo [redacted]; sleep 4; echo "]);
 }

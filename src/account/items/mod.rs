@@ -5,7 +5,7 @@ mod open;
 mod paths;
 mod table;
 
-pub use describe::{Describer, Description};
+pub use describe::{Describer, Description, redact_again};
 pub use open::OpenItem;
 pub use paths::project;
 pub use table::{ItemId, Items, Part};

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::mem;
 use std::sync::Arc;
 
-use super::describe::{Describer, Description};
+use super::describe::{Describer, Description, redact_again};
 use crate::model::event::{Action, Item, ToolOutput};
 use crate::model::{Category, ItemCost, ItemLine, ItemSummary, ItemType, Name, Scope};
 use crate::redact::Printable;
@@ -186,7 +186,8 @@ impl OpenItem {
                 let mut previews: Vec<_> =
                     named.filter_map(|it| it.preview(describer).clone()).collect();
                 previews.dedup();
-                Printable::join(&previews, "; ", describer.preview_chars)
+                let joined = Printable::join(&previews, "; ", describer.preview_chars);
+                joined.map(|it| redact_again(&self.item.kind, &it, describer.preview_chars))
             }
         };
         let Item { line, bytes, output_bytes, exit_code, .. } = self.item;
