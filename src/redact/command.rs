@@ -124,8 +124,7 @@ impl Writer {
     /// Writes a word as it was spelled, except that the scripts in its substitutions are redacted.
     fn whole_word(&mut self, script: &[u8], word: &Span, substitutions: &[Span], depth: usize) {
         let mut done = word.start;
-        let first = substitutions.partition_point(|span| span.start < word.start);
-        for substitution in substitutions[first..].iter().take_while(|span| span.end <= word.end) {
+        for substitution in substitutions.iter().filter(|span| word.contains(&span.start)) {
             let inner = shell::inside(script, substitution);
             self.out.extend_from_slice(&script[done..inner.start]);
             done = inner.end;
@@ -194,7 +193,7 @@ fn rules<'a>(command: &'a Command, in_list: bool) -> Vec<(&'a ShellWord<'a>, Rul
         let is_content = *redirection == Redirection::HereString;
         rules.push((word, if is_content { Rule::Content } else { Rule::Text(Setting::Argument) }));
     }
-    rules.sort_by_key(|(word, _)| word.span.start);
+    rules.sort_unstable_by_key(|(word, _)| word.span.start);
     rules
 }
 
@@ -237,6 +236,10 @@ fn redacted(word: &ShellWord, rule: Rule, context: Context) -> Option<Vec<u8>> {
         _ if harmless::says_nothing(text, expands) => {}
         Rule::Strict => harmless::find_unknown(text, context, expands, &mut hidden),
         Rule::Script | Rule::Content => return Some(MARKER.into()),
+    }
+    // A marker from an earlier pass counts as hidden, so that it merges with its neighbours.
+    if hidden.is_empty() && text != MARKER {
+        return None;
     }
     let shown = replace(text.into(), hidden, MARKER);
     (*shown != *text || text == MARKER).then(|| shown.into_owned())

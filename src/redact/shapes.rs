@@ -1,5 +1,6 @@
 //! Finds secrets by how they look: vendors' tokens, private keys, random runs and passwords.
 
+use super::ALPHANUMERIC;
 use crate::shell::bytes::{ByteSet, DIGIT, LETTER, Lexicon, NAME, Span};
 use crate::shell::bytes::{byte_at, byte_before, flips, is_escape_letter, listed, search};
 
@@ -8,6 +9,8 @@ const MIN_BODY: usize = 12;
 const MIN_TOKEN: usize = MIN_BODY + b"sk-".len();
 /// The shortest run that is hidden for looking random alone.
 pub const MIN_OPAQUE: usize = 32;
+/// The shortest word that is hidden for being made like a password.
+pub const MIN_PASSWORD: usize = 6;
 /// Whether a body looks random is decided on this many bytes, which keeps the search linear.
 const SAMPLE: usize = 64;
 
@@ -54,24 +57,18 @@ const fn with_starts(mut starts: [u64; 256], prefixes: &[u8]) -> [u64; 256] {
 /// Finds vendors' tokens, JWTs and private key blocks.
 pub fn find_known(text: &[u8], hidden: &mut Vec<Span>) {
     let mut at = 0;
-    let mut key_end = 0;
-    while let Some(head) = text.get(at..at + MIN_TOKEN) {
-        if may_start_token(head)
-            && let Some(token) = vendor_token(text, at)
-        {
-            at = token.end;
-            hidden.push(token);
-            continue;
-        }
-        // The search goes on through a key's opening line, which stays in view.
-        if head.starts_with(b"-BE")
-            && at >= key_end
-            && let Some(key) = private_key(text, at)
-        {
-            key_end = key.end;
-            hidden.push(key);
-        }
-        at += 1;
+    while let Some(run) = NAME.long_run(text, at, MIN_TOKEN) {
+        let mut starts =
+            (run.start..=run.end - MIN_TOKEN).filter(|&at| may_start_token(&text[at..]));
+        let token = starts.find_map(|start| vendor_token(text, start));
+        at = token.as_ref().map_or(run.end, |token| token.end);
+        hidden.extend(token);
+    }
+    at = 0;
+    while let Some(opening) = search(text, at, b"BEGIN") {
+        let key = private_key(text, opening).filter(|_| byte_before(text, opening) == b'-');
+        at = key.as_ref().map_or(LABEL_END.seek(text, opening), |key| key.end);
+        hidden.extend(key);
     }
 }
 
@@ -91,9 +88,6 @@ fn vendor_token(text: &[u8], at: usize) -> Option<Span> {
     let is_base64 = text[at..].starts_with(b"ABSK") || text[at..].starts_with(b"eyJ");
     let alphabet = if is_base64 { &DOTTED_BASE64 } else { &NAME };
     let sample = alphabet.prefix(&text[at..text.len().min(at + SAMPLE)]);
-    if sample.len() < MIN_TOKEN {
-        return None;
-    }
     let body = |prefixes| listed(prefixes).find_map(|prefix| sample.strip_prefix(prefix));
     let is_unbroken =
         |body: &[u8]| body.split(|byte| b"-_.".contains(byte)).any(|part| part.len() >= 16);
@@ -119,15 +113,13 @@ fn private_key(text: &[u8], at: usize) -> Option<Span> {
 /// Finds long runs of hexadecimal digits, and long runs of mixed case that do not read as words.
 pub fn find_opaque(text: &[u8], hidden: &mut Vec<Span>) {
     let mut end = 0;
-    while end + MIN_OPAQUE <= text.len() {
-        let mut start = BASE64.seek(text, end);
-        end = BASE64.skip(text, start);
-        if end - start < MIN_OPAQUE {
-            continue;
-        }
+    while let Some(run) = BASE64.long_run(text, end, MIN_OPAQUE) {
+        let mut start = run.start;
+        end = run.end;
         find_hexadecimal(&text[..end], start, hidden);
         // A package's checksum, such as `sha512-…`, is public.
-        if matches!(text[start..], [b's', b'h', b'a', _, _, _, b'-', ..]) {
+        let is_checksum = matches!(text[start..], [b's', b'h', b'a', _, _, _, b'-', ..]);
+        if is_checksum || !text[run].iter().any(u8::is_ascii_uppercase) {
             continue;
         }
         let parts = text[start..end].split_inclusive(|&byte| byte == b'/');
@@ -152,19 +144,22 @@ pub fn find_opaque(text: &[u8], hidden: &mut Vec<Span>) {
 
 /// Finds hexadecimal keys. It leaves runs of 40 or 64 digits, which are Git's hashes and digests.
 fn find_hexadecimal(text: &[u8], mut at: usize, hidden: &mut Vec<Span>) {
-    for part in text[at..].split(|byte| !byte.is_ascii_alphanumeric()) {
-        let is_key_sized = part.len() >= MIN_OPAQUE && !matches!(part.len(), 40 | 64);
-        if is_key_sized && part.iter().all(u8::is_ascii_hexdigit) && flips(part) > 0 {
-            hidden.push(at..at + part.len());
+    while let Some(run) = ALPHANUMERIC.long_run(text, at, MIN_OPAQUE) {
+        at = run.end;
+        let part = &text[run.clone()];
+        if !matches!(part.len(), 40 | 64)
+            && part.iter().all(u8::is_ascii_hexdigit)
+            && flips(part) > 0
+        {
+            hidden.push(run);
         }
-        at += part.len() + 1;
     }
 }
 
 fn is_opaque(run: &[u8]) -> bool {
     let parts = run.split(|byte| !byte.is_ascii_alphanumeric());
-    let noise: usize = parts.filter(|part| is_noise(part)).map(<[u8]>::len).sum();
-    run.len() >= MIN_OPAQUE && (noise >= MIN_OPAQUE || noise >= 20 && noise * 2 >= run.len())
+    let noise = parts.filter(|part| is_noise(part)).map(<[u8]>::len);
+    run.len() >= MIN_OPAQUE && noise.sum::<usize>() >= run.len().div_ceil(2).clamp(20, MIN_OPAQUE)
 }
 
 /// Reports whether `part` mixes cases at random. A name such as `parseUtf8Input` does not.
@@ -209,7 +204,7 @@ pub fn has_generated_part(path: &[u8]) -> bool {
 /// A number that stands apart, as in `Blue-Falcon-42`, is common in the names of branches and
 /// tickets. It counts only if `is_suspect` says that secrets are common where the word stands.
 pub fn is_like_password(word: &[u8], is_suspect: bool) -> bool {
-    if word.len() < 6 {
+    if word.len() < MIN_PASSWORD {
         return false;
     }
     // Words such as `-n1000` and `12000p` are only numbers.

@@ -95,7 +95,7 @@ const HARMLESS: &[&str] = &[
     "cargo test -p login -p core auth::token::refresh_after_expiry 2>&1 | tail -n 20",
     "uv run pytest -k 'token and not slow'; npx jest -t 'rejects a wrong password twice'",
     "go test -run TestParseBearerTokenWithUTF8Input -count=1 ./...",
-    "rg -n password src/login.rs",
+    "rg -n password src/login.rs; rg -l 'BEGIN PRIVATE KEY' src",
     r"rg 'password\s*=\s*.+' 'TOKEN=|SECRET=' 'token: String' 'Authorization: Bearer' src",
     "rg 'https://example.com/docs' 'contraseña olvidada' locales/",
     "find $(go env GOMODCACHE)/github.com -name '*secret*.yaml'",

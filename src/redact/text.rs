@@ -23,6 +23,8 @@ static OPENER: ByteSet = ByteSet::of(b" \t\\`'\"");
 static IN_SCHEME: ByteSet = ByteSet::alphanumeric_and(b"+:");
 static IN_HOST: ByteSet = ByteSet::alphanumeric_and(b"_-.:");
 static HOST_END: ByteSet = ByteSet::of(b"/?# \t\r\n");
+/// A word that is made like a password has at least one of these bytes.
+static MAY_BE_PASSWORD: ByteSet = ByteSet::of(b"!@#$%&0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 static IN_PASSWORD: ByteSet = ByteSet::alphanumeric_and(b"!@#$%&*+_-");
 
 /// Where a text stands, which decides the checks that apply to it.
@@ -40,9 +42,19 @@ pub enum Setting {
     Query,
 }
 
+/// Runs all the checks that apply in `setting`. `expands` says whether a `$` starts a variable.
 pub fn find(text: &[u8], setting: Setting, expands: bool, hidden: &mut Vec<Span>) {
-    if JOINT.is_in(text) {
+    // Most arguments are paths or short words, in which no check can find anything.
+    let has_joint = JOINT.is_in(text);
+    let is_file = || match setting {
+        Setting::Name => true,
+        Setting::Search => harmless::is_plain_value(text, expands),
+        _ => !has_joint && text.contains(&b'/'),
+    };
+    if has_joint {
         find_named_value(text, setting, expands, hidden);
+    } else if !MAY_BE_PASSWORD.is_in(text) || is_file() {
+        return;
     }
     let url = search(text, 0, b"://");
     match url {
@@ -51,12 +63,9 @@ pub fn find(text: &[u8], setting: Setting, expands: bool, hidden: &mut Vec<Span>
         }
         _ => hidden.extend(login(text, url)),
     }
-    let is_file = || match setting {
-        Setting::Name => true,
-        Setting::Search => harmless::is_plain_value(text, expands),
-        _ => text.contains(&b'/') && !JOINT.is_in(text),
-    };
-    if let Some(word) = first_password(text, setting).filter(|_| url.is_some() || !is_file()) {
+    if (url.is_some() || setting != Setting::Name)
+        && let Some(word) = first_password(text, setting)
+    {
         // What touches a password may be more of it, and so may all the rest of an argument.
         let start = text[..word].iter().rposition(|byte| b" |=(".contains(byte));
         let end = if setting == Setting::Query { BLANK.seek(text, word) } else { text.len() };
@@ -192,9 +201,9 @@ fn joint_after(text: &[u8], name: Span) -> Option<(Joint, usize)> {
 /// Returns the start of the first word in `text` that is made like a password or a key.
 pub fn first_password(text: &[u8], setting: Setting) -> Option<usize> {
     let mut end = 0;
-    while end < text.len() {
-        let start = IN_PASSWORD.seek(text, end);
-        end = IN_PASSWORD.skip(text, start);
+    while let Some(run) = IN_PASSWORD.long_run(text, end, shapes::MIN_PASSWORD) {
+        let start = run.start;
+        end = run.end;
         let word = &text[start..end];
         let is_commit = || setting == Setting::Git && word.iter().all(u8::is_ascii_hexdigit);
         // A file's name stays, and an e-mail address is hidden later as a whole.

@@ -23,7 +23,9 @@ struct HereDocument {
 pub fn bodies(text: &[u8]) -> Vec<Span> {
     let mut bodies = Vec::new();
     let mut announced = Vec::new();
-    let mut at = MAY_OPEN_BODY.seek(text, 0);
+    // Most commands are one line, and so have no body unless it is the start of a patch.
+    let may_have_body = memchr::memchr2(b'\n', b'*', text).is_some();
+    let mut at = if may_have_body { 0 } else { text.len() };
     while at < text.len() {
         let mut take = |start: usize, end: Option<usize>| {
             let end = end.unwrap_or(text.len());

@@ -68,6 +68,19 @@ impl ByteSet {
         self.seek(text, 0) < text.len()
     }
 
+    /// Returns the first run of at least `min_len` members, from `from` on.
+    ///
+    /// It tests each stretch of `min_len` bytes from its end, and jumps past the last byte in it
+    /// that is not a member. Most bytes of ordinary text are therefore never looked at.
+    pub fn long_run(&self, text: &[u8], mut from: usize, min_len: usize) -> Option<Span> {
+        loop {
+            match text.get(from..from + min_len)?.iter().rposition(|&byte| !self.has(byte)) {
+                Some(gap) => from += gap + 1,
+                None => return Some(from..self.skip(text, from + min_len)),
+            }
+        }
+    }
+
     /// Returns the members that `text` ends with.
     pub fn suffix<'a>(&self, text: &'a [u8]) -> &'a [u8] {
         &text[text.iter().rposition(|&byte| !self.has(byte)).map_or(0, |at| at + 1)..]
@@ -112,18 +125,32 @@ impl<const SLOTS: usize> Lexicon<SLOTS> {
 
     #[inline]
     pub fn has(&self, word: &[u8]) -> bool {
-        let (Some(&first), Some(&last)) = (word.first(), word.last()) else { return false };
-        let slot = Self::slot(first, last, word.len());
-        self.slots[slot].1 != 0 && self.has_from(slot, word)
+        let slot = Self::slot_of(word);
+        self.uses(slot) && self.has_from(slot, word)
     }
 
-    #[inline(never)]
-    fn has_from(&self, slot: usize, word: &[u8]) -> bool {
-        let slots = (slot..).map(|slot| self.slots[slot % SLOTS]);
-        slots.take_while(|&(_, len)| len != 0).any(|(start, len)| {
-            usize::from(len) == word.len()
-                && self.words[start.into()..][..word.len()].eq_ignore_ascii_case(word)
-        })
+    /// Reports whether any word of the set could have this slot.
+    pub const fn uses(&self, slot: usize) -> bool {
+        self.slots[slot].1 != 0
+    }
+
+    /// Returns the slot at which the search for `word` starts.
+    #[inline]
+    pub fn slot_of(word: &[u8]) -> usize {
+        Self::slot(byte_at(word, 0), byte_before(word, word.len()), word.len())
+    }
+
+    fn has_from(&self, mut slot: usize, word: &[u8]) -> bool {
+        while let (start, len @ 1..) = self.slots[slot % SLOTS] {
+            if usize::from(len) == word.len() {
+                let listed = &self.words[start.into()..][..word.len()];
+                if listed == word || listed.eq_ignore_ascii_case(word) {
+                    return true;
+                }
+            }
+            slot += 1;
+        }
+        false
     }
 
     /// Hashes a word. It uses the low five bits of a letter, which are the same in both cases.

@@ -10,10 +10,12 @@ use super::invocation::{after_set_up, full_name};
 use super::lines::Lines;
 use super::pieces::{Piece, Pieces, inside};
 use super::programs::{Kind, look_up};
-use super::scripts::{MAX_SHELLS, script_argument, without_wrapper};
+use super::scripts::{script_argument, without_wrapper};
 use super::statements::{self, Statement};
 use super::word::{ShellWord, without_last_word};
 
+/// A shell inside this many others counts as an ordinary program, and its script is not read.
+const MAX_SHELLS: usize = 4;
 /// Programs after this many are not named, which bounds the search for repeats.
 const MAX_PROGRAMS: usize = 32;
 

@@ -2,8 +2,7 @@
 
 use super::bytes::{ByteSet, LETTER, NAME, Span, byte_at, byte_before, is_listed, tail};
 
-/// A word with one of these bytes needs quotes.
-pub(super) static SPECIAL: ByteSet = ByteSet::of(b" \t\r\n;&|()<>'\"`$\\,[]");
+static SPECIAL: ByteSet = ByteSet::of(b" \t\r\n;&|()<>'\"`$\\");
 static SPECIAL_IN_QUOTES: ByteSet = ByteSet::of(b"'\"`$\\");
 
 #[derive(Clone, Copy, PartialEq)]

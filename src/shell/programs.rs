@@ -92,7 +92,6 @@ impl Program {
 
 static UNKNOWN: Program = row(Kind::Unknown, "");
 
-/// The table is searched in order, so the most common programs come first.
 #[rustfmt::skip]
 static PROGRAMS: &[Program] = {
     use {Kind::*, Operands::*};
@@ -151,9 +150,28 @@ static PROGRAMS: &[Program] = {
     ]
 };
 
+/// An index of the table. For each slot of a [`Lexicon`], it has a bit for each row that uses it.
+static ROWS_BY_SLOT: [u64; 128] = {
+    let mut rows = [0; 128];
+    let mut at = 0;
+    while at < rows.len() * PROGRAMS.len() {
+        let (row, slot) = (at / rows.len(), at % rows.len());
+        rows[slot] |= (PROGRAMS[row].names.uses(slot) as u64) << row;
+        at += 1;
+    }
+    rows
+};
+
 /// Returns the row of the program with this name, in either case.
 pub fn look_up(name: &[u8]) -> &'static Program {
-    PROGRAMS.iter().find(|program| program.names.has(name)).unwrap_or(&UNKNOWN)
+    let mut rows = ROWS_BY_SLOT[<Lexicon>::slot_of(name)];
+    while let Some(program) = PROGRAMS.get(rows.trailing_zeros() as usize) {
+        if program.names.has(name) {
+            return program;
+        }
+        rows &= rows - 1;
+    }
+    &UNKNOWN
 }
 
 pub fn kind_of(name: &[u8]) -> Kind {

@@ -7,15 +7,11 @@ use super::pieces::{Piece, Pieces};
 use super::programs::{Kind, kind_of};
 use super::word::ShellWord;
 
-/// A shell inside this many others counts as an ordinary program, and its script is not read.
-pub const MAX_SHELLS: usize = 4;
-
 static OPTIONS_WITH_VALUE: Lexicon = Lexicon::of("-o -eo -euo -ExecutionPolicy -WindowStyle");
 
 /// Returns the script inside a line that does nothing but start a shell, or else the line itself.
 pub fn without_wrapper(mut line: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
-    for _ in 0..MAX_SHELLS {
-        let Some(script) = wrapped_script(&line) else { break };
+    while let Some(script) = wrapped_script(&line) {
         line = Cow::Owned(script);
     }
     line

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::bytes::Span;
-use super::pieces::{Piece, Pieces, SPECIAL};
+use super::bytes::{ByteSet, Span};
+use super::pieces::{Piece, Pieces};
+
+static NEEDS_QUOTES: ByteSet = ByteSet::of(b" \t\r\n;&|()<>'\"`$\\,[]");
 
 #[derive(Default)]
 pub struct ShellWord<'a> {
@@ -69,7 +71,7 @@ pub fn file_name(path: &[u8]) -> &[u8] {
 pub fn join(argv: &[Vec<u8>]) -> Vec<u8> {
     let mut line = Vec::with_capacity(argv.iter().map(|word| word.len() + 3).sum());
     for word in argv {
-        if word.is_empty() || SPECIAL.is_in(word) {
+        if word.is_empty() || NEEDS_QUOTES.is_in(word) {
             quote(word, &mut line);
         } else {
             line.extend_from_slice(word);

@@ -67,7 +67,7 @@ fn a_preview_is_made_from_the_first_4096_bytes() {
 }
 
 #[test]
-fn four_wrappers_are_removed_and_deep_substitutions_are_hidden() {
+fn wrappers_are_removed_and_deep_substitutions_are_hidden() {
     let quote = |text: String| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
     let within = |program: &str, levels| {
         preview(
@@ -75,7 +75,7 @@ fn four_wrappers_are_removed_and_deep_substitutions_are_hidden() {
                 .fold("ls pears".to_owned(), |inner, _| format!("{program} {}", quote(inner))),
         )
     };
-    assert_eq!(within("bash -lc", 4), "ls pears");
+    assert_eq!(within("bash -lc", 7), "ls pears");
     let nested = |levels| format!("{}ls pears{}", "ls $(".repeat(levels), ")".repeat(levels));
     let shows = |levels| preview(&nested(levels)).as_str().unwrap().contains("pears");
     assert_eq!([shows(8), shows(9)], [true, false]);
