@@ -66,7 +66,8 @@ impl Members {
         is_next
     }
 
-    /// Works like [`Self::takes`] for the first key, but reads more input if the key is not in view.
+    /// Works like [`Self::takes`] for the first key, but reads more input if the key is not in
+    /// view.
     #[inline(always)]
     pub fn starts_with(&mut self, key: &[u8], json: &mut Scanner) -> bool {
         if self.takes(key, json) {
@@ -111,7 +112,8 @@ impl Scanner<'_> {
         Elements { lead: b'[' }
     }
 
-    /// Fills `value` by calling `read` for each member of an object. Returns `None` for other values.
+    /// Fills `value` by calling `read` for each member of an object. Returns `None` for other
+    /// values.
     #[inline(always)]
     pub fn fields<T>(
         &mut self,

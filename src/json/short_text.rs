@@ -10,7 +10,8 @@ pub struct ShortText {
 }
 
 impl ShortText {
-    /// This is longer than any text that is looked for, so a text that was cut matches none of them.
+    /// This is longer than any text that is looked for, so a text that was cut matches none of
+    /// them.
     pub const MAX_BYTES: usize = 48;
     pub const EMPTY: ShortText = ShortText { bytes: [0; ShortText::MAX_BYTES], len: 0 };
 
@@ -20,7 +21,8 @@ impl ShortText {
         short
     }
 
-    /// Returns the first `N` bytes of the storage. Any bytes beyond the text's length are arbitrary.
+    /// Returns the first `N` bytes of the storage. Any bytes beyond the text's length are
+    /// arbitrary.
     #[inline(always)]
     pub fn padded<const N: usize>(&self) -> [u8; N] {
         const { assert!(N <= ShortText::MAX_BYTES) };

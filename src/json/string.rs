@@ -70,7 +70,8 @@ impl Scanner<'_> {
         (block[1 + len] == b'"').then_some(len)
     }
 
-    /// Reports, from its first byte, whether the string at the cursor could have the watched prefix.
+    /// Reports, from its first byte, whether the string at the cursor could have the watched
+    /// prefix.
     #[inline(always)]
     fn may_be_watched(&self) -> bool {
         let first = self.window.block()[1];

@@ -41,7 +41,7 @@ const SECRETS: &[&str] = &[
     "make deploy STAGE=§; mvn test -Dlogin=§; go build -ldflags '-X main.id=§'",
     "pytest --db-pass § tests; cargo run -- §; cargo login §; npm run seed §",
     "rg 'password: §' src; grep -r 'API_KEY=§' .; rg '\"secret\": \"§\"'",
-    "rg 'postgres://app:§@db'",
+    "rg 'postgres://app:§@db'; rg 'api.key=§'",
     "sed -i 's/§/§/' .env; sed -n -e 1p -e s/a/§/p a; sed '1i §' a",
     "sed -i '/§/d' a; sed -i .bak s/a/§/ a; awk -v a=§ 1",
     "jq --arg a § '.b = \"§\"' a.json; awk '{print \"§\"}'",

@@ -77,7 +77,8 @@ fn count<'a>(arguments: &'a [ShellWord]) -> Option<&'a [u8]> {
     })
 }
 
-/// Understands scripts that print ranges, such as `-n '1,5p;9p'`, or that stop early, such as `30q`.
+/// Understands scripts that print ranges, such as `-n '1,5p;9p'`, or that stop early, such as
+/// `30q`.
 pub fn of_sed(arguments: &[ShellWord]) -> Lines {
     let is_silent = arguments.iter().any(|word| matches!(&*word.text, b"-n" | b"-ne" | b"--quiet"));
     let Some(at) = arguments.iter().position(|word| !word.text.starts_with(b"-")) else {

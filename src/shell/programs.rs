@@ -104,7 +104,8 @@ static PROGRAMS: &[Program] = {
         row(Git, "git"),
         row(PosixShell, "sh bash zsh dash ash ksh fish csh tcsh"),
         row(WindowsShell, "powershell pwsh cmd"),
-        row(Lists, "ls find fd tree du stat file which realpath readlink dir Get-ChildItem gci Get-Item"),
+        row(Lists,
+            "ls find fd tree du stat file which realpath readlink dir Get-ChildItem gci Get-Item"),
         row(Reads, "cat less more").takes(Files, "").prints(|_| Lines::ALL),
         row(Reads, "nl").takes(Files, "-b -w -s -v -n").prints(|_| Lines::ALL),
         row(Reads, "head").takes(Files, "-n -c --lines").prints(lines::of_head),
@@ -116,18 +117,21 @@ static PROGRAMS: &[Program] = {
         row(Reads, "wc strings xxd hexdump").takes(Files, "-n -s"),
         row(Reads, "cut sort uniq diff cmp od bat tac Sort-Object"),
         row(Filters, "awk gawk jq yq").takes(Script, "-F -f -v"),
-        row(Searches, "Select-String sls").takes(Pattern, "-Pattern -Context -Encoding -ErrorAction"),
+        row(Searches, "Select-String sls")
+            .takes(Pattern, "-Pattern -Context -Encoding -ErrorAction"),
         row(Searches, "ack findstr"),
         row(Kind::Unknown, "perl").takes(Script, "-e -pe -ne"),
         row(Writes, "tee").takes(Written, ""),
-        row(Writes, "Set-Content Add-Content Out-File").takes(Content, "-Value -Encoding -InputObject"),
+        row(Writes, "Set-Content Add-Content Out-File")
+            .takes(Content, "-Value -Encoding -InputObject"),
         row(Creates, "mkdir touch chmod"),
         row(Moves, "cp mv rm rmdir ln Copy-Item Move-Item Remove-Item"),
         row(EntersFolder, "cd pushd Set-Location Push-Location"),
         row(LeavesFolder, "popd Pop-Location"),
         row(Prepares,
             "export set unset source . local declare readonly shopt trap umask ulimit read shift \
-             exit break continue true false : [ [[ test chcp Set-StrictMode Import-Module Out-Null"),
+             exit break continue true false : [ [[ test chcp Set-StrictMode Import-Module \
+             Out-Null"),
         row(Echoes, "echo printf Write-Host Write-Output"),
         row(Quiet, "pwd sleep wait Get-Location Start-Sleep Test-Path"),
         row(Launcher(0), "env sudo doas nice ionice xargs stdbuf")

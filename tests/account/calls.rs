@@ -294,7 +294,7 @@ fn tools_are_typed_and_previewed_in_the_sdks_words() {
         (
             script("tools.exec_command({cmd: ['cat <<E', 'private', 'E'].join('\\x0a')})"),
             command,
-            Some("cat <<E [redacted] E"),
+            Some("cat <<E [redacted]"),
         ),
         (
             script("const a = ['private']; tools.exec_command({cmd: a.map(f).join(' ')})"),
