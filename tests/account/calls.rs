@@ -305,10 +305,10 @@ fn tools_are_typed_and_previewed_in_the_sdks_words() {
         (script("tools.exec_command({cmd: 'private'.replace(/.*/, 'ls')})"), command, None),
         (
             script(
-                "text(tools); s.split(/\"/)\ntools.exec_command({cmd: \"\\u{1f34e}\\ud83c\\udf4e\"})",
+                "text(tools); s.split(/\"/)\ntools.exec_command({cmd: \"ls \\u{1f34e}\\ud83c\\udf4e\"})",
             ),
             command,
-            Some("🍎🍎"),
+            Some("ls 🍎🍎"),
         ),
         (script("text(1 + 1)"), "tool_call", None),
     ] {
