@@ -272,9 +272,9 @@ fn tools_are_typed_and_previewed_in_the_sdks_words() {
         (json!({"type": "tool_search_call", "arguments": {"query": "no"}}), "tool_call", None),
         (json!({"type": "ghost_snapshot"}), "other", None),
         (
-            script("// tools.apply_patch\nawait tools.exec_command({cmd: 'echo \\u00e9\\'s'})"),
+            script("// tools.apply_patch\nawait tools.exec_command({cmd: 'grep \"\\u00e9\\'s\"'})"),
             command,
-            Some("echo é's"),
+            Some("grep \"é's\""),
         ),
         (
             script("const cmd = `make test`; text(await tools.exec_command({cmd, x: 1}))"),
@@ -294,7 +294,7 @@ fn tools_are_typed_and_previewed_in_the_sdks_words() {
         (
             script("tools.exec_command({cmd: ['cat <<E', 'private', 'E'].join('\\x0a')})"),
             command,
-            Some("cat <<E [redacted] E"),
+            Some("cat <<E [redacted]"),
         ),
         (
             script("const a = ['private']; tools.exec_command({cmd: a.map(f).join(' ')})"),
@@ -305,10 +305,10 @@ fn tools_are_typed_and_previewed_in_the_sdks_words() {
         (script("tools.exec_command({cmd: 'private'.replace(/.*/, 'ls')})"), command, None),
         (
             script(
-                "text(tools); s.split(/\"/)\ntools.exec_command({cmd: \"\\u{1f34e}\\ud83c\\udf4e\"})",
+                "text(tools); s.split(/\"/)\ntools.exec_command({cmd: \"ls \\u{1f34e}\\ud83c\\udf4e\"})",
             ),
             command,
-            Some("🍎🍎"),
+            Some("ls 🍎🍎"),
         ),
         (script("text(1 + 1)"), "tool_call", None),
     ] {

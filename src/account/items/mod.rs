@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use std::mem;
 use std::ops::{Index, IndexMut};
 
-pub use describe::{Describer, Description, Rereads};
+pub use describe::{Describer, Description, Rereads, redact_again};
 pub use open::OpenItem;
 pub use paths::project;
 
