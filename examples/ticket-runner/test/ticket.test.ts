@@ -4,16 +4,10 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { test } from "node:test";
+import { readTrace } from "ctxtrace";
 import { throughFilter } from "../src/through-filter.js";
 import { throughWrapper } from "../src/through-wrapper.js";
 import { handleTicket } from "../src/ticket.js";
-
-interface Line {
-  labels: { step: string };
-  status: string;
-  workspace: { input: { files: number } };
-  usage: { uncached_input_tokens: number } | null;
-}
 
 const scratch = mkdtempSync(join(tmpdir(), "ticket-runner-"));
 process.on("exit", () => {
@@ -26,14 +20,12 @@ for (const run of [throughWrapper, throughFilter]) {
   await test(`${run.name} leaves one line for each call`, async () => {
     const workspace = join(scratch, run.name);
     await assert.rejects(handleTicket(run, workspace, "ticket.md", ["fail"]), /refused/);
-    const trace = readFileSync(join(workspace, "trace/context-trace.json"), "utf8");
-    const lines = trace.trimEnd().split("\n").map((line) => JSON.parse(line) as Line);
-    const facts = lines.map(({ labels, status, workspace, usage }) => [
-      labels.step,
-      status,
-      workspace.input.files,
-      usage?.uncached_input_tokens,
-    ]);
+    const facts = [];
+    for await (const line of readTrace(join(workspace, "trace/context-trace.json"))) {
+      assert.equal(line.kind, "call");
+      const inputFiles = line.workspace?.input?.files;
+      facts.push([line.labels.step, line.status, inputFiles, line.usage?.uncached_input_tokens]);
+    }
     assert.deepEqual(facts, [
       ["analysis", "completed", 1, 5],
       ["normalise", "completed", 2, 5],

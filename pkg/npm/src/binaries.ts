@@ -1,18 +1,16 @@
 import { existsSync, readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 
 const PLATFORM = `${process.platform}-${process.arch}`;
 const EXE = process.platform === "win32" ? ".exe" : "";
 
-/** The path of the ctxtrace binary, for running it without npx. */
+/** Returns the path of the ctxtrace binary, for running it without npx. */
 export function binaryPath(): string {
-  const name = `ctxtrace-${PLATFORM}`;
-  try {
-    return createRequire(import.meta.url).resolve(`${name}/ctxtrace${EXE}`);
-  } catch (cause) {
-    throw new Error(`the package ${name}, which holds the binary, is not installed`, { cause });
-  }
+  const path = fileURLToPath(new URL(`bin/${PLATFORM}/ctxtrace${EXE}`, import.meta.url));
+  if (!existsSync(path)) throw new Error(`this ctxtrace package has no binary for ${PLATFORM}`);
+  return path;
 }
 
 export interface CodexInstall {
@@ -21,7 +19,7 @@ export interface CodexInstall {
   toolFolders: string[];
 }
 
-/** The Codex that the SDK would start by itself. */
+/** Finds the Codex that the SDK would start by itself. */
 export function sdkCodex(): CodexInstall {
   try {
     const sdk = import.meta.resolve("@openai/codex-sdk");
@@ -29,9 +27,9 @@ export function sdkCodex(): CodexInstall {
     const native = createRequire(launcher).resolve(`@openai/codex-${PLATFORM}/package.json`);
     const vendor = join(dirname(native), "vendor");
     const [target = ""] = readdirSync(vendor);
-    // Each second name is that of older releases.
     const existing = (...paths: string[]): string[] =>
       paths.map((path) => join(vendor, target, path)).filter((path) => existsSync(path));
+    // In both pairs of paths, the second is where older releases of Codex keep it.
     const [program] = existing(`bin/codex${EXE}`, `codex/codex${EXE}`);
     if (program === undefined) throw new Error(`no Codex in ${vendor}`);
     return { program, toolFolders: existing("codex-path", "path") };

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// `npx ctxtrace`: the binary, with this process's arguments, streams and signals.
+// The `npx ctxtrace` command. It runs the binary with this process's arguments, streams and signals.
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { binaryPath } from "./binaries.js";
@@ -12,7 +12,7 @@ function fail(error: unknown): never {
 try {
   const child = spawn(binaryPath(), process.argv.slice(2), { stdio: "inherit" });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-    // On Windows the console tells the binary too, and `kill` would give it no time to finish.
+    // On Windows the console signals the binary too, and `kill` would end it before it is done.
     process.on(signal, () => process.platform === "win32" || child.kill(signal));
   }
   child.on("error", fail);

@@ -2,18 +2,20 @@ import { delimiter } from "node:path";
 import type { CodexOptions } from "@openai/codex-sdk";
 import { binaryPath, sdkCodex } from "./binaries.js";
 
+export * from "./lines.js";
+export { readTrace } from "./read.js";
 export { binaryPath };
 
 export interface TracedOptions extends CodexOptions {
-  /** Put on the line of every call. */
+  /** Labels to put on the line of every call. */
   labels?: Record<string, string>;
   /** Further options of `ctxtrace run`, such as `["--out", "trace.jsonl"]`. */
   flags?: string[];
 }
 
 /**
- * Options for a Codex that appends one line per call to `trace/context-trace.json` in the thread's
- * working directory. The SDK's own options mean what they always do.
+ * Returns options for a Codex that appends one line per call to `trace/context-trace.json` in the
+ * thread's working directory. The SDK's own options keep their meaning.
  *
  * @example const codex = new Codex(traced({ labels: { step: "analysis" } }));
  */
@@ -27,7 +29,7 @@ export function traced({ labels = {}, flags = [], ...options }: TracedOptions = 
     codexPathOverride: binaryPath(),
     env: {
       ...withOnPath(toolFolders, options.env ?? (process.env as Record<string, string>)),
-      // The SDK takes no arguments for its program, and uses no shell.
+      // The SDK cannot pass extra arguments to its program, so they travel in the environment.
       CTXTRACE_RUN: JSON.stringify([...labelFlags, ...flags, "--", program]),
     },
   };
@@ -35,7 +37,7 @@ export function traced({ labels = {}, flags = [], ...options }: TracedOptions = 
 
 function withOnPath(folders: string[], env: Record<string, string>): Record<string, string> {
   if (folders.length === 0) return env;
-  // Windows spells it Path, as a rule.
+  // On Windows the variable may have any letter case, and is usually spelt Path.
   const spellings = process.platform === "win32" ? Object.keys(env) : [];
   const name = spellings.find((key) => key.toUpperCase() === "PATH") ?? "PATH";
   return { ...env, [name]: [...folders, env[name]].filter(Boolean).join(delimiter) };

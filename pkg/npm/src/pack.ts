@@ -1,19 +1,15 @@
-// Packs `ctxtrace`, and the package that holds one platform's binary. pkg/build runs it.
+// Packs the npm package, with every binary that pkg/build has left in a folder.
+//
+// The binaries are inside the one package. If each platform had its own optional package, a lock
+// file would lack those that npm could not find, and npm 11 would then refuse to run `npm ci`.
 import { execSync } from "node:child_process";
-import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** Node's name for the platform of each Rust target. */
-const PLATFORMS = new Map([
-  ["aarch64-apple-darwin", "darwin-arm64"],
-  ["x86_64-apple-darwin", "darwin-x64"],
-  ["aarch64-unknown-linux-gnu", "linux-arm64"],
-  ["x86_64-unknown-linux-gnu", "linux-x64"],
-  ["aarch64-pc-windows-msvc", "win32-arm64"],
-  ["x86_64-pc-windows-msvc", "win32-x64"],
-]);
+const BINARY_NAME =
+  /^ctxtrace-(?<version>.+)-(?<platform>(?:darwin|linux|win32)-(?:arm64|x64))(?<exe>\.exe)?$/;
 
 interface Crate {
   version: string;
@@ -29,53 +25,50 @@ function readCrate(): Crate {
   return (JSON.parse(json.toString()) as { packages: [Crate] }).packages[0];
 }
 
-function pack(out: string, files: string[], manifest: object): void {
-  const cwd = mkdtempSync(join(tmpdir(), "ctxtrace-"));
-  try {
-    for (const file of [...files, here("../../../LICENSE")]) {
-      copyFileSync(file, join(cwd, basename(file)));
-    }
-    writeFileSync(join(cwd, "package.json"), `${JSON.stringify(manifest, null, 2)}\n`);
-    const env = { ...process.env, npm_config_pack_destination: resolve(out) };
-    execSync("npm pack --loglevel error", { cwd, env, stdio: "inherit" });
-  } finally {
-    rmSync(cwd, { recursive: true });
+function manifest(crate: Crate): object {
+  return {
+    name: "ctxtrace",
+    version: crate.version,
+    description: crate.description,
+    license: crate.license,
+    keywords: crate.keywords,
+    type: "module",
+    engines: { node: ">=20.6" },
+    bin: { ctxtrace: "cli.js" },
+    exports: { types: "./index.d.ts", default: "./index.js" },
+    preferUnplugged: true,
+    peerDependencies: { "@openai/codex-sdk": "*" },
+    peerDependenciesMeta: { "@openai/codex-sdk": { optional: true } },
+  };
+}
+
+function copyBinaries(crate: Crate, folder: string, stage: string): void {
+  for (const name of readdirSync(folder)) {
+    const { version, platform, exe = "" } = BINARY_NAME.exec(name)?.groups ?? {};
+    if (version !== crate.version || platform === undefined) continue;
+    const binary = join(stage, "bin", platform, `ctxtrace${exe}`);
+    cpSync(join(folder, name), binary);
+    // A binary that was built on another machine may have lost its mode on the way here.
+    chmodSync(binary, 0o755);
   }
 }
 
-const [target = "", binary, out] = process.argv.slice(2);
-const platform = PLATFORMS.get(target);
-if (!platform || !binary || !out) {
-  console.error(`usage: pack.js ${[...PLATFORMS.keys()].join("|")} BINARY FOLDER`);
+const [folder] = process.argv.slice(2);
+if (folder === undefined) {
+  console.error("usage: pack.js FOLDER");
   process.exit(2);
 }
-const { version, description, license, keywords } = readCrate();
-const [os, cpu] = platform.split("-");
-
-pack(out, [binary], {
-  name: `ctxtrace-${platform}`,
-  version,
-  description: `The ctxtrace binary for ${platform}`,
-  license,
-  os: [os],
-  cpu: [cpu],
-  preferUnplugged: true,
-});
-
-const modules = ["binaries.js", "binaries.d.ts", "cli.js", "index.js", "index.d.ts"];
-pack(out, [...modules, "../../../README.md"].map(here), {
-  name: "ctxtrace",
-  version,
-  description,
-  license,
-  keywords,
-  type: "module",
-  engines: { node: ">=20.6" },
-  bin: { ctxtrace: "cli.js" },
-  exports: { types: "./index.d.ts", default: "./index.js" },
-  optionalDependencies: Object.fromEntries(
-    [...PLATFORMS.values()].map((each) => [`ctxtrace-${each}`, version]),
-  ),
-  peerDependencies: { "@openai/codex-sdk": "*" },
-  peerDependenciesMeta: { "@openai/codex-sdk": { optional: true } },
-});
+const crate = readCrate();
+const stage = mkdtempSync(join(tmpdir(), "ctxtrace-"));
+try {
+  const modules = readdirSync(here(".")).filter((name) => !name.startsWith("pack."));
+  for (const file of [...modules, "../../../README.md", "../../../LICENSE"]) {
+    cpSync(here(file), join(stage, basename(file)));
+  }
+  copyBinaries(crate, folder, stage);
+  writeFileSync(join(stage, "package.json"), `${JSON.stringify(manifest(crate), null, 2)}\n`);
+  const env = { ...process.env, npm_config_pack_destination: resolve(folder) };
+  execSync("npm pack --loglevel error", { cwd: stage, env, stdio: "inherit" });
+} finally {
+  rmSync(stage, { recursive: true });
+}
