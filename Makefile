@@ -5,11 +5,10 @@ PROFILE = release
 
 BINARY = $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)/ctxtrace
 PACKAGES = $(CARGO_TARGET_DIR)/packages
-DEBUG_PACKAGES = $(CARGO_TARGET_DIR)/debug/packages
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: build test lint docs prices packages e2e bench fuzz install uninstall
+.PHONY: build test lint docs prices types packages e2e release-check bench fuzz install uninstall
 
 build: $(BINARY)
 
@@ -35,15 +34,25 @@ prices:
 	"$(CARGO_TARGET_DIR)/tools/prices/bin/pip" install --quiet --upgrade genai-prices
 	"$(CARGO_TARGET_DIR)/tools/prices/bin/python" tests/prices/refresh.py
 
-# The npm archives and the wheel, for this machine or the Rust TARGET. Needs Node 20.19 and pip.
+# The packages' types for the output lines, from docs/lines.schema.json. Needs Python 3.10.
+types:
+	python3 pkg/generate_types.py
+
+# The npm package and the wheel, for this machine or the Rust TARGET. Needs Node 20.19 and pip.
+# Without TARGET, the binary that they hold is also left at $(BINARY).
 packages:
 	CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)" pkg/build "$(PACKAGES)" $(PROFILE) $(TARGET)
 
 # The real Codex and SDKs against a scripted server on loopback. Needs Node 20.19 and Python 3.11.
-e2e:
-	rm -rf "$(DEBUG_PACKAGES)"
-	$(MAKE) packages PROFILE=dev PACKAGES="$(DEBUG_PACKAGES)"
-	tests/e2e/run "$(DEBUG_PACKAGES)"
+e2e: packages
+	tests/e2e/run "$(PACKAGES)"
+
+# The checks that .ci/run leaves out, because each of them compiles the crate again. The first is
+# the README's first command. Run .ci/run before this, since it installs the tools.
+release-check:
+	$(CARGO) run --locked --release -q -- report examples/rollout.jsonl >/dev/null
+	tests/install/from-source
+	tests/install/targets
 
 # FILES are further traces to time. BENCH_ARGS=--help lists the options. Needs Python 3.10.
 bench:

@@ -1,8 +1,9 @@
 # shellcheck shell=bash
-# What the test scripts share: a scratch folder, and one assertion.
+# What the test scripts share: a scratch folder, an empty Codex home, and one assertion.
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+export CODEX_HOME=$scratch/codex-home
 
 # expect WHAT EXPECTED ACTUAL
 expect() {
