@@ -64,7 +64,13 @@ fn run(args: &[&str], data: &[u8], read_size: usize) -> (u8, String, String) {
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     HEAP.reset_peak_usage();
     let before = HEAP.current_usage();
-    let status = ctxtrace::run(args, &Default::default(), Trickle(data, read_size), &mut stdout, &mut stderr);
+    let status = ctxtrace::run(
+        args,
+        &Default::default(),
+        Trickle(data, read_size),
+        &mut stdout,
+        &mut stderr,
+    );
     // A vector that grows holds its old bytes and its new ones for a moment.
     let output = 2 * (stdout.capacity() + stderr.capacity());
     assert!(HEAP.peak_usage() <= before + output + MAX_HEAP_BYTES);
