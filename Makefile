@@ -5,11 +5,10 @@ PROFILE = release
 
 BINARY = $(CARGO_TARGET_DIR)/$(PROFILE:dev=debug)/ctxtrace
 PACKAGES = $(CARGO_TARGET_DIR)/packages
-DEBUG_PACKAGES = $(CARGO_TARGET_DIR)/debug/packages
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: build test lint docs prices packages e2e bench fuzz install uninstall
+.PHONY: build test lint prices types packages e2e release-check bench fuzz install uninstall
 
 build: $(BINARY)
 
@@ -25,25 +24,31 @@ lint:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 
-# The parts of the man page and the completions that come from the table of flags.
-docs:
-	WRITE_DOCS=1 $(CARGO) test --locked --test all manual::
-
 # The built-in prices and the costs that test them, from the latest genai-prices. Needs pip.
 prices:
 	python3 -m venv "$(CARGO_TARGET_DIR)/tools/prices"
 	"$(CARGO_TARGET_DIR)/tools/prices/bin/pip" install --quiet --upgrade genai-prices
 	"$(CARGO_TARGET_DIR)/tools/prices/bin/python" tests/prices/refresh.py
 
-# The npm archives and the wheel, for this machine or the Rust TARGET. Needs Node 20.19 and pip.
+# The packages' types for the output lines, from docs/lines.schema.json. Needs Python 3.10.
+types:
+	python3 pkg/generate_types.py
+
+# The npm package and the wheel, for this machine or the Rust TARGET. Needs Node 20.19 and pip.
+# Without TARGET, the binary that they hold is also left at $(BINARY).
 packages:
 	CARGO_TARGET_DIR="$(CARGO_TARGET_DIR)" pkg/build "$(PACKAGES)" $(PROFILE) $(TARGET)
 
 # The real Codex and SDKs against a scripted server on loopback. Needs Node 20.19 and Python 3.11.
-e2e:
-	rm -rf "$(DEBUG_PACKAGES)"
-	$(MAKE) packages PROFILE=dev PACKAGES="$(DEBUG_PACKAGES)"
-	tests/e2e/run "$(DEBUG_PACKAGES)"
+e2e: packages
+	tests/e2e/run "$(PACKAGES)"
+
+# The checks that .ci/run leaves out, because each of them compiles the crate again. The first is
+# the README's first command. Run .ci/run before this, since it installs the tools.
+release-check:
+	$(CARGO) run --locked --release -q -- report examples/rollout.jsonl >/dev/null
+	tests/install/from-source
+	tests/install/targets
 
 # FILES are further traces to time. BENCH_ARGS=--help lists the options. Needs Python 3.10.
 bench:
@@ -57,10 +62,10 @@ install: $(BINARY)
 	mkdir -p "$(BIN)" "$(SHARE)/man/man1" "$(SHARE)/bash-completion/completions" \
 		"$(SHARE)/zsh/site-functions" "$(SHARE)/fish/vendor_completions.d"
 	install -m 755 "$(BINARY)" "$(BIN)/ctxtrace"
-	install -m 644 docs/ctxtrace.1 "$(SHARE)/man/man1/ctxtrace.1"
-	install -m 644 docs/completions/ctxtrace.bash "$(SHARE)/bash-completion/completions/ctxtrace"
-	install -m 644 docs/completions/ctxtrace.zsh "$(SHARE)/zsh/site-functions/_ctxtrace"
-	install -m 644 docs/completions/ctxtrace.fish "$(SHARE)/fish/vendor_completions.d/ctxtrace.fish"
+	umask 022 && "$(BINARY)" --generate man >"$(SHARE)/man/man1/ctxtrace.1"
+	umask 022 && "$(BINARY)" --generate bash >"$(SHARE)/bash-completion/completions/ctxtrace"
+	umask 022 && "$(BINARY)" --generate zsh >"$(SHARE)/zsh/site-functions/_ctxtrace"
+	umask 022 && "$(BINARY)" --generate fish >"$(SHARE)/fish/vendor_completions.d/ctxtrace.fish"
 
 uninstall:
 	rm -f "$(BIN)/ctxtrace" "$(SHARE)/man/man1/ctxtrace.1" \

@@ -58,7 +58,14 @@ struct LastTotal {
 impl<'a> Streams<'a> {
     pub fn new(settings: &'a Settings) -> Self {
         let describer = Describer::new(settings, None);
-        Streams { settings, describer, open: Vec::new(), calls: 0, items: 0, totals: RunningTotals::default() }
+        Streams {
+            settings,
+            describer,
+            open: Vec::new(),
+            calls: 0,
+            items: 0,
+            totals: RunningTotals::default(),
+        }
     }
 
     pub fn add(&mut self, id: CallId, event: StreamEvent, out: &mut Outbox) {
@@ -80,7 +87,8 @@ impl<'a> Streams<'a> {
                 let spend = self.spend(&scope, *usage);
                 let thread_id = Some(thread_id.redacted());
                 if let Some(parts) = &mut open.subagents {
-                    Delegate { thread_id, role: Some(Role::Subagent), model: scope.model, spend }.add_to(parts);
+                    Delegate { thread_id, role: Some(Role::Subagent), model: scope.model, spend }
+                        .add_to(parts);
                 }
                 open.subagents.take_if(|parts| parts.len() > MAX_SUBAGENTS);
             }
@@ -95,7 +103,12 @@ impl<'a> Streams<'a> {
     pub fn fail_announced_call(&mut self, out: &mut Outbox) {
         if out.announced.is_some() {
             self.calls += 1;
-            let call = Call { number: self.calls, scope: out.scope(), status: Status::Failed, ..Call::default() };
+            let call = Call {
+                number: self.calls,
+                scope: out.scope(),
+                status: Status::Failed,
+                ..Call::default()
+            };
             out.send_call(Box::new(call), None);
         }
     }
@@ -167,7 +180,8 @@ impl<'a> Streams<'a> {
             _ if has_started => (open.call.number, Arc::new(open.call.scope.clone())),
             Some(line) => (line.call, line.scope.clone()),
             None => {
-                let scope = Scope { source: Some(Source::Sdk), role: Some(Role::Main), ..out.scope() };
+                let scope =
+                    Scope { source: Some(Source::Sdk), role: Some(Role::Main), ..out.scope() };
                 (self.calls + 1, Arc::new(scope))
             }
         });
@@ -188,7 +202,8 @@ impl<'a> Streams<'a> {
         call.tally = open.tally.take(|mut item| item.summary(None, &self.describer));
         call.end_with(end);
         call.sdk_usage = call.links.running_total;
-        call.links.is_first_total = call.scope.thread_id.as_ref().is_some_and(|id| !self.totals.0.contains_key(id));
+        call.links.is_first_total =
+            call.scope.thread_id.as_ref().is_some_and(|id| !self.totals.0.contains_key(id));
         if call.spend.usage.is_none()
             && let Some((usage, basis)) = self.totals.step(&call)
         {
@@ -197,11 +212,11 @@ impl<'a> Streams<'a> {
             call.spend.cost = self.settings.prices.cost_from_sums(&call);
         }
         // A release that names no root turns shows subagents at work, but not for whom.
-        let parts = open.subagents.filter(|parts| !(call.tally.has_subagents() && parts.is_empty()));
+        let parts =
+            open.subagents.filter(|parts| !(call.tally.has_subagents() && parts.is_empty()));
         call.delegated = parts.map(|parts| Box::new(Delegated::of(parts)));
         out.send_call(call, open.snapshot);
     }
-
 }
 
 impl OpenCall {

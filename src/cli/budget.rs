@@ -20,7 +20,10 @@ impl Budget {
     pub fn parse(text: &str) -> Option<Budget> {
         let (field, limit) = text.rsplit_once('=').filter(|(field, _)| !field.is_empty())?;
         let whole = limit.parse().ok().and_then(Number::from_i128);
-        Some(Budget { field: field.into(), limit: whole.or_else(|| Number::from_f64(limit.parse().ok()?))? })
+        Some(Budget {
+            field: field.into(),
+            limit: whole.or_else(|| Number::from_f64(limit.parse().ok()?))?,
+        })
     }
 
     /// Whole numbers are compared exactly, and not as floating point.
@@ -53,7 +56,10 @@ impl fmt::Display for Breach<'_> {
 
 /// Writes a number as the lines do, with no exponent.
 fn plain(number: &Number) -> String {
-    number.as_f64().filter(|_| number.is_f64()).map_or_else(|| number.to_string(), |it| it.to_string())
+    number
+        .as_f64()
+        .filter(|_| number.is_f64())
+        .map_or_else(|| number.to_string(), |it| it.to_string())
 }
 
 /// One budget, with what it has learned from the lines so far.
@@ -75,7 +81,9 @@ impl<'a> Gate<'a> {
 
     pub fn check(&mut self, line: &Value) -> Result<(), Breach<'a>> {
         match self.number_at(line, &self.budget.field) {
-            Some(number) if self.budget.is_exceeded_by(&number) => Err(Breach::Over(self.budget, number)),
+            Some(number) if self.budget.is_exceeded_by(&number) => {
+                Err(Breach::Over(self.budget, number))
+            }
             Some(_) => Ok(()),
             None => Err(Breach::NoNumber(self.budget)),
         }
@@ -89,7 +97,9 @@ impl<'a> Gate<'a> {
         }
         let found = Vec::from_iter(self.other_keys.iter().map(String::as_str)).join(", ");
         let is_misspelt = self.key_is_in_doubt && !self.has_seen_key;
-        is_misspelt.then(|| format!("{field} names nothing that ctxtrace knows or found; it found: {found}"))
+        is_misspelt.then(|| {
+            format!("{field} names nothing that ctxtrace knows or found; it found: {found}")
+        })
     }
 
     fn number_at(&mut self, value: &Value, path: &str) -> Option<Number> {
@@ -101,8 +111,12 @@ impl<'a> Gate<'a> {
         // In these maps the rest of the path is one key, since a record type may have a dot in it.
         match (key, inner) {
             _ if key == path => inner.as_number().cloned(),
-            ("item_counts", Value::Object(map)) => self.number_in(map, rest, codex::is_item_type(rest)),
-            ("by_record", Value::Object(map)) => self.number_in(map, rest, codex::is_record_type(rest)),
+            ("item_counts", Value::Object(map)) => {
+                self.number_in(map, rest, codex::is_item_type(rest))
+            }
+            ("by_record", Value::Object(map)) => {
+                self.number_in(map, rest, codex::is_record_type(rest))
+            }
             ("held_tokens" | "carried_tokens", Value::Object(map)) => {
                 self.number_in(map, rest, Category::from_name(rest.as_bytes()).is_some())
             }

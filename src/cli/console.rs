@@ -41,8 +41,8 @@ impl<'a> Console<'a> {
             complaints: [0; 3],
             not_shown: 0,
             meter: None,
-is_hook: false,
-is_muted: false,
+            is_hook: false,
+            is_muted: false,
             shows_progress: false,
         }
     }
@@ -103,7 +103,10 @@ is_muted: false,
     /// A command other than `hook` has found a hook's input.
     pub fn note_hook_input(&mut self) {
         if !std::mem::replace(&mut self.is_hook, true) {
-            self.complain(Severity::Failure, format_args!("{}", Warning::Refused(Refusal::HookInput)));
+            self.complain(
+                Severity::Failure,
+                format_args!("{}", Warning::Refused(Refusal::HookInput)),
+            );
         }
     }
 

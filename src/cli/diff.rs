@@ -22,12 +22,14 @@ pub fn run(job: &mut Job, settings: &Settings) {
         tables.push(options.keys.clone());
     }
     let mut bills = options.sides.each_ref().map(|side| {
-        let selection = Selection::new(options.calendar(), [&options.conditions[..], side].concat());
+        let selection =
+            Selection::new(options.calendar(), [&options.conditions[..], side].concat());
         let bill = Bill::new(tables.iter().cloned().map(Groups::asked_for).collect(), selection);
         if explores { bill.with_label_tables() } else { bill }
     });
     let settings = for_sums(settings, options, bills.iter().flat_map(Bill::keys));
-    let selected_by: Vec<_> = bills.iter().flat_map(|bill| bill.selection.keys()).cloned().collect();
+    let selected_by: Vec<_> =
+        bills.iter().flat_map(|bill| bill.selection.keys()).cloned().collect();
 
     let titles = if options.compares_selections() {
         let Some(paths) = job.paths_or_home() else { return };
@@ -46,7 +48,9 @@ pub fn run(job: &mut Job, settings: &Settings) {
     let runs = bills.map(Bill::finish);
     let totals = runs.each_ref().map(|(totals, _)| totals);
     let compare = |keys: &[Key]| {
-        let sides = runs.each_ref().map(|(totals, tables)| (totals, tables.iter().find(|it| it.keys == keys)));
+        let sides = runs
+            .each_ref()
+            .map(|(totals, tables)| (totals, tables.iter().find(|it| it.keys == keys)));
         sum::compare(keys, &selected_by, sides)
     };
 
@@ -59,7 +63,14 @@ pub fn run(job: &mut Job, settings: &Settings) {
         let comparisons: Vec<_> = labels.iter().chain(&asked[1..]).map(comparison).collect();
         let page = options.page("", job.environment);
         for total in &compare(&[]) {
-            let document = report::diff([&titles[0], &titles[1]], totals, total, &comparisons, !explores, &page);
+            let document = report::diff(
+                [&titles[0], &titles[1]],
+                totals,
+                total,
+                &comparisons,
+                !explores,
+                &page,
+            );
             job.console.print(document.text().as_bytes());
         }
     }
@@ -74,6 +85,8 @@ pub fn run(job: &mut Job, settings: &Settings) {
 }
 
 fn describe(conditions: &[Condition]) -> String {
-    let text = |(key, value): &Condition| format!("{}={}", key.name(), value.as_ref().map_or("null", |it| it.as_str()));
+    let text = |(key, value): &Condition| {
+        format!("{}={}", key.name(), value.as_ref().map_or("null", |it| it.as_str()))
+    };
     conditions.iter().map(text).collect::<Vec<_>>().join(" ")
 }

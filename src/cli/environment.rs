@@ -30,7 +30,7 @@ impl Environment {
             codex_thread_id: env::var("CODEX_THREAD_ID").ok().filter(|id| !id.is_empty()),
             stdin_is_terminal: io::stdin().is_terminal(),
             stdin_is_null: platform::stdin_is_null(),
-may_peek_at_stdin: !io::stdin().is_terminal(),
+            may_peek_at_stdin: !io::stdin().is_terminal(),
         }
     }
 }

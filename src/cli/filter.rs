@@ -23,8 +23,11 @@ pub fn run(job: &mut Job, settings: &Settings) {
         ..Wants::default()
     };
     // Request lines and item lines have no ranked lists.
-    let settings = Settings { wants, top: if shows_calls { settings.top } else { 0 }, ..settings.clone() };
-    let inputs = read::inputs_for_filter(&options.operands, by_thread, &mut |it| job.console.warn(format_args!("{it}")));
+    let settings =
+        Settings { wants, top: if shows_calls { settings.top } else { 0 }, ..settings.clone() };
+    let inputs = read::inputs_for_filter(&options.operands, by_thread, &mut |it| {
+        job.console.warn(format_args!("{it}"))
+    });
     let mut matcher = Matcher::new(job.index(), &settings);
     let mut printer = Printer::new(&options.budgets);
     let mut threads = Threads::new(settings.top);
@@ -40,13 +43,19 @@ pub fn run(job: &mut Job, settings: &Settings) {
                 if is_stored {
                     options.for_stored_lines().apply(call, &settings);
                 }
-                if shows_calls && !call.links.is_from_rollout && (!is_stored || options.sessions.is_some()) {
+                if shows_calls
+                    && !call.links.is_from_rollout
+                    && (!is_stored || options.sessions.is_some())
+                {
                     matcher.complete(call);
                 }
             }
             match summary {
-                _ if by_thread => threads.add(summary, &mut |thread| printer.print(&*thread, Some(input), console)),
-                Summary::Call(call) if shows_calls => printer.print_call(&call, options.changes_stored_lines(), input, console),
+                _ if by_thread => threads
+                    .add(summary, &mut |thread| printer.print(&*thread, Some(input), console)),
+                Summary::Call(call) if shows_calls => {
+                    printer.print_call(&call, options.changes_stored_lines(), input, console)
+                }
                 Summary::Request(request) => printer.print(&*request, Some(input), console),
                 Summary::Item(item) => printer.print(&*item, Some(input), console),
                 _ => {}
@@ -58,12 +67,17 @@ pub fn run(job: &mut Job, settings: &Settings) {
             job::follow(&mut matcher, &progress, console);
             threads.end_input(&mut |thread| printer.print(&*thread, Some(input), console));
             printer.flush(console);
-            let gave_nothing = matches!(outcome, Ok(Contents::Records)) && printer.lines == earlier_lines;
+            let gave_nothing =
+                matches!(outcome, Ok(Contents::Records)) && printer.lines == earlier_lines;
             let name = input.name();
             if gave_nothing && by == LineKind::Request {
-                console.warn(format_args!("{name}: no request is recorded here; rollouts record them, from 0.34 on"));
+                console.warn(format_args!(
+                    "{name}: no request is recorded here; rollouts record them, from 0.34 on"
+                ));
             } else if gave_nothing && by == LineKind::Item && has_stored_calls {
-                console.warn(format_args!("{name}: call lines hold no item lines; read their rollouts"));
+                console.warn(format_args!(
+                    "{name}: call lines hold no item lines; read their rollouts"
+                ));
             }
             earlier_lines = printer.lines;
             has_stored_calls = false;

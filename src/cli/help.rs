@@ -30,7 +30,10 @@ pub fn of_command(info: &CommandInfo) -> String {
     for flag in info.flags() {
         lines.push(format!("      {:23} {}", format!("--{} {}", flag.name, flag.value), flag.help));
     }
-    lines.push(format!("  {:27} Print this help\n  {:27} Print the version", "-h, --help", "-V, --version"));
+    lines.push(format!(
+        "  {:27} Print this help\n  {:27} Print the version",
+        "-h, --help", "-V, --version"
+    ));
     if info.flags().any(|flag| flag.name == "group") {
         lines.push(format!("\n{KEYS}"));
     }
@@ -45,7 +48,13 @@ pub fn generate(what: Generated) -> String {
         Generated::Fish => (include_str!("templates/ctxtrace.fish"), fish()),
     };
     let mut parts = parts.into_iter();
-    let fill = |line: &str| if line.ends_with(PLACEHOLDER) { parts.next().unwrap_or_default() } else { format!("{line}\n") };
+    let fill = |line: &str| {
+        if line.ends_with(PLACEHOLDER) {
+            parts.next().unwrap_or_default()
+        } else {
+            format!("{line}\n")
+        }
+    };
     template.lines().map(fill).collect()
 }
 
@@ -53,21 +62,38 @@ fn man_page() -> Vec<String> {
     let roff = |text: &str| text.replace('-', r"\-");
     let command = |it: &CommandInfo| format!(".TP\n.B {}\n{}\n", roff(&it.usage()), it.summary);
     let option = |flag: &Flag| {
-        let heading = format!(r"\fB\-\-{}\fR \fI{}\fR", roff(flag.name), flag.value).replace(r" \fI\fR", "");
-        format!(".TP\n{heading}\n{}.\n.br\nFor: {}.\n", roff(flag.help), commands_of(flag).join(", "))
+        let heading =
+            format!(r"\fB\-\-{}\fR \fI{}\fR", roff(flag.name), flag.value).replace(r" \fI\fR", "");
+        format!(
+            ".TP\n{heading}\n{}.\n.br\nFor: {}.\n",
+            roff(flag.help),
+            commands_of(flag).join(", ")
+        )
     };
-    vec![COMMANDS.iter().map(command).collect(), FLAGS.iter().map(option).collect(), format!("{KEYS}\n")]
+    vec![
+        COMMANDS.iter().map(command).collect(),
+        FLAGS.iter().map(option).collect(),
+        format!("{KEYS}\n"),
+    ]
 }
 
 fn bash() -> Vec<String> {
-    let arm = |it: &CommandInfo| format!("    {}) flags='{}' ;;\n", name_of(it).replace("filter", "*"), flags_of(it));
+    let arm = |it: &CommandInfo| {
+        format!("    {}) flags='{}' ;;\n", name_of(it).replace("filter", "*"), flags_of(it))
+    };
     let arms: String = COMMANDS.iter().rev().map(arm).collect();
     let value = |flag: &Flag| {
-        let offer = offer_for(flag, ["_ctxtrace_offer -W '{}' ", "_ctxtrace_offer -d ", "_ctxtrace_offer -f ", ""]);
+        let offer = offer_for(
+            flag,
+            ["_ctxtrace_offer -W '{}' ", "_ctxtrace_offer -d ", "_ctxtrace_offer -f ", ""],
+        );
         format!("    --{}) {offer};;\n", flag.name)
     };
     let values = FLAGS.iter().filter(|flag| !flag.value.is_empty()).map(value).collect();
-    vec![format!("  local commands='{}'\n  case $command in\n{arms}  esac\n", subcommands()), values]
+    vec![
+        format!("  local commands='{}'\n  case $command in\n{arms}  esac\n", subcommands()),
+        values,
+    ]
 }
 
 fn zsh() -> Vec<String> {
@@ -77,25 +103,38 @@ fn zsh() -> Vec<String> {
         let hint = hint_of(flag);
         let rest = match value.is_empty() {
             true => format!("[{hint}]"),
-            false => format!("=[{hint}]:{value}:{}", offer_for(flag, ["({})", "_files -/", "_files", " "])),
+            false => format!(
+                "=[{hint}]:{value}:{}",
+                offer_for(flag, ["({})", "_files -/", "_files", " "])
+            ),
         };
         format!("  --{name} '{repeats}--{name}{rest}'\n")
     };
     let specs: String = FLAGS.iter().map(spec).collect();
-    let taken: String = COMMANDS.iter().map(|it| format!("  {} '{}'\n", name_of(it), flags_of(it))).collect();
-    vec![format!("local -a subcommands=({})\nlocal -A specs=(\n{specs})\nlocal -A taken=(\n{taken})\n", subcommands())]
+    let taken: String =
+        COMMANDS.iter().map(|it| format!("  {} '{}'\n", name_of(it), flags_of(it))).collect();
+    vec![format!(
+        "local -a subcommands=({})\nlocal -A specs=(\n{specs})\nlocal -A taken=(\n{taken})\n",
+        subcommands()
+    )]
 }
 
 fn fish() -> Vec<String> {
     let mut text = format!("set -g __ctxtrace_commands {}\n", subcommands());
     for CommandInfo { name, summary, .. } in &COMMANDS[1..] {
-        text += &format!("complete -c ctxtrace -n __ctxtrace_at_start -a {name} -d \"{summary}\"\n");
+        text +=
+            &format!("complete -c ctxtrace -n __ctxtrace_at_start -a {name} -d \"{summary}\"\n");
     }
     for flag in FLAGS {
         let other = if flag.value.is_empty() { "" } else { " -x" };
-        let takes = offer_for(flag, [" -xa '{}'", " -xa '(__fish_complete_directories)'", " -rF", other]);
+        let takes =
+            offer_for(flag, [" -xa '{}'", " -xa '(__fish_complete_directories)'", " -rF", other]);
         let commands = commands_of(flag).join(" ");
-        text += &format!("complete -c ctxtrace -n '__ctxtrace_in {commands}' -l {}{takes} -d '{}'\n", flag.name, hint_of(flag));
+        text += &format!(
+            "complete -c ctxtrace -n '__ctxtrace_in {commands}' -l {}{takes} -d '{}'\n",
+            flag.name,
+            hint_of(flag)
+        );
     }
     vec![text]
 }
@@ -105,7 +144,11 @@ fn offer_for(flag: &Flag, [words, folder, file, other]: [&str; 4]) -> String {
     let choices = match flag.value {
         "KIND" => values::names_of::<LineKind>(),
         "WHAT" => values::names_of::<Generated>(),
-        "KEYS" => Key::NAMED.into_iter().filter(|(key, _)| *key != Key::Window).map(|(_, name)| name).collect(),
+        "KEYS" => Key::NAMED
+            .into_iter()
+            .filter(|(key, _)| *key != Key::Window)
+            .map(|(_, name)| name)
+            .collect(),
         "DIR" => return folder.into(),
         "FILE" => return file.into(),
         _ => return other.into(),

@@ -11,13 +11,18 @@ use crate::sum::Threads;
 use crate::{lines, read, report, wrapper};
 
 pub fn run(job: &mut Job, settings: &Settings) {
-    let input = if job.environment.stdin_is_terminal { None } else { HookInput::read(&mut *job.stdin) };
+    let input =
+        if job.environment.stdin_is_terminal { None } else { HookInput::read(&mut *job.stdin) };
     let Some(input) = input else {
-        return job.console.error(format_args!("stdin is not the input of a Codex hook; see 'ctxtrace hook --help'"));
+        return job.console.error(format_args!(
+            "stdin is not the input of a Codex hook; see 'ctxtrace hook --help'"
+        ));
     };
     let reply = match input.event {
         HookEvent::Stop => at_stop(job, &input, settings),
-        HookEvent::PromptSubmitted if !job.options.budgets.is_empty() => at_prompt(job, &input, settings),
+        HookEvent::PromptSubmitted if !job.options.budgets.is_empty() => {
+            at_prompt(job, &input, settings)
+        }
         _ => None,
     };
     if let Some(reply) = reply {
@@ -46,7 +51,8 @@ fn at_stop(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<hook
 
 /// A budget that cannot be checked does not block the user.
 fn at_prompt(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<hook::Reply> {
-    let (thread, _) = read_thread(job, input, settings).filter(|(thread, _)| thread.spend.usage.is_some())?;
+    let (thread, _) =
+        read_thread(job, input, settings).filter(|(thread, _)| thread.spend.usage.is_some())?;
     let mut line = Vec::new();
     lines::write_line(&*thread, &mut line);
     let line = serde_json::from_slice(&line).ok()?;
@@ -54,7 +60,9 @@ fn at_prompt(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<ho
     for mut gate in job.options.budgets.iter().map(Gate::new) {
         match gate.check(&line) {
             Err(breach @ Breach::Over(..)) => {
-                return Some(hook::Reply::refusal(format!("ctxtrace: this thread's {breach}. Start a new thread, or raise --max.")));
+                return Some(hook::Reply::refusal(format!(
+                    "ctxtrace: this thread's {breach}. Start a new thread, or raise --max."
+                )));
             }
             Err(breach) => doubts.push(breach.to_string()),
             Ok(()) => doubts.extend(gate.doubt(1)),
@@ -65,7 +73,11 @@ fn at_prompt(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<ho
 
 /// Returns the hook's thread and its current call. An ephemeral thread has no rollout, and nor does
 /// a new one at its first prompt.
-fn read_thread(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<(Box<Thread>, Option<Box<Call>>)> {
+fn read_thread(
+    job: &mut Job,
+    input: &HookInput,
+    settings: &Settings,
+) -> Option<(Box<Thread>, Option<Box<Call>>)> {
     let rollout = input.rollout.clone().filter(|path| path.is_file())?;
     let mut index = job.index();
     let mut files = Vec::new();
@@ -76,7 +88,8 @@ fn read_thread(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<
     }
     files.push(rollout);
 
-    let wants = Wants { threads: true, file_stats: input.event != HookEvent::Stop, ..Wants::default() };
+    let wants =
+        Wants { threads: true, file_stats: input.event != HookEvent::Stop, ..Wants::default() };
     let settings = Settings { wants, ..settings.clone() };
     let mut threads = Threads::new(settings.top);
     let mut thread = None;
@@ -84,7 +97,9 @@ fn read_thread(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<
     for path in &files {
         let outcome = read::summarise_file(path, &settings, &mut |summary| {
             if let Summary::Call(call) = &summary
-                && (input.turn_id.is_none() || call.turn_id.is_none() || call.turn_id == input.turn_id)
+                && (input.turn_id.is_none()
+                    || call.turn_id.is_none()
+                    || call.turn_id == input.turn_id)
             {
                 current = Some(call.clone());
             }

@@ -5,10 +5,10 @@ use std::ffi::OsString;
 use std::io::Read;
 use std::sync::Arc;
 
+use super::Environment;
 use super::console::{Console, Severity};
 use super::options::Options;
 use super::progress::Meter;
-use super::Environment;
 use crate::account::{Settings, Wants};
 use crate::codex::Contents;
 use crate::join::{Index, Matcher, SumJoin};
@@ -36,7 +36,8 @@ impl Job<'_, '_> {
         match home.filter(|_| self.options.operands.is_empty() && !is_piped) {
             Some(home) if home.is_dir() => Some(vec![home.into()]),
             Some(home) => {
-                self.console.warn(format_args!("no PATH is given, and there is no {}", home.display()));
+                self.console
+                    .warn(format_args!("no PATH is given, and there is no {}", home.display()));
                 None
             }
             None => Some(self.options.operands.clone()),
@@ -62,11 +63,15 @@ impl Job<'_, '_> {
             }
             let mut error = None;
             match &progress {
-                Progress::Summary(Summary::Warning { warning: Warning::Refused(Refusal::HookInput), .. }) => {
+                Progress::Summary(Summary::Warning {
+                    warning: Warning::Refused(Refusal::HookInput),
+                    ..
+                }) => {
                     console.note_hook_input();
                 }
                 Progress::Summary(Summary::Warning { line, warning }) if reports_damage => {
-                    let fails = options.strict && matches!(warning, Warning::Damaged(_) | Warning::Refused(_));
+                    let fails = options.strict
+                        && matches!(warning, Warning::Damaged(_) | Warning::Refused(_));
                     let severity = if fails { Severity::Failure } else { Severity::Warning };
                     console.complain(severity, format_args!("{}:{line}: {warning}", input.name()));
                 }
@@ -87,15 +92,25 @@ impl Job<'_, '_> {
 
     /// Reads `paths` for a sum, and passes each call's tokens to `take` once. The order of the four
     /// steps is explained in `join/`.
-    pub fn read_for_sum(&mut self, paths: &[OsString], settings: &Settings, take: &mut dyn FnMut(Summary)) {
+    pub fn read_for_sum(
+        &mut self,
+        paths: &[OsString],
+        settings: &Settings,
+        take: &mut dyn FnMut(Summary),
+    ) {
         let settings = Settings { claims: Some(Arc::default()), ..settings.clone() };
         let errors = self.console.errors();
-        let (others, mut rollouts) = read::inputs_for_sum(paths, &mut |it| self.console.warn(format_args!("{it}")));
+        let (others, mut rollouts) =
+            read::inputs_for_sum(paths, &mut |it| self.console.warn(format_args!("{it}")));
         let mut index = self.index();
         for (thread, path) in rollouts.iter().filter_map(|it| it.thread.clone().zip(it.path())) {
             index.add_given(thread, path);
         }
-        let mut join = SumJoin::new(Matcher::new(index, &settings), &settings, self.options.for_stored_lines());
+        let mut join = SumJoin::new(
+            Matcher::new(index, &settings),
+            &settings,
+            self.options.for_stored_lines(),
+        );
         self.read_into(&mut join, &others, &settings, take);
 
         let given: HashSet<_> = rollouts.iter().filter_map(Input::path).collect();
@@ -104,7 +119,9 @@ impl Job<'_, '_> {
         // A rollout whose last record is older than `--since` cannot hold a selected request.
         let since = settings.calendar.as_ref().and_then(|calendar| calendar.since);
         if let Some(since) = since.filter(|_| !self.options.strict) {
-            let may_matter = |input: &Input| input.path().and_then(read::last_record_time).is_none_or(|last| last >= since);
+            let may_matter = |input: &Input| {
+                input.path().and_then(read::last_record_time).is_none_or(|last| last >= since)
+            };
             rollouts.retain(may_matter);
             wanted.retain(may_matter);
         }
@@ -126,7 +143,13 @@ impl Job<'_, '_> {
         }
     }
 
-    fn read_into(&mut self, join: &mut SumJoin, inputs: &[Input], settings: &Settings, take: &mut dyn FnMut(Summary)) {
+    fn read_into(
+        &mut self,
+        join: &mut SumJoin,
+        inputs: &[Input],
+        settings: &Settings,
+        take: &mut dyn FnMut(Summary),
+    ) {
         self.read(inputs, settings, &mut |input, progress, console| match progress {
             Progress::Summary(summary) => join.add(summary, input.thread.is_some(), take),
             other => follow(&mut join.matcher, &other, console),

@@ -27,16 +27,24 @@ pub fn run(job: &mut Job, settings: &Settings) {
     let options = job.options;
     let named = options.operands.first().map(Path::new);
     let folder = named.filter(|path| path.is_dir());
-    let mut index = folder.map_or_else(|| job.index(), |folder| Index::new(Some(Sessions::at(folder)), true));
+    let mut index =
+        folder.map_or_else(|| job.index(), |folder| Index::new(Some(Sessions::at(folder)), true));
     let own_thread = job.environment.codex_thread_id.as_deref().filter(|_| named.is_none());
     let was_chosen = folder.is_some() || (named.is_none() && own_thread.is_none());
 
-    let files = if let Some(file) = named.filter(|path| path.as_os_str() == "-" || (path.exists() && !path.is_dir())) {
+    let files = if let Some(file) =
+        named.filter(|path| path.as_os_str() == "-" || (path.exists() && !path.is_dir()))
+    {
         vec![file.to_owned()]
     } else if was_chosen {
         let Some(thread) = latest_thread(&mut index) else {
-            let place = folder.map_or_else(|| options.sessions_name(job.environment), |it| it.display().to_string());
-            return job.console.error(format_args!("no session in {place}. {}", report::MAY_BE_LATE));
+            let place = folder.map_or_else(
+                || options.sessions_name(job.environment),
+                |it| it.display().to_string(),
+            );
+            return job
+                .console
+                .error(format_args!("no session in {place}. {}", report::MAY_BE_LATE));
         };
         index.files_of(&thread)
     } else {
@@ -66,7 +74,10 @@ pub fn run(job: &mut Job, settings: &Settings) {
         lines::write_line(&live, &mut line);
         job.console.print(&line);
     } else {
-        let page = options.page(&files.last().map(|it| it.to_string_lossy()).unwrap_or_default(), job.environment);
+        let page = options.page(
+            &files.last().map(|it| it.to_string_lossy()).unwrap_or_default(),
+            job.environment,
+        );
         job.console.print(report::now(&live, was_chosen, &page).text().as_bytes());
     }
 }
@@ -75,7 +86,11 @@ pub fn run(job: &mut Job, settings: &Settings) {
 fn latest_thread(index: &mut Index) -> Option<Printable> {
     // Codex compresses only rollouts that have been idle for days, so those come last unread.
     let last_written = |files: &[PathBuf]| {
-        files.iter().filter(|path| !home::is_compressed(path)).filter_map(|path| read::last_record_time(path)).max()
+        files
+            .iter()
+            .filter(|path| !home::is_compressed(path))
+            .filter_map(|path| read::last_record_time(path))
+            .max()
     };
     let mut threads: Vec<_> = index.all_threads().collect();
     threads.sort_by_cached_key(|&(thread, files)| Reverse((last_written(files), thread)));
@@ -83,13 +98,18 @@ fn latest_thread(index: &mut Index) -> Option<Printable> {
     let here = values::current_project().unwrap_or_default();
     let levels_above = |folder: &[u8]| {
         let project = account::project(folder);
-        let levels = Path::new(here.as_str()).ancestors().position(|it| it == Path::new(project.as_str()))?;
+        let levels = Path::new(here.as_str())
+            .ancestors()
+            .position(|it| it == Path::new(project.as_str()))?;
         // A session in the home folder or the root would otherwise claim every folder below it.
         (levels == 0 || project.as_bytes().len() > 1).then_some(levels)
     };
-    let headers = threads.into_iter().filter_map(|(thread, files)| Some((thread, read::header(files.first()?)?)));
+    let headers = threads
+        .into_iter()
+        .filter_map(|(thread, files)| Some((thread, read::header(files.first()?)?)));
     let mut nearest: Option<(usize, &Printable)> = None;
-    for (thread, header) in headers.filter(|it| it.1.role == Some(Role::Main)).take(MAX_CANDIDATES) {
+    for (thread, header) in headers.filter(|it| it.1.role == Some(Role::Main)).take(MAX_CANDIDATES)
+    {
         let distance = header.folder.as_deref().and_then(levels_above).unwrap_or(usize::MAX);
         if nearest.is_none_or(|(least, _)| distance < least) {
             nearest = Some((distance, thread));
@@ -103,7 +123,9 @@ fn latest_thread(index: &mut Index) -> Option<Printable> {
 
 /// Adds what the thread's subagents and reviewers have spent.
 fn add_subagents(live: &mut LiveThread, index: &mut Index, settings: &Settings) {
-    let Some(thread) = live.call.as_ref().and_then(|call| call.scope.thread_id.clone()) else { return };
+    let Some(thread) = live.call.as_ref().and_then(|call| call.scope.thread_id.clone()) else {
+        return;
+    };
     let settings = Settings { top: 0, ..settings.clone() };
     for path in read::without_copies(index.files_of_task(&thread)) {
         if read::thread_of(&path).as_ref() != Some(&thread) {
@@ -119,12 +141,30 @@ fn add_subagents(live: &mut LiveThread, index: &mut Index, settings: &Settings) 
 
 /// Finds what a percent of each of the thread's windows is worth. The meters belong to the whole
 /// account, so that takes all the sessions that were written during those windows.
-fn add_windows(job: &mut Job, live: &mut LiveThread, own: &[Input], sessions: Option<Sessions>, settings: &Settings) {
+fn add_windows(
+    job: &mut Job,
+    live: &mut LiveThread,
+    own: &[Input],
+    sessions: Option<Sessions>,
+    settings: &Settings,
+) {
     let readings = live.quota.iter().flatten();
-    let starts = readings.filter_map(|it| it.resets_at.checked_sub(SignedDuration::from_mins(it.window_minutes as i64)).ok());
-    let Some(since) = starts.min().and_then(|start| start.checked_sub(SignedDuration::from_mins(5)).ok()) else { return };
-    let folders = sessions.iter().flat_map(Sessions::all_folders).filter(|it| it.read_dir().is_ok_and(|mut it| it.next().is_some()));
-    let files = own.iter().filter(|input| !input.is_live()).filter_map(|input| input.path().map(Path::to_owned));
+    let starts = readings.filter_map(|it| {
+        it.resets_at.checked_sub(SignedDuration::from_mins(it.window_minutes as i64)).ok()
+    });
+    let Some(since) =
+        starts.min().and_then(|start| start.checked_sub(SignedDuration::from_mins(5)).ok())
+    else {
+        return;
+    };
+    let folders = sessions
+        .iter()
+        .flat_map(Sessions::all_folders)
+        .filter(|it| it.read_dir().is_ok_and(|mut it| it.next().is_some()));
+    let files = own
+        .iter()
+        .filter(|input| !input.is_live())
+        .filter_map(|input| input.path().map(Path::to_owned));
     let paths: Vec<OsString> = files.chain(folders).map(Into::into).collect();
     if !paths.is_empty() {
         let calendar = Calendar { since: Some(since), ..job.options.calendar() };

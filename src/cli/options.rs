@@ -118,7 +118,11 @@ impl Options {
             input_text_bytes: size(&self.prompt, measure::prompt_bytes),
             output_schema_bytes: size(&self.schema, measure::schema_bytes),
             // The wrapper measures the workspace itself, since it may learn only later where that is.
-            workspace: self.workspace.as_deref().filter(|_| self.command != Command::Run).map(|root| measure::workspace(root, top).into()),
+            workspace: self
+                .workspace
+                .as_deref()
+                .filter(|_| self.command != Command::Run)
+                .map(|root| measure::workspace(root, top).into()),
         };
         Settings {
             top,
@@ -146,7 +150,9 @@ impl Options {
     }
 
     pub fn is_selective(&self) -> bool {
-        self.since.or(self.until).is_some() || !self.conditions.is_empty() || self.compares_selections()
+        self.since.or(self.until).is_some()
+            || !self.conditions.is_empty()
+            || self.compares_selections()
     }
 
     pub fn compares_selections(&self) -> bool {
@@ -181,7 +187,8 @@ impl Options {
 
     pub fn sessions_name(&self, environment: &Environment) -> String {
         let sessions = self.sessions(environment);
-        sessions.map_or("any folder of sessions".into(), |it| it.all_folders()[0].display().to_string())
+        sessions
+            .map_or("any folder of sessions".into(), |it| it.all_folders()[0].display().to_string())
     }
 
     pub fn index(&self, environment: &Environment) -> Index {
@@ -210,14 +217,25 @@ impl Options {
 }
 
 /// Returns the settings of a command that groups or selects by `keys`, and shows no ranked lists.
-pub fn for_sums<'a>(settings: &Settings, options: &Options, keys: impl Iterator<Item = &'a Key>) -> Settings {
-    let mut wants = Wants { requests: true, threads: true, only_thread_lists: true, ..Wants::default() };
+pub fn for_sums<'a>(
+    settings: &Settings,
+    options: &Options,
+    keys: impl Iterator<Item = &'a Key>,
+) -> Settings {
+    let mut wants =
+        Wants { requests: true, threads: true, only_thread_lists: true, ..Wants::default() };
     for key in keys {
         wants.charges |= key.is_of_items();
         wants.windows |= *key == Key::Window;
         wants.runs_by_call |= *key == Key::Call;
     }
-    Settings { wants, top: 0, preview_chars: 0, calendar: Some(options.calendar()), ..settings.clone() }
+    Settings {
+        wants,
+        top: 0,
+        preview_chars: 0,
+        calendar: Some(options.calendar()),
+        ..settings.clone()
+    }
 }
 
 fn read_prices(path: &Path) -> io::Result<Prices> {

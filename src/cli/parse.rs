@@ -21,7 +21,9 @@ pub enum Invocation {
 
 /// Returns the command that was asked for, even if its options are wrong. Only the first argument
 /// can name a command, so a file called `report` is given as `./report`.
-pub fn invocation(args: Vec<OsString>) -> (&'static CommandInfo, Result<Invocation, lexopt::Error>) {
+pub fn invocation(
+    args: Vec<OsString>,
+) -> (&'static CommandInfo, Result<Invocation, lexopt::Error>) {
     let mut args = match wrapper::leading_arguments() {
         Ok(leading) => [leading, args].concat(),
         Err(message) => return (flags::filter(), Err(message.into())),
@@ -34,9 +36,13 @@ pub fn invocation(args: Vec<OsString>) -> (&'static CommandInfo, Result<Invocati
     if let Some(info) = COMMANDS[1..].iter().find(|info| info.name == first) {
         return (info, options(info, lexopt::Parser::from_args(&args[1..])));
     }
-    let meant = COMMANDS[1..].iter().find(|info| is_misspelling(first, info.name) && !Path::new(first).exists());
+    let meant = COMMANDS[1..]
+        .iter()
+        .find(|info| is_misspelling(first, info.name) && !Path::new(first).exists());
     let parsed = match meant {
-        Some(meant) => Err(format!("there is no command '{first}'; did you mean '{}'?", meant.name).into()),
+        Some(meant) => {
+            Err(format!("there is no command '{first}'; did you mean '{}'?", meant.name).into())
+        }
         None => options(flags::filter(), lexopt::Parser::from_args(args)),
     };
     (flags::filter(), parsed)
@@ -47,8 +53,12 @@ fn is_misspelling(word: &str, name: &str) -> bool {
     let lowercase = word.to_ascii_lowercase();
     let (word, name) = (lowercase.as_bytes(), name.as_bytes());
     let start = iter::zip(word, name).take_while(|(a, b)| a == b).count();
-    let end = iter::zip(word[start..].iter().rev(), name[start..].iter().rev()).take_while(|(a, b)| a == b).count();
-    word.iter().all(u8::is_ascii_alphabetic) && start + end > 0 && word.len().max(name.len()) - start - end <= 2
+    let end = iter::zip(word[start..].iter().rev(), name[start..].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
+    word.iter().all(u8::is_ascii_alphabetic)
+        && start + end > 0
+        && word.len().max(name.len()) - start - end <= 2
 }
 
 fn options(info: &CommandInfo, mut parser: lexopt::Parser) -> Result<Invocation, lexopt::Error> {
@@ -59,7 +69,10 @@ fn options(info: &CommandInfo, mut parser: lexopt::Parser) -> Result<Invocation,
             Short('h') | Long("help") => return Ok(Invocation::Print(help::of_command(info))),
             Short('V') | Long("version") => return Ok(Invocation::Version),
             Long(name) => {
-                let flag = info.flags().find(|flag| flag.name == name).ok_or_else(|| argument.unexpected())?;
+                let flag = info
+                    .flags()
+                    .find(|flag| flag.name == name)
+                    .ok_or_else(|| argument.unexpected())?;
                 let value = (!flag.value.is_empty()).then(|| parser.value()).transpose()?;
                 (flag.apply)(&mut options, value.as_deref().unwrap_or(OsStr::new("")))
                     .map_err(|takes| format!("--{} takes {takes}", flag.name))?;
@@ -74,10 +87,15 @@ fn options(info: &CommandInfo, mut parser: lexopt::Parser) -> Result<Invocation,
     if let Some(what) = options.generate {
         return Ok(Invocation::Print(help::generate(what)));
     }
-    if let Some(zone) = env::var_os("TZ").filter(|zone| !zone.is_empty() && options.uses_time_zone())
+    if let Some(zone) =
+        env::var_os("TZ").filter(|zone| !zone.is_empty() && options.uses_time_zone())
         && TimeZone::try_system().is_err()
     {
-        return Err(format!("TZ={} is not a known time zone, such as Europe/Paris", zone.display()).into());
+        return Err(format!(
+            "TZ={} is not a known time zone, such as Europe/Paris",
+            zone.display()
+        )
+        .into());
     }
     conflict(&options).map_or(Ok(Invocation::Work(options)), |message| Err(message.into()))
 }
@@ -85,10 +103,15 @@ fn options(info: &CommandInfo, mut parser: lexopt::Parser) -> Result<Invocation,
 fn conflict(options: &Options) -> Option<&'static str> {
     let Options { command, by, keys, operands, sides, .. } = options;
     let saves = *by == Some(LineKind::Saving) || (*command == Command::Report && keys.is_empty());
-    let is_hidden = |key: &Key| matches!(key, Key::Project | Key::Repository | Key::Branch | Key::Path);
-    let selects_hidden = options.conditions.iter().chain(sides.iter().flatten()).any(|(key, _)| is_hidden(key));
+    let is_hidden =
+        |key: &Key| matches!(key, Key::Project | Key::Repository | Key::Branch | Key::Path);
+    let selects_hidden =
+        options.conditions.iter().chain(sides.iter().flatten()).any(|(key, _)| is_hidden(key));
     let conflicts = [
-        (*command == Command::Run && operands.is_empty(), "run needs a command, as in 'ctxtrace run -- codex exec --json'"),
+        (
+            *command == Command::Run && operands.is_empty(),
+            "run needs a command, as in 'ctxtrace run -- codex exec --json'",
+        ),
         (
             *command == Command::Diff && !options.compares_selections() && operands.len() != 2,
             "diff needs two inputs, OLD and NEW, or else --old and --new",
@@ -96,14 +119,26 @@ fn conflict(options: &Options) -> Option<&'static str> {
         (sides[0].is_empty() != sides[1].is_empty(), "--old and --new go together"),
         (*command == Command::Now && operands.len() > 1, "now takes one rollout or thread id"),
         (by.is_some() && !keys.is_empty(), "--by and --group cannot be used together"),
-        (options.formats.iter().any(|it| *it != options.format()), "only one of --json, --html and --markdown can be used"),
-        (options.no_sessions && options.sessions.is_some(), "--sessions and --no-sessions cannot be used together"),
+        (
+            options.formats.iter().any(|it| *it != options.format()),
+            "only one of --json, --html and --markdown can be used",
+        ),
+        (
+            options.no_sessions && options.sessions.is_some(),
+            "--sessions and --no-sessions cannot be used together",
+        ),
         (
             options.is_selective() && !options.sums(),
             "--since, --until and --where need --group, --by saving or --by window; select other lines with jq",
         ),
-        (!options.what_if.is_empty() && !saves, "--what-if needs --by saving, or a report without --group"),
-        (options.preview_chars == Some(0) && selects_hidden, "--preview 0 hides the project and the paths, so they cannot be selected by"),
+        (
+            !options.what_if.is_empty() && !saves,
+            "--what-if needs --by saving, or a report without --group",
+        ),
+        (
+            options.preview_chars == Some(0) && selects_hidden,
+            "--preview 0 hides the project and the paths, so they cannot be selected by",
+        ),
     ];
     conflicts.into_iter().find(|&(applies, _)| applies).map(|(_, message)| message)
 }

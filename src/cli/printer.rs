@@ -21,7 +21,12 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(budgets: &'a [Budget]) -> Self {
-        Printer { gates: budgets.iter().map(Gate::new).collect(), batch: Vec::new(), lines: 0, max_printed: u64::MAX }
+        Printer {
+            gates: budgets.iter().map(Gate::new).collect(),
+            batch: Vec::new(),
+            lines: 0,
+            max_printed: u64::MAX,
+        }
     }
 
     /// `input` is the one input that the line comes from, if there is just one.
@@ -33,7 +38,13 @@ impl<'a> Printer<'a> {
     }
 
     /// A stored line is passed on byte for byte, unless it `is_changed` or spans several lines.
-    pub fn print_call(&mut self, call: &Call, is_changed: bool, input: &Input, console: &mut Console) {
+    pub fn print_call(
+        &mut self,
+        call: &Call,
+        is_changed: bool,
+        input: &Input,
+        console: &mut Console,
+    ) {
         let Some(stored) = &call.stored_line else { return self.print(call, Some(input), console) };
         let start = self.batch.len();
         let is_rewritten = is_changed || stored.contains(&b'\n');
@@ -70,7 +81,10 @@ impl<'a> Printer<'a> {
             let line = serde_json::from_slice(&self.batch[start..]).unwrap_or_default();
             for breach in self.gates.iter_mut().filter_map(|gate| gate.check(&line).err()) {
                 let input = input.map(|input| input.name() + ": ").unwrap_or_default();
-                console.complain(Severity::Failure, format_args!("{input}{}: {breach}", subject(&line)));
+                console.complain(
+                    Severity::Failure,
+                    format_args!("{input}{}: {breach}", subject(&line)),
+                );
             }
         }
         self.lines += 1;

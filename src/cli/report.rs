@@ -7,11 +7,11 @@ use super::job::Job;
 use super::options::{Format, for_sums};
 use super::sums;
 use crate::account::Settings;
+use crate::join::Index;
 use crate::model::Role;
 use crate::redact::Printable;
-use crate::join::Index;
-use crate::{read, report};
 use crate::sum::SurveyBuilder;
+use crate::{read, report};
 
 pub fn run(job: &mut Job, settings: &Settings) {
     let options = job.options;
@@ -19,11 +19,27 @@ pub fn run(job: &mut Job, settings: &Settings) {
     let Some(paths) = with_tasks_found(job, &arguments) else { return };
     let page = options.page(&title(&arguments), job.environment);
     let (document, totals) = if options.keys.is_empty() {
-        let mut survey = SurveyBuilder::new(settings.top, &options.what_if, options.selection(), settings.prices.clone());
-        let for_lists = Settings { top: settings.top, preview_chars: settings.preview_chars, ..for_sums(settings, options, survey.bill.keys()) };
+        let mut survey = SurveyBuilder::new(
+            settings.top,
+            &options.what_if,
+            options.selection(),
+            settings.prices.clone(),
+        );
+        let for_lists = Settings {
+            top: settings.top,
+            preview_chars: settings.preview_chars,
+            ..for_sums(settings, options, survey.bill.keys())
+        };
         job.read_for_sum(&paths, &for_lists, &mut |summary| survey.add(summary));
         let survey = survey.finish();
-        (report::report(&survey, &page, options.top.is_none() && options.format() != Format::Html), survey.totals)
+        (
+            report::report(
+                &survey,
+                &page,
+                options.top.is_none() && options.format() != Format::Html,
+            ),
+            survey.totals,
+        )
     } else {
         let (totals, table) = sums::one_table(job, &paths, settings);
         (report::groups(&table, &totals, &page), totals)
@@ -72,17 +88,30 @@ pub fn find_thread(job: &mut Job, index: &mut Index, id: &str) -> Option<Printab
         return Some(whole);
     }
     let start = id.to_ascii_lowercase();
-    let mut found: Vec<_> = index.all_threads().filter(|(thread, _)| thread.as_str().starts_with(&start)).collect();
-    let is_main = |files: &[PathBuf]| files.first().and_then(|path| read::header(path)).is_some_and(|it| it.role == Some(Role::Main));
+    let mut found: Vec<_> =
+        index.all_threads().filter(|(thread, _)| thread.as_str().starts_with(&start)).collect();
+    let is_main = |files: &[PathBuf]| {
+        files
+            .first()
+            .and_then(|path| read::header(path))
+            .is_some_and(|it| it.role == Some(Role::Main))
+    };
     if found.len() > 1 && found.iter().any(|(_, files)| is_main(files)) {
         found.retain(|(_, files)| is_main(files));
     }
     found.sort();
     match &found[..] {
         [(only, _)] => return Some((*only).clone()),
-        [] => job.console.error(format_args!("no file or thread {id} in {}. {}", job.options.sessions_name(job.environment), report::MAY_BE_LATE)),
+        [] => job.console.error(format_args!(
+            "no file or thread {id} in {}. {}",
+            job.options.sessions_name(job.environment),
+            report::MAY_BE_LATE
+        )),
         [(first, _), (second, _), ..] => {
-            job.console.error(format_args!("{} tasks start with {id}, such as {first} and {second}", found.len()));
+            job.console.error(format_args!(
+                "{} tasks start with {id}, such as {first} and {second}",
+                found.len()
+            ));
         }
     }
     None

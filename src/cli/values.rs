@@ -72,16 +72,21 @@ pub fn condition(value: &OsStr) -> Parsed<Condition> {
     let value = match key {
         _ if text == "null" => return Ok((key, None)),
         Key::Role => Printable::trusted(one_of::<Role>(text.as_ref()).map_err(for_key)?.name()),
-        Key::Category => Printable::trusted(one_of::<Category>(text.as_ref()).map_err(for_key)?.name()),
+        Key::Category => {
+            Printable::trusted(one_of::<Category>(text.as_ref()).map_err(for_key)?.name())
+        }
         Key::Window => Printable::trusted(&time(text.as_ref()).map_err(for_key)?.to_string()),
         Key::Project if text.starts_with('.') && (is_path || text.trim_matches('.').is_empty()) => {
-            let folder = std::path::absolute(&text).map_err(|error| for_key(format!("a folder: {error}")))?;
+            let folder = std::path::absolute(&text)
+                .map_err(|error| for_key(format!("a folder: {error}")))?;
             account::project(folder.as_os_str().as_encoded_bytes())
         }
         // The shell may have expanded `~`, which the lines show as it is.
         Key::Project | Key::Repository if is_path => account::project(text.as_bytes()),
         Key::Path => Printable::trusted(&redact::tilde(text.trim_start_matches("./"))),
-        Key::Task | Key::Thread | Key::Call if text.is_empty() => return Err(for_key("the start of an id".into())),
+        Key::Task | Key::Thread | Key::Call if text.is_empty() => {
+            return Err(for_key("the start of an id".into()));
+        }
         _ => Printable::trusted(&text),
     };
     Ok((key, Some(value)))

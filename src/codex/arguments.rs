@@ -55,8 +55,13 @@ impl CodexFlags {
                 Short('C') | Long("cd") => flags.workspace = parser.value().ok().map(PathBuf::from),
                 Long("output-schema") => flags.schema = parser.value().ok().map(PathBuf::from),
                 Long("json" | "experimental-json") => flags.has_json = true,
-                Short('m') | Long("model") => flags.settings.model = parser.value().ok().map(|it| Name::new(it.as_encoded_bytes())),
-                Short('c') | Long("config") => flags.note_config(&parser.value().unwrap_or_default().to_string_lossy()),
+                Short('m') | Long("model") => {
+                    flags.settings.model =
+                        parser.value().ok().map(|it| Name::new(it.as_encoded_bytes()))
+                }
+                Short('c') | Long("config") => {
+                    flags.note_config(&parser.value().unwrap_or_default().to_string_lossy())
+                }
                 Long("last") => resumes_last = true,
                 Long(name) if LONG_WITH_VALUE.contains(&name) => _ = parser.value(),
                 Short(name) if SHORT_WITH_VALUE.contains(name) => _ = parser.value(),
@@ -89,7 +94,6 @@ impl CodexFlags {
         }
     }
 }
-
 
 /// Where Codex takes its prompt from.
 #[derive(Clone, Copy, Default)]

@@ -91,7 +91,9 @@ impl Failure {
         let mut members = json.object();
         while let Some(key) = members.next(json)? {
             match key {
-                b"message" => failure.digest = json.text(MESSAGE_START_BYTES)?.map(|it| digest(it.head)),
+                b"message" => {
+                    failure.digest = json.text(MESSAGE_START_BYTES)?.map(|it| digest(it.head))
+                }
                 b"codex_error_info" | b"codexErrorInfo" => failure.code = read_code(json)?,
                 _ => json.skip()?,
             }

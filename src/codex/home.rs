@@ -45,7 +45,8 @@ impl Sessions {
     /// `folder` is a Codex home, its `sessions` folder, or any other folder of rollouts.
     pub fn at(folder: &Path) -> Sessions {
         let folder = if is_home(folder) { sessions_in(folder) } else { folder.to_owned() };
-        let archive = folder.ends_with("sessions").then(|| folder.with_file_name("archived_sessions"));
+        let archive =
+            folder.ends_with("sessions").then(|| folder.with_file_name("archived_sessions"));
         Sessions { folder, archive }
     }
 
@@ -68,10 +69,15 @@ impl Sessions {
     /// Returns the archive, and whatever is in the folder of sessions but not under a year.
     pub fn undated_places(&self) -> Vec<PathBuf> {
         let is_year = |path: &Path| {
-            path.file_name().is_some_and(|name| name.as_encoded_bytes().iter().all(u8::is_ascii_digit))
+            path.file_name()
+                .is_some_and(|name| name.as_encoded_bytes().iter().all(u8::is_ascii_digit))
         };
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        entries.map(|entry| entry.path()).filter(|path| !is_year(path)).chain(self.archive.clone()).collect()
+        entries
+            .map(|entry| entry.path())
+            .filter(|path| !is_year(path))
+            .chain(self.archive.clone())
+            .collect()
     }
 }
 
@@ -103,11 +109,14 @@ impl Listing {
             }
             let path = entry.path();
             let holds_sessions = path.ends_with("sessions") || path.ends_with("archived_sessions");
-            let is_beside_sessions = entry.depth() > 0 && !holds_sessions && path.parent().is_some_and(is_home);
+            let is_beside_sessions =
+                entry.depth() > 0 && !holds_sessions && path.parent().is_some_and(is_home);
             !is_beside_sessions && fs::canonicalize(path).map_or(true, |real| entered.insert(real))
         };
         for root in roots {
-            let walk = WalkDir::new(root).follow_links(true).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+            let walk = WalkDir::new(root)
+                .follow_links(true)
+                .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
             for entry in walk.into_iter().filter_entry(&mut is_wanted) {
                 match entry {
                     // Opening a named pipe would wait for ever.
@@ -151,7 +160,8 @@ pub fn is_compressed(path: &Path) -> bool {
 }
 
 fn is_packed(path: &Path) -> bool {
-    path.extension().is_some_and(|it| ["gz", "bz2", "xz", "lz4", "zip", "7z"].iter().any(|known| it == *known))
+    path.extension()
+        .is_some_and(|it| ["gz", "bz2", "xz", "lz4", "zip", "7z"].iter().any(|known| it == *known))
 }
 
 /// Returns the name that a rollout has after Codex has compressed it, or expanded it to resume it.
@@ -185,7 +195,8 @@ impl FileName<'_> {
 pub fn last_timestamp(tail: &[u8]) -> Option<Timestamp> {
     const START: &[u8] = br#"{"timestamp":""#;
     let line_starts = memchr::memrchr_iter(b'\n', tail).map(|end| end + 1);
-    let mut lines = line_starts.map(|start| &tail[start..]).filter(|line| !line.trim_ascii().is_empty());
+    let mut lines =
+        line_starts.map(|start| &tail[start..]).filter(|line| !line.trim_ascii().is_empty());
     let text = lines.next()?.strip_prefix(START)?;
     time::parse(&text[..memchr::memchr(b'"', text)?])
 }

@@ -39,7 +39,9 @@ impl HookInput {
                 EVENT_KEY => event = json.short_text()?,
                 b"turn_id" => turn_id = Name::read(json)?,
                 b"transcript_path" => {
-                    rollout = json.text(MAX_PATH_BYTES)?.map(|it| String::from_utf8_lossy(it.head).into_owned());
+                    rollout = json
+                        .text(MAX_PATH_BYTES)?
+                        .map(|it| String::from_utf8_lossy(it.head).into_owned());
                 }
                 _ => json.skip()?,
             }
@@ -50,7 +52,11 @@ impl HookInput {
             b"UserPromptSubmit" => HookEvent::PromptSubmitted,
             _ => HookEvent::Other,
         };
-        Some(HookInput { event, rollout: rollout.map(PathBuf::from), turn_id: turn_id.map(|id| id.redacted()) })
+        Some(HookInput {
+            event,
+            rollout: rollout.map(PathBuf::from),
+            turn_id: turn_id.map(|id| id.redacted()),
+        })
     }
 }
 

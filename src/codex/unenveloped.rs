@@ -205,7 +205,11 @@ impl Unenveloped {
     }
 
     /// Returns `None` if the record is no exec event.
-    fn exec_event(&mut self, kind: Option<&[u8]>, among_events: bool) -> Decided<Option<ExecEvent>> {
+    fn exec_event(
+        &mut self,
+        kind: Option<&[u8]>,
+        among_events: bool,
+    ) -> Decided<Option<ExecEvent>> {
         use ExecEvent::*;
         let (common, exec) = (&mut self.common, &mut self.exec);
         let total = || self.usage.checked().map(|total| total.map(Box::new));
@@ -247,7 +251,8 @@ fn read_time(json: &mut Scanner) -> Result<Option<Printable>> {
 
 /// Reads the labels that a caller has put on a Turn. One whose value is no string is left out.
 fn read_labels(json: &mut Scanner) -> Result<Labels> {
-    let read_value = |json: &mut Scanner| Ok(json.text(MAX_LABEL_BYTES)?.map(|it| redact::label(it.head)));
+    let read_value =
+        |json: &mut Scanner| Ok(json.text(MAX_LABEL_BYTES)?.map(|it| redact::label(it.head)));
     let entries = json.entries(MAX_TURN_LABELS, MAX_LABEL_BYTES, read_value)?.into_iter();
     Ok(Arc::new(entries.filter_map(|(key, value)| Some((redact::label(&key), value?))).collect()))
 }

@@ -81,9 +81,12 @@ impl Children {
         let mut caused = by_turn.cloned().unwrap_or_default();
         let Some(began) = time::instant(&parent.started_at) else { return caused };
         let is_review = parent.links.is_review;
-        let from = if is_review { began.checked_sub(REVIEWER_LEAD).unwrap_or(began) } else { began };
+        let from =
+            if is_review { began.checked_sub(REVIEWER_LEAD).unwrap_or(began) } else { began };
         let ended = time::instant(&parent.ended_at).filter(|_| parent.status != Status::Open);
-        let is_in_time = |child: &&RecordedCall| child.began >= Some(from) && (ended.is_none() || child.began <= ended);
+        let is_in_time = |child: &&RecordedCall| {
+            child.began >= Some(from) && (ended.is_none() || child.began <= ended)
+        };
         let later = self.by_start.range((from, CallKey::default())..).map(|(_, child)| child);
         let by_time = later.take_while(is_in_time);
         if !is_review {
@@ -91,7 +94,8 @@ impl Children {
         } else if caused.is_empty() {
             // A review has one reviewer. Others that began at about that time work for other calls.
             let reviewers = by_time.chain(self.reviewers_without_task.iter().filter(is_in_time));
-            let distance = |child: &&RecordedCall| child.began.map(|at| at.duration_since(began).abs());
+            let distance =
+                |child: &&RecordedCall| child.began.map(|at| at.duration_since(began).abs());
             caused.extend(reviewers.min_by_key(distance).cloned());
         }
         caused
@@ -106,7 +110,8 @@ pub fn sum(parent: &Call, caused: &[RecordedCall], recorded: &mut Recorded) -> D
         let place = *places.entry(child.scope.thread_id.clone()).or_insert(threads.len());
         threads.resize_with(places.len(), Vec::new);
         let Call { scope, spend, .. } = *child;
-        Delegate { thread_id: scope.thread_id, role: scope.role, model: scope.model, spend }.add_to(&mut threads[place]);
+        Delegate { thread_id: scope.thread_id, role: scope.role, model: scope.model, spend }
+            .add_to(&mut threads[place]);
     }
     let mut parts = threads.concat();
     // The call's own rollout notes its approval reviews too, which serves if the reviewer left none.

@@ -110,7 +110,9 @@ impl Index {
         let mut latest = Top::new(MAX_RECENT_FILES);
         for (thread, paths) in self.all_threads() {
             for file in paths.iter().filter_map(|path| path.metadata().ok()) {
-                latest.offer(Reverse((file.modified().ok(), thread)), || (thread.clone(), file.len()));
+                latest.offer(Reverse((file.modified().ok(), thread)), || {
+                    (thread.clone(), file.len())
+                });
             }
         }
         let mut room = MAX_RECENT_BYTES;
@@ -127,12 +129,14 @@ impl Index {
     /// Reads the headers of the threads that began after `task` did, and by the time `until`.
     pub fn look_for_children(&mut self, task: &Printable, until: Option<Timestamp>) {
         let birth = time::of_uuid(task.as_bytes());
-        let until = birth.and(until).and_then(|until| until.max(birth?).checked_add(START_DELAY).ok());
+        let until =
+            birth.and(until).and_then(|until| until.max(birth?).checked_add(START_DELAY).ok());
         self.list_days(birth, until);
         let timeless = self.unread.iter().take_while(|(born, _)| born.is_none() && birth.is_some());
         let younger = self.unread.range((birth, Printable::default())..);
         let in_time = younger.take_while(|(born, _)| until.is_none() || *born <= until);
-        let candidates: Vec<_> = timeless.chain(in_time).filter(|it| it.1 != *task).cloned().collect();
+        let candidates: Vec<_> =
+            timeless.chain(in_time).filter(|it| it.1 != *task).cloned().collect();
         for candidate in candidates {
             self.unread.remove(&candidate);
             self.read_header(candidate);

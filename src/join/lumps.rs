@@ -76,7 +76,11 @@ fn divide(call: &Call, prices: &Prices) -> Option<Vec<(ItemKeys, Figures)>> {
     for top in context.top.iter().filter(|top| top.origin.is_some()) {
         let tokens = top.carried_tokens().min(unnamed[top.category]).max(0);
         unnamed[top.category] -= tokens;
-        let keys = ItemKeys { category: Some(top.category), origin: top.origin.clone(), path: top.path.clone() };
+        let keys = ItemKeys {
+            category: Some(top.category),
+            origin: top.origin.clone(),
+            path: top.path.clone(),
+        };
         parts.push((keys, tokens, 0));
     }
     parts.extend(unnamed.iter().map(|(category, tokens)| (of_category(category), tokens, 0)));
@@ -96,9 +100,13 @@ fn divide(call: &Call, prices: &Prices) -> Option<Vec<(ItemKeys, Figures)>> {
     let mut left = cost;
     let mut shares = Vec::new();
     for (index, (keys, input, output)) in parts.into_iter().enumerate() {
-        let share = if index == last { left } else { input_rate.times(input) + output_rate.times(output) };
+        let share =
+            if index == last { left } else { input_rate.times(input) + output_rate.times(output) };
         left = left - share;
-        shares.push((keys, Figures::of_tokens(Some(input), Some(output), call.spend.cost.map(|_| share))));
+        shares.push((
+            keys,
+            Figures::of_tokens(Some(input), Some(output), call.spend.cost.map(|_| share)),
+        ));
     }
     Some(shares)
 }

@@ -90,13 +90,25 @@ impl Matcher {
         let recorded = self.recorded.load(&own)?;
         call.links.key = Some(own.key);
 
-        let mut found = Match { own, agrees: false, own_tier: None, children: Vec::new(), children_agree: false, has_children: false };
+        let mut found = Match {
+            own,
+            agrees: false,
+            own_tier: None,
+            children: Vec::new(),
+            children_agree: false,
+            has_children: false,
+        };
         let may_delegate = call.scope.source != Some(Source::Rollout) || call.delegated.is_some();
         if may_delegate && recorded.scope.role == Some(Role::Main) {
             self.complete_delegated(call, &recorded, &mut found);
-            found.has_children = recorded.tally.has_subagents() || !self.recorded.index.children_of(Some(&thread_id)).is_empty();
+            found.has_children = recorded.tally.has_subagents()
+                || !self.recorded.index.children_of(Some(&thread_id)).is_empty();
         }
-        found.own_tier = call.scope.service_tier.clone().filter(|tier| Some(tier) != recorded.scope.service_tier.as_ref());
+        found.own_tier = call
+            .scope
+            .service_tier
+            .clone()
+            .filter(|tier| Some(tier) != recorded.scope.service_tier.as_ref());
         found.agrees = if call.context.is_some() {
             confirm(call, &recorded, found.own_tier.is_some())
         } else {
@@ -136,7 +148,8 @@ impl Matcher {
         let sum = delegated::sum(recorded, &children, &mut self.recorded);
         let stored = call.delegated.as_ref();
         found.children = children;
-        found.children_agree = stored.is_none_or(|it| agrees((it.usage, it.cost), (sum.usage, sum.cost)));
+        found.children_agree =
+            stored.is_none_or(|it| agrees((it.usage, it.cost), (sum.usage, sum.cost)));
         if found.children_agree {
             call.delegated = Some(Box::new(sum));
         }
@@ -153,7 +166,9 @@ impl Matcher {
             self.recorded.index.list_elsewhere();
             (caused, is_missing) = self.caused_by(parent);
         }
-        caused.retain(|child| !(self.leaves_out_open_children && child.traits.status == Status::Open));
+        caused.retain(|child| {
+            !(self.leaves_out_open_children && child.traits.status == Status::Open)
+        });
         (!is_missing).then_some(caused)
     }
 
@@ -224,41 +239,65 @@ impl Search<'_> {
     fn in_thread(&self, thread: &RecordedThread, matches_copies: bool) -> Option<usize> {
         let marks = marks_of(self.call);
         let is_free = |place: &usize| {
-            thread.calls[*place].claimed_by != self.input && thread.calls[*place].began >= self.since
+            thread.calls[*place].claimed_by != self.input
+                && thread.calls[*place].began >= self.since
         };
         let marked = || marks.into_iter().flatten().flat_map(|mark| thread.find(mark));
         let found = marked().find(is_free).or_else(|| marked().next().filter(|_| matches_copies));
         let [turn, total, _] = marks;
-        if found.is_some() || turn.or(total).is_some() || self.call.scope.source == Some(Source::Rollout) {
+        if found.is_some()
+            || turn.or(total).is_some()
+            || self.call.scope.source == Some(Source::Rollout)
+        {
             return found;
         }
         let mut free = (0..thread.calls.len()).filter(is_free);
         match self.call.status {
             _ if self.since.is_some() => free.next(),
             // A review completes with a total of zero, since its requests are the reviewer's.
-            Status::Completed => free.find(|&place| self.call.sdk_usage.is_some() && thread.calls[place].is_review),
-            _ => self.by_traits(thread, free).or_else(|| self.by_traits(thread, (0..thread.calls.len()).filter(|_| matches_copies))),
+            Status::Completed => {
+                free.find(|&place| self.call.sdk_usage.is_some() && thread.calls[place].is_review)
+            }
+            _ => self.by_traits(thread, free).or_else(|| {
+                self.by_traits(thread, (0..thread.calls.len()).filter(|_| matches_copies))
+            }),
         }
     }
 
     /// A call that failed or was killed reports no total. It is recognised by when it began, by how
     /// it ended and by its commands. Where that leaves a choice, its place in the thread decides.
-    fn by_traits(&self, thread: &RecordedThread, places: impl Iterator<Item = usize>) -> Option<usize> {
+    fn by_traits(
+        &self,
+        thread: &RecordedThread,
+        places: impl Iterator<Item = usize>,
+    ) -> Option<usize> {
         let wanted = Traits::of(self.call);
         let announced = time::instant(&self.call.recorded_at).unwrap_or(self.started);
-        let previous = Some(thread.last_claim).filter(|claim| claim.0 == self.input).map(|claim| claim.1);
+        let previous =
+            Some(thread.last_claim).filter(|claim| claim.0 == self.input).map(|claim| claim.1);
         let score = |place: usize| {
             let RecordedCall { traits, began, .. } = thread.calls[place];
             let delay = began.map(|began| began.duration_since(announced));
-            let is_live = delay.is_some_and(|delay| !delay.is_negative() && delay < MAX_START_DELAY);
+            let is_live =
+                delay.is_some_and(|delay| !delay.is_negative() && delay < MAX_START_DELAY);
             // Before release 0.145, a failed call looks like a completed one with no reply.
             let has_succeeded = traits.status == Status::Completed && traits.has_reply;
-            let is_other_error = traits.error_digest.is_some() && traits.error_digest != wanted.error_digest;
-            let fits = !has_succeeded && !is_other_error && (traits.commands > 0) == (wanted.commands > 0);
-            let failed_alike = (traits.status == Status::Failed) == (wanted.status == Status::Failed);
-            (is_live || fits).then_some((is_live, previous < Some(place), fits, failed_alike, traits.commands == wanted.commands))
+            let is_other_error =
+                traits.error_digest.is_some() && traits.error_digest != wanted.error_digest;
+            let fits =
+                !has_succeeded && !is_other_error && (traits.commands > 0) == (wanted.commands > 0);
+            let failed_alike =
+                (traits.status == Status::Failed) == (wanted.status == Status::Failed);
+            (is_live || fits).then_some((
+                is_live,
+                previous < Some(place),
+                fits,
+                failed_alike,
+                traits.commands == wanted.commands,
+            ))
         };
-        let mut scored: Vec<_> = places.filter_map(|place| Some((Reverse(score(place)?), place))).collect();
+        let mut scored: Vec<_> =
+            places.filter_map(|place| Some((Reverse(score(place)?), place))).collect();
         scored.sort_unstable();
         let best = scored.chunk_by(|a, b| a.0 == b.0).next()?;
         let ((Reverse((is_live, ..)), first), (_, last)) = (best[0], best[best.len() - 1]);
@@ -272,7 +311,10 @@ impl Search<'_> {
 }
 
 /// Returns whether a recorded usage and cost are those that a line states, as far as it states them.
-fn agrees(stated: (Option<Usage>, Option<Money>), recorded: (Option<Usage>, Option<Money>)) -> bool {
+fn agrees(
+    stated: (Option<Usage>, Option<Money>),
+    recorded: (Option<Usage>, Option<Money>),
+) -> bool {
     (stated.1.is_none() || stated.1 == recorded.1)
         && stated.0.zip(recorded.0).is_some_and(|(a, b)| a.same_counts(&b))
 }
@@ -280,7 +322,8 @@ fn agrees(stated: (Option<Usage>, Option<Money>), recorded: (Option<Usage>, Opti
 /// Returns whether a stored line's figures are as recorded. If so, it takes the recorded cost.
 fn confirm(call: &mut Call, recorded: &Call, has_own_tier: bool) -> bool {
     let stated_cost = call.spend.cost.filter(|_| call.links.has_stored_cost && !has_own_tier);
-    let is_as_recorded = agrees((call.spend.usage, stated_cost), (recorded.spend.usage, recorded.spend.cost));
+    let is_as_recorded =
+        agrees((call.spend.usage, stated_cost), (recorded.spend.usage, recorded.spend.cost));
     if is_as_recorded && !has_own_tier {
         call.spend.cost = recorded.spend.cost;
     }
@@ -316,7 +359,9 @@ fn take_over(call: &mut Call, recorded: Call, follows_miss: bool, has_own_tier: 
         Some(UsageBasis::Requests) => own.source == Some(Source::Sdk),
         _ => false,
     };
-    if recorded.spend.usage.is_none() || (may_hold_more && call.spend.input() > recorded.spend.input()) {
+    if recorded.spend.usage.is_none()
+        || (may_hold_more && call.spend.input() > recorded.spend.input())
+    {
         return false;
     }
     let own_cost = call.spend.cost.filter(|_| call.spend.input() == recorded.spend.input());

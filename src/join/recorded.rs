@@ -198,14 +198,22 @@ impl Recorded {
             // What came before a read error is kept, and the SDK's own figures serve for the rest.
             let _ = read::summarise_file(path, &self.settings, &mut |summary| {
                 let Summary::Call(call) = summary else { return };
-                let Some(key) = call.key().filter(|_| call.scope.thread_id.as_ref() == Some(id)) else { return };
+                let Some(key) = call.key().filter(|_| call.scope.thread_id.as_ref() == Some(id))
+                else {
+                    return;
+                };
                 let place = *places.entry(key).or_insert(thread.calls.len());
                 let size = (call.spend.requests.unwrap_or(0), time::instant(&call.ended_at));
                 match thread.calls.get_mut(place) {
-                    Some(known) if (known.requests, known.ended) >= size && known.traits.status == call.status => {}
+                    Some(known)
+                        if (known.requests, known.ended) >= size
+                            && known.traits.status == call.status => {}
                     Some(known) if (known.requests, known.ended) > size => {}
                     Some(known) => {
-                        *known = RecordedCall { claimed_by: known.claimed_by, ..shelve(&call, key, &file, &mut self.shelf) };
+                        *known = RecordedCall {
+                            claimed_by: known.claimed_by,
+                            ..shelve(&call, key, &file, &mut self.shelf)
+                        };
                     }
                     None => thread.calls.push(shelve(&call, key, &file, &mut self.shelf)),
                 }
@@ -220,7 +228,8 @@ impl Recorded {
 }
 
 fn shelve(call: &Call, key: CallKey, file: &Arc<Path>, shelf: &mut Shelf) -> RecordedCall {
-    let root_turn = call.links.root_turn_id.as_ref().filter(|&root| Some(root) != call.turn_id.as_ref());
+    let root_turn =
+        call.links.root_turn_id.as_ref().filter(|&root| Some(root) != call.turn_id.as_ref());
     RecordedCall {
         key,
         file: file.clone(),

@@ -1,8 +1,7 @@
 //! One of ctxtrace's own call lines, as the options of this run would have it.
 
-use crate::account::Settings;
-use crate::model::{Call, ItemType};
-use crate::redact::{self, Unredacted};
+use crate::account::{Settings, redact_again};
+use crate::model::Call;
 
 /// What a stored line is cut to. Without `--top` and `--preview`, it keeps all that it has.
 #[derive(Clone, Copy)]
@@ -37,12 +36,11 @@ impl StoredOptions {
         }
         // The release that wrote the line may have let through what this one hides.
         let max_chars = self.preview_chars.unwrap_or(usize::MAX);
-        let listed = call.pending.iter_mut().map(|tool| &mut tool.item).chain(&mut call.tally.largest);
+        let listed =
+            call.pending.iter_mut().map(|tool| &mut tool.item).chain(&mut call.tally.largest);
         for item in listed.chain(costliest.iter_mut().map(|entry| &mut entry.item)) {
-            let is_command = item.kind == ItemType::CommandExecution;
-            let text = item.preview.take().filter(|_| settings.preview_chars > 0).map(|it| it.as_bytes().to_vec());
-            let text = text.map(if is_command { Unredacted::Script } else { Unredacted::Prose });
-            item.preview = text.map(|text| redact::preview(&text, false, max_chars));
+            let preview = item.preview.take().filter(|_| settings.preview_chars > 0);
+            item.preview = preview.map(|preview| redact_again(&item.kind, &preview, max_chars));
         }
     }
 }

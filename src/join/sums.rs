@@ -17,7 +17,9 @@ use super::matcher::Matcher;
 use super::recorded::Shelf;
 use super::stored::StoredOptions;
 use crate::account::{Claims, Purpose, RunningTotals, Settings};
-use crate::model::{Call, CallKey, Counter, Gap, Role, Scope, Source, Spend, Summary, UsageBasis, digest};
+use crate::model::{
+    Call, CallKey, Counter, Gap, Role, Scope, Source, Spend, Summary, UsageBasis, digest,
+};
 use crate::read;
 
 type Take<'a> = &'a mut dyn FnMut(Summary);
@@ -147,8 +149,11 @@ impl<'a> SumJoin<'a> {
         // The header of an old release names only its parent. If that has not been read yet, its
         // own header has to say whose task it works on.
         let mut parent = scope.task_id.clone();
-        while let Some(id) = parent.take().filter(|id| !self.threads.contains_key(&digest(Some(id)))) {
-            let header = self.matcher.index().known_files(&id).first().and_then(|path| read::header(path));
+        while let Some(id) =
+            parent.take().filter(|id| !self.threads.contains_key(&digest(Some(id))))
+        {
+            let header =
+                self.matcher.index().known_files(&id).first().and_then(|path| read::header(path));
             let mut above = Scope { thread_id: Some(id), ..Scope::default() };
             self.thread_number(&above);
             if let Some(header) = header.filter(|header| header.role != Some(Role::Main)) {
@@ -167,7 +172,8 @@ impl<'a> SumJoin<'a> {
 
     fn add_call(&mut self, mut call: Box<Call>, is_indexed: bool, take: Take) {
         if call.scope.role == Some(Role::ApprovalReview) {
-            self.reviewed.insert(digest(call.links.root_turn_id.as_ref().or(call.scope.task_id.as_ref())));
+            self.reviewed
+                .insert(digest(call.links.root_turn_id.as_ref().or(call.scope.task_id.as_ref())));
         }
         let is_from_rollout = call.links.is_from_rollout;
         if !is_from_rollout {
@@ -198,7 +204,9 @@ impl<'a> SumJoin<'a> {
             },
             order: (self.thread_number(&call.scope), call.began(), narrow(total)),
             has_requests: call.links.has_requests,
-            is_step: total > 0 && !call.links.is_first_total && call.usage_basis != Some(UsageBasis::Requests),
+            is_step: total > 0
+                && !call.links.is_first_total
+                && call.usage_basis != Some(UsageBasis::Requests),
             place: self.shelf.put(&call),
         };
         self.set_aside.push(copy);
@@ -224,8 +232,11 @@ impl<'a> SumJoin<'a> {
             Arc::new(Purpose { labels, input, task_id, service_tier })
         };
         let for_children = purpose(call.scope.thread_id.clone(), None);
-        let children = found.children.iter().map(|it| (it, for_children.clone(), found.children_agree));
-        for (recorded, purpose, is_wanted) in children.chain([(&found.own, purpose(None, found.own_tier), found.agrees)]) {
+        let children =
+            found.children.iter().map(|it| (it, for_children.clone(), found.children_agree));
+        for (recorded, purpose, is_wanted) in
+            children.chain([(&found.own, purpose(None, found.own_tier), found.agrees)])
+        {
             self.claims.want(recorded.key, purpose, is_wanted);
             if is_wanted {
                 self.wanted_files.insert(recorded.file.clone());
@@ -243,14 +254,16 @@ impl<'a> SumJoin<'a> {
         let spent_nothing = call.is_spent_elsewhere() || call.made_no_request();
         let mut lump = match counted.map(|counted| counted.spend).filter(|it| it.usage.is_some()) {
             _ if spent_nothing => None,
-            Some(counted) => remainder(&call.spend, &counted).map(|rest| lumps::undivided(&call, &rest, Gap::NoCategories)),
+            Some(counted) => remainder(&call.spend, &counted)
+                .map(|rest| lumps::undivided(&call, &rest, Gap::NoCategories)),
             None => Some(lumps::of_call(&call, &self.settings.prices)),
         };
         let lacks_subagents = call.scope.source != Some(Source::Rollout)
             && call.scope.role != Some(Role::Subagent)
             && call.delegated.is_none()
             && call.tally.has_subagents()
-            && !(call.scope.thread_id.is_some() && self.tasks_with_subagents.contains(&digest(&call.scope.thread_id)));
+            && !(call.scope.thread_id.is_some()
+                && self.tasks_with_subagents.contains(&digest(&call.scope.thread_id)));
         let gap_of_basis = match call.usage_basis {
             Some(UsageBasis::Reported) if is_running_total => Some(Gap::RunningTotal),
             Some(UsageBasis::Reported) => Some(Gap::Reported),
@@ -262,7 +275,9 @@ impl<'a> SumJoin<'a> {
         }
 
         let notes = call.links.approval_reviews.as_slice().iter().map(|part| &**part);
-        let is_reviewed = [&call.turn_id, &call.scope.task_id].into_iter().any(|id| self.reviewed.contains(&digest(id)));
+        let is_reviewed = [&call.turn_id, &call.scope.task_id]
+            .into_iter()
+            .any(|id| self.reviewed.contains(&digest(id)));
         let parts = call.delegated.iter().flat_map(|delegated| &delegated.parts).chain(notes);
         let uncounted = parts.filter(|part| match part.thread_id {
             Some(_) if call.links.has_delegated_requests && part.spend.usage.is_some() => false,

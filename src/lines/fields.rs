@@ -8,8 +8,8 @@ use serde::{Serialize, Serializer};
 use super::write::{Line, List, Map, Nested, Object};
 use crate::model::{
     ByCategory, Call, Carried, Context, Counter, Difference, Figures, FileStats, Group, ItemLine,
-    ItemSummary, Key, Measure, Money, Pending, Reading, Request, Saving, Scope, Snapshot, Source, Status, Tally,
-    Thread, Usage, Window, time,
+    ItemSummary, Key, Measure, Money, Pending, Reading, Request, Saving, Scope, Snapshot, Source,
+    Status, Tally, Thread, Usage, Window, time,
 };
 use crate::sum::LiveThread;
 

@@ -313,9 +313,8 @@ pub struct Delegate {
 impl Delegate {
     /// Adds this to the part with the same thread and model, or else to the end of `parts`.
     pub fn add_to(self, parts: &mut Vec<Delegate>) {
-        let is_same = |part: &&mut Delegate| {
-            part.thread_id == self.thread_id && part.model == self.model
-        };
+        let is_same =
+            |part: &&mut Delegate| part.thread_id == self.thread_id && part.model == self.model;
         match parts.iter_mut().rfind(is_same) {
             Some(part) => part.spend.add(&self.spend),
             None => parts.push(self),

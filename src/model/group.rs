@@ -148,7 +148,10 @@ impl Figures {
     /// Returns the figures with zeros for `None` if they count only calls that made no request.
     /// The zeros cannot be added earlier, or an unpriced sum would seem to have cost nothing.
     pub fn or_zero(self) -> Figures {
-        if self.calls.is_none() || self.input.or(self.output).is_some() || self.calls_without_usage > 0 {
+        if self.calls.is_none()
+            || self.input.or(self.output).is_some()
+            || self.calls_without_usage > 0
+        {
             return self;
         }
         Figures { failed_calls: self.failed_calls, ..Figures::of_spend(&Spend::zero()) }
@@ -201,7 +204,8 @@ impl Difference {
     pub const INPUT: Measure = |side| Some(side.input? as f64);
     pub const UNCACHED: Measure = |side| Some(side.uncached? as f64);
     pub const OUTPUT: Measure = |side| Some(side.output? as f64);
-    pub const COST: Measure = |side| side.cost.filter(|_| side.unpriced_tokens == 0).map(Money::dollars);
+    pub const COST: Measure =
+        |side| side.cost.filter(|_| side.unpriced_tokens == 0).map(Money::dollars);
 
     /// Returns the old and the new figures. A run that is known to lack the group spent nothing.
     pub fn sides(&self) -> [Figures; 2] {

@@ -31,7 +31,8 @@ impl Money {
 
     /// Returns the dollars, rounded to the decimals that a line shows.
     pub fn printed_dollars(self) -> f64 {
-        let printed = self.0.saturating_add(self.0.signum() * UNITS_PER_PRINTED / 2) / UNITS_PER_PRINTED;
+        let printed =
+            self.0.saturating_add(self.0.signum() * UNITS_PER_PRINTED / 2) / UNITS_PER_PRINTED;
         printed as f64 / 10f64.powi(PRINTED_DECIMALS as i32)
     }
 
@@ -166,7 +167,10 @@ mod tests {
     #[test]
     fn money_is_printed_as_it_was_read() {
         for text in ["0", "3", "0.0000000125", "-0.5", "1234.0567"] {
-            assert_eq!(Money::from_dollars(text.parse().unwrap()).printed_dollars().to_string(), text);
+            assert_eq!(
+                Money::from_dollars(text.parse().unwrap()).printed_dollars().to_string(),
+                text
+            );
         }
         assert_eq!(Money::from_dollars(2.0).divided_by(3).printed_dollars(), 0.6666666667);
     }

@@ -40,7 +40,9 @@ impl Warning {
         use Warning::*;
         match self {
             Damaged(fault) => fault != Fault::NotARecord,
-            Refused(refusal) => matches!(refusal, Refusal::FlatItems | Refusal::BadCounter | Refusal::BadLine),
+            Refused(refusal) => {
+                matches!(refusal, Refusal::FlatItems | Refusal::BadCounter | Refusal::BadLine)
+            }
             Unreadable | MissingRequests | DoubtfulInheritance => true,
             UnmarkedFork | ReviewRecordedTwice => false,
         }

@@ -187,7 +187,9 @@ pub fn peek(buffer: &mut [u8]) -> io::Result<usize> {
     #[cfg(target_os = "linux")]
     {
         let (mut copy, writer) = io::pipe()?;
-        if rustix::pipe::tee(&stdin, writer, buffer.len(), rustix::pipe::SpliceFlags::empty()).is_ok() {
+        if rustix::pipe::tee(&stdin, writer, buffer.len(), rustix::pipe::SpliceFlags::empty())
+            .is_ok()
+        {
             return copy.read(buffer);
         }
     }

@@ -28,7 +28,12 @@ pub enum Place {
 
 impl Input {
     pub fn stdin() -> Input {
-        Input { place: Place::Stdin, argument: None, size: size_of("/dev/stdin".as_ref()), thread: None }
+        Input {
+            place: Place::Stdin,
+            argument: None,
+            size: size_of("/dev/stdin".as_ref()),
+            thread: None,
+        }
     }
 
     /// A file that does not exist has the size 0, and gives its error when it is read.
@@ -81,12 +86,20 @@ pub fn thread_of(path: &Path) -> Option<Printable> {
 
 /// Returns the inputs in the order given. Within one folder, only the longest copy of a rollout is
 /// read. With `by_thread`, the files of one thread in a folder follow one another.
-pub fn inputs_for_filter(arguments: &[OsString], by_thread: bool, warn: &mut dyn FnMut(String)) -> Vec<Input> {
+pub fn inputs_for_filter(
+    arguments: &[OsString],
+    by_thread: bool,
+    warn: &mut dyn FnMut(String),
+) -> Vec<Input> {
     let arrange = |rollouts| {
         let mut rollouts = without_copies(rollouts);
         if by_thread {
             let stem = |path: &PathBuf| FileName::of(path).map(|name| name.stem.to_owned());
-            keep_threads_together(&mut rollouts, |path| FileName::of(path).map(|it| it.thread.to_owned()), stem);
+            keep_threads_together(
+                &mut rollouts,
+                |path| FileName::of(path).map(|it| it.thread.to_owned()),
+                stem,
+            );
         }
         rollouts
     };
@@ -95,7 +108,10 @@ pub fn inputs_for_filter(arguments: &[OsString], by_thread: bool, warn: &mut dyn
 
 /// Returns first the inputs that are not rollouts, and then the rollouts. No file is there twice.
 /// A thread's files follow one another, and of its copies the longest comes first.
-pub fn inputs_for_sum(arguments: &[OsString], warn: &mut dyn FnMut(String)) -> (Vec<Input>, Vec<Input>) {
+pub fn inputs_for_sum(
+    arguments: &[OsString],
+    warn: &mut dyn FnMut(String),
+) -> (Vec<Input>, Vec<Input>) {
     let mut inputs = expand(arguments, |rollouts| rollouts, warn);
     let mut seen = HashSet::new();
     inputs.retain_mut(|input| match &input.place {
@@ -105,7 +121,8 @@ pub fn inputs_for_sum(arguments: &[OsString], warn: &mut dyn FnMut(String)) -> (
         }
         _ => true,
     });
-    let (mut rollouts, others): (Vec<_>, Vec<_>) = inputs.into_iter().partition(|it| it.thread.is_some());
+    let (mut rollouts, others): (Vec<_>, Vec<_>) =
+        inputs.into_iter().partition(|it| it.thread.is_some());
     let order = |input: &Input| {
         let name = input.path().and_then(FileName::of);
         (name.filter(FileName::is_continuation).map(|it| it.stem.to_owned()), Reverse(input.size))
@@ -135,15 +152,27 @@ fn expand(
         if listing.trace_files.contains(&own_trace) {
             listing.trace_files = vec![own_trace];
         }
-        let files = if listing.rollouts.is_empty() { listing.trace_files } else { arrange(listing.rollouts) };
+        let files = if listing.rollouts.is_empty() {
+            listing.trace_files
+        } else {
+            arrange(listing.rollouts)
+        };
         for packed in &listing.packed {
-            warn(format!("{}: skipped, since only zstd is read; unpack it first", packed.display()));
+            warn(format!(
+                "{}: skipped, since only zstd is read; unpack it first",
+                packed.display()
+            ));
         }
         if files.is_empty() && listing.unreadable.is_empty() {
             warn(format!("{}: no rollout-*.jsonl file in this folder", path.display()));
         }
         for (path, error) in listing.unreadable {
-            inputs.push(Input { place: Place::Unreadable(path, error), argument: None, size: Some(0), thread: None });
+            inputs.push(Input {
+                place: Place::Unreadable(path, error),
+                argument: None,
+                size: Some(0),
+                thread: None,
+            });
         }
         inputs.extend(files.into_iter().map(|file| Input::file_at(file, argument.clone())));
     }
@@ -155,7 +184,9 @@ fn identity(path: &Path) -> OsString {
     let name = |path: &Path| FileName::of(path).map(|name| name.stem.into());
     name(path).unwrap_or_else(|| {
         let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        name(&real).unwrap_or_else(|| if home::is_compressed(&real) { home::other_form(&real) } else { real }.into())
+        name(&real).unwrap_or_else(|| {
+            if home::is_compressed(&real) { home::other_form(&real) } else { real }.into()
+        })
     })
 }
 

@@ -43,7 +43,7 @@ fn folder(root: &Path, top: usize) -> Option<Folder> {
         if let Some(file) = fs::metadata(entry.path()).ok().filter(fs::Metadata::is_file) {
             let path = Printable::trusted(&entry.path().strip_prefix(root).ok()?.to_string_lossy());
             folder.files += 1;
-folder.bytes = folder.bytes.saturating_add(file.len());
+            folder.bytes = folder.bytes.saturating_add(file.len());
             largest.offer((Reverse(file.len()), path.clone()), || File { path, bytes: file.len() });
         }
     }

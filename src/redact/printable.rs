@@ -31,11 +31,6 @@ impl Printable {
         }
     }
 
-    /// Returns how many bytes at the start of `text` are ASCII that needs no escaping in JSON.
-    pub fn plain_len(text: &str) -> usize {
-        PLAIN.skip(text.as_bytes(), 0)
-    }
-
     /// Wraps `text`, which must be ASCII that needs no escaping.
     #[inline]
     pub(super) fn plain(text: &[u8]) -> Printable {
@@ -74,12 +69,6 @@ impl Printable {
             Text::Plain(len, bytes) => &bytes[..usize::from(*len)],
             Text::Shared(text) => text.as_bytes(),
         }
-    }
-
-    /// Reports whether the text is known to need no escaping in JSON.
-    #[inline]
-    pub fn is_plain(&self) -> bool {
-        matches!(self.0, Text::Plain(..))
     }
 }
 

@@ -73,8 +73,9 @@ fn fate(difference: &Difference) -> Option<&'static str> {
 /// A label that tells the calls of a run apart, and the items that moved.
 fn telling<'a>(keys: &[Key], all: &'a [Difference]) -> Vec<&'a Difference> {
     if keys.iter().any(Key::is_of_items) {
-        let has_moved =
-            |it: &&Difference| it.change(Difference::INPUT).is_none_or(|it| it.abs() >= NOISE_PERCENT);
+        let has_moved = |it: &&Difference| {
+            it.change(Difference::INPUT).is_none_or(|it| it.abs() >= NOISE_PERCENT)
+        };
         let is_named = |it: &&Difference| it.values[0].is_some() || keys != [Key::Path];
         return all
             .iter()
@@ -95,7 +96,8 @@ fn row(name: String, difference: &Difference, whole: Money) -> Row {
         fate(difference).map(String::from).or(percent.map(|it| signed_percent(it / 100.0)))
     };
     let cost = |cost: Option<Money>| cost.map(|cost| dollars(cost, whole));
-    let tokens = [old.input.map(short), new.input.map(short), change(difference.change(Difference::INPUT))];
+    let tokens =
+        [old.input.map(short), new.input.map(short), change(difference.change(Difference::INPUT))];
     let is_priced =
         [difference.old, difference.new].iter().flatten().any(|side| side.cost.is_some());
     let money = [cost(old.cost), cost(new.cost), change(difference.change(Difference::COST))];
@@ -104,7 +106,8 @@ fn row(name: String, difference: &Difference, whole: Money) -> Row {
 
 fn facts(runs: [&Totals; 2], total: &Difference, page: &PageOptions) -> Vec<Fact> {
     let [old, new] = total.sides().map(|side| side.output.map_or("unknown".into(), exact));
-    let change = total.change(Difference::OUTPUT).map(|it| format!(" ({})", signed_percent(it / 100.0)));
+    let change =
+        total.change(Difference::OUTPUT).map(|it| format!(" ({})", signed_percent(it / 100.0)));
     let mut facts = vec![("Output", format!("old {old}, new {new}{}", change.unwrap_or_default()))];
     let mut note = |text: String| facts.push(("Note", text));
     for (name, run) in ["OLD", "NEW"].into_iter().zip(runs) {
@@ -113,7 +116,10 @@ fn facts(runs: [&Totals; 2], total: &Difference, page: &PageOptions) -> Vec<Fact
             let selected = if page.is_selective { " that are selected" } else { "" };
             note(format!("{name} has no calls{selected}."));
         }
-        let hinders = |gap: Gap| gap.affects_total() || (gap >= Gap::NoCategories && !sum::can_compare(&Key::Origin, runs));
+        let hinders = |gap: Gap| {
+            gap.affects_total()
+                || (gap >= Gap::NoCategories && !sum::can_compare(&Key::Origin, runs))
+        };
         for gap in run.gaps.describe(hinders) {
             note(format!("In {name}, {gap}."));
         }

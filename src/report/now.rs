@@ -95,7 +95,11 @@ fn subagents(latest: &LiveThread) -> Option<String> {
     let requests = count(latest.delegated.requests?, "request");
     Some(match (latest.delegated.cost, latest.total_cost()) {
         (Some(cost), Some(total)) => {
-            format!("{} for {requests}; {} with the thread", dollars(cost, total), dollars(total, total))
+            format!(
+                "{} for {requests}; {} with the thread",
+                dollars(cost, total),
+                dollars(total, total)
+            )
         }
         _ => format!("{requests}, at an unknown price"),
     })
@@ -104,7 +108,8 @@ fn subagents(latest: &LiveThread) -> Option<String> {
 fn quota_left(latest: &LiveThread, page: &PageOptions) -> Vec<Fact> {
     let line = |reading: &Reading| {
         let left = latest.quota_left(reading).filter(|_| reading.resets_at > page.now);
-        let left = left.map(|it| format!("; about {} of use is left, at list prices", dollars(it, it)));
+        let left =
+            left.map(|it| format!("; about {} of use is left, at list prices", dollars(it, it)));
         ("Quota", quota::reading(reading, page) + &left.unwrap_or_default())
     };
     latest.quota.iter().flatten().map(line).collect()

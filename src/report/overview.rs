@@ -67,7 +67,8 @@ fn extent(material: &Material) -> String {
     if !unusual.is_empty() {
         calls += &format!(" ({})", unusual.join(", "));
     }
-    let threads = material.has_several_threads().then(|| count(highlights.threads.len() as u64, "thread"));
+    let threads =
+        material.has_several_threads().then(|| count(highlights.threads.len() as u64, "thread"));
     let bound = if highlights.calls_without_rollout > 0 { "at least " } else { "" };
     let requests = material.total().requests.map(|it| format!("{bound}{}", count(it, "request")));
     [threads, Some(calls), requests].into_iter().flatten().collect::<Vec<_>>().join(", ")

@@ -54,7 +54,14 @@ pub struct Bill {
 impl Bill {
     pub fn new(tables: Vec<Groups>, selection: Selection) -> Bill {
         let selects_items = selection.keys().any(Key::is_of_items);
-        Bill { selection, selects_items, totals: Totals::default(), tables, spare_label_tables: 0, run: None }
+        Bill {
+            selection,
+            selects_items,
+            totals: Totals::default(),
+            tables,
+            spare_label_tables: 0,
+            run: None,
+        }
     }
 
     /// Adds a table for each label. Such a table lacks the tokens before the first that had the label.
@@ -86,14 +93,18 @@ impl Bill {
     /// Returns the tables in the order in which they were given, followed by those of the labels.
     pub fn finish(mut self) -> (Totals, Vec<GroupTable>) {
         self.end_run();
-        let finish = |groups: Groups| groups.finish(|thread| self.selection.task_of(thread).clone());
+        let finish =
+            |groups: Groups| groups.finish(|thread| self.selection.task_of(thread).clone());
         let tables: Vec<_> = self.tables.into_iter().map(finish).collect();
         if tables.iter().any(|table| table.has_overflowed) {
             self.totals.gaps.add(Gap::TooManyGroups);
         }
         self.totals.figures = self.totals.figures.or_zero();
         self.totals.unmatched = self.selection.describe_unmatched();
-        if self.totals.unmatched.is_empty() && !self.selection.is_everything() && self.totals.is_empty() {
+        if self.totals.unmatched.is_empty()
+            && !self.selection.is_everything()
+            && self.totals.is_empty()
+        {
             self.totals.unmatched.push("nothing is selected".into());
         }
         (self.totals, tables)
@@ -108,7 +119,8 @@ impl Bill {
         }
         self.end_run();
         let is_selected = self.selection.selects(Spender::of_run(run));
-        self.totals.has_delegated_items |= is_selected && run.scope.role.is_some_and(|role| role != Role::Main);
+        self.totals.has_delegated_items |=
+            is_selected && run.scope.role.is_some_and(|role| role != Role::Main);
         self.run = Some((run.clone(), is_selected, None));
         is_selected
     }
@@ -165,13 +177,19 @@ impl Bill {
     fn add_call(&mut self, call: &Call) -> bool {
         let spender = Spender { scope: &call.scope, at: call.began(), call: call.number };
         if !self.selection.selects(spender) {
-            return self.selection.selects(Spender { at: time::instant(&call.ended_at), ..spender });
+            return self
+                .selection
+                .selects(Spender { at: time::instant(&call.ended_at), ..spender });
         }
         let is_main = call.scope.role.is_none_or(|role| role == Role::Main);
         let calls = u64::from(is_main && call.spend.usage.is_some());
         let failed_calls = u64::from(is_main && call.status == Status::Failed);
         if !self.selects_items && (calls + failed_calls > 0 || call.made_no_request()) {
-            let counts = Figures { calls: Some(calls), failed_calls: Some(failed_calls), ..Figures::default() };
+            let counts = Figures {
+                calls: Some(calls),
+                failed_calls: Some(failed_calls),
+                ..Figures::default()
+            };
             self.enter(spender, None, &counts);
         }
         true
@@ -219,6 +237,7 @@ impl Bill {
 
 impl Totals {
     pub fn is_empty(&self) -> bool {
-        self.figures.input.or(self.figures.output).is_none() && self.figures.calls_without_usage == 0
+        self.figures.input.or(self.figures.output).is_none()
+            && self.figures.calls_without_usage == 0
     }
 }

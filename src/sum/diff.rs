@@ -21,8 +21,8 @@ pub fn compare(
             && !totals.gaps.kinds().any(|gap| gap.affects_total() && gap != Gap::NoUsage)
             && !table.is_some_and(|table| table.has_overflowed)
     };
-    let is_comparable =
-        sides.iter().all(is_whole) && keys.iter().chain(selected_by).all(|key| can_compare(key, runs));
+    let is_comparable = sides.iter().all(is_whole)
+        && keys.iter().chain(selected_by).all(|key| can_compare(key, runs));
 
     let mut pairs: BTreeMap<_, [Option<Figures>; 2]> = BTreeMap::new();
     if keys.is_empty() {

@@ -96,6 +96,10 @@ impl Groups {
             *figures = figures.or_zero();
             Group { values, figures }
         };
-        GroupTable { keys: self.keys, groups: all.map(group).collect(), has_overflowed: other.is_some() }
+        GroupTable {
+            keys: self.keys,
+            groups: all.map(group).collect(),
+            has_overflowed: other.is_some(),
+        }
     }
 }

@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use super::timeline::{Growth, Point};
 use crate::bounded::{Sum, Top};
 use crate::model::{
-    Call, Carried, Context, Figures, ItemSummary, Labels, Misses, Money, Request, Scope, 
-    Status, Summary, Tokens, add_known, digest, time,
+    Call, Carried, Context, Figures, ItemSummary, Labels, Misses, Money, Request, Scope, Status,
+    Summary, Tokens, add_known, digest, time,
 };
 use crate::redact::Printable;
 
@@ -158,8 +158,7 @@ impl Highlights {
     }
 
     fn rank(&mut self, call: &Call, number: u64, began: Option<Timestamp>) {
-        let figures =
-            Figures::of_spend(&call.spend);
+        let figures = Figures::of_spend(&call.spend);
         let entry = || {
             let folders = call.workspace.iter().flat_map(|all| [&all.input, &all.prompt]).flatten();
             let workspace_bytes =
@@ -252,4 +251,3 @@ impl Highlights {
         }
     }
 }
-

@@ -1,7 +1,8 @@
 //! Where a thread stands at its last request.
 
 use crate::model::{
-    Call, Cost, Counter, Money, Reading, Request, RolloutEnd, Spend, Summary, Tokens, Window, is_same_reset,
+    Call, Cost, Counter, Money, Reading, Request, RolloutEnd, Spend, Summary, Tokens, Window,
+    is_same_reset,
 };
 
 /// By default, Codex compacts at this percentage of the model's window.
@@ -49,7 +50,11 @@ impl LiveThread {
     /// Takes the windows of the whole account. Another session may have a later reading.
     pub fn set_windows(&mut self, windows: Vec<Window>) {
         for reading in self.quota.iter_mut().flatten() {
-            let of_meter = windows.iter().filter(|it| it.limit == reading.limit && it.window_minutes == reading.window_minutes && it.plan == reading.plan);
+            let of_meter = windows.iter().filter(|it| {
+                it.limit == reading.limit
+                    && it.window_minutes == reading.window_minutes
+                    && it.plan == reading.plan
+            });
             if let Some(latest) = of_meter.max_by_key(|window| window.resets_at) {
                 reading.used_percent = latest.used_percent;
                 reading.resets_at = latest.resets_at;
@@ -61,7 +66,9 @@ impl LiveThread {
     /// Estimates what the rest of a reading's window is worth at list prices.
     pub fn quota_left(&self, reading: &Reading) -> Option<Money> {
         let window = self.windows.iter().find(|it| {
-            it.limit == reading.limit && it.window_minutes == reading.window_minutes && is_same_reset(it.resets_at, reading.resets_at)
+            it.limit == reading.limit
+                && it.window_minutes == reading.window_minutes
+                && is_same_reset(it.resets_at, reading.resets_at)
         })?;
         let percent_left = (100.0 - reading.used_percent).max(0.0);
         Some(Money::from_dollars(window.cost_per_percent?.dollars() * percent_left))
@@ -69,7 +76,8 @@ impl LiveThread {
 
     /// Returns the cost of the thread together with its subagents and reviewers.
     pub fn total_cost(&self) -> Option<Money> {
-        let delegated = if self.delegated.usage.is_some() { self.delegated.cost? } else { Money::ZERO };
+        let delegated =
+            if self.delegated.usage.is_some() { self.delegated.cost? } else { Money::ZERO };
         Some(self.cost.known()? + delegated)
     }
 

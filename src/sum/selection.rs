@@ -56,7 +56,8 @@ impl Selection {
     }
 
     pub fn note_thread(&mut self, scope: &Scope) {
-        if let (Some(thread), Some(task), Some(role)) = (&scope.thread_id, &scope.task_id, scope.role)
+        if let (Some(thread), Some(task), Some(role)) =
+            (&scope.thread_id, &scope.task_id, scope.role)
             && role != Role::Main
         {
             self.parents.insert(thread.clone(), task.clone());
@@ -83,9 +84,12 @@ impl Selection {
                 continue;
             }
             let values = match key {
-                Key::Window if !spender.scope.windows.is_empty() => {
-                    spender.scope.windows.iter().map(|reset| Some(Printable::trusted(&reset.to_string()))).collect()
-                }
+                Key::Window if !spender.scope.windows.is_empty() => spender
+                    .scope
+                    .windows
+                    .iter()
+                    .map(|reset| Some(Printable::trusted(&reset.to_string())))
+                    .collect(),
                 _ => vec![self.value(key, spender, item)],
             };
             if values.iter().any(|value| matches(key, wanted.as_ref(), value.as_ref())) {
@@ -93,7 +97,9 @@ impl Selection {
                 met.push(key);
                 continue;
             }
-            if let Some(examples) = self.examples[index].as_mut().filter(|it| it.len() < MAX_EXAMPLES) {
+            if let Some(examples) =
+                self.examples[index].as_mut().filter(|it| it.len() < MAX_EXAMPLES)
+            {
                 examples.extend(values.into_iter().flatten());
             }
             unmet.push(key);
@@ -105,7 +111,8 @@ impl Selection {
     pub fn allows_window(&self, reset: Timestamp) -> bool {
         let reset = Printable::trusted(&reset.to_string());
         let mut wanted = self.conditions.iter().filter(|(key, _)| *key == Key::Window).peekable();
-        wanted.peek().is_none() || wanted.any(|(key, value)| matches(key, value.as_ref(), Some(&reset)))
+        wanted.peek().is_none()
+            || wanted.any(|(key, value)| matches(key, value.as_ref(), Some(&reset)))
     }
 
     /// Says of each condition that matched nothing what values its key did have.
@@ -139,7 +146,9 @@ impl Selection {
             Key::Repository => scope.repository.clone().or_else(|| scope.project.clone()),
             Key::Branch => scope.branch.clone(),
             Key::Role => scope.role.map(|role| Printable::trusted(role.name())),
-            Key::Task => Some(self.task_of(scope.task_id.as_ref().or(scope.thread_id.as_ref())?).clone()),
+            Key::Task => {
+                Some(self.task_of(scope.task_id.as_ref().or(scope.thread_id.as_ref())?).clone())
+            }
             Key::Thread => scope.thread_id.clone(),
             Key::Call => {
                 let thread = scope.thread_id.as_ref().map_or("", Printable::as_str);
@@ -157,28 +166,36 @@ impl Selection {
 
 /// Returns whether a key's `value` is what a person means by `wanted`.
 fn matches(key: &Key, wanted: Option<&Printable>, value: Option<&Printable>) -> bool {
-    let (Some(wanted), Some(value)) = (wanted.map(Printable::as_str), value.map(Printable::as_str)) else {
+    let (Some(wanted), Some(value)) = (wanted.map(Printable::as_str), value.map(Printable::as_str))
+    else {
         return wanted == value;
     };
     match key {
         Key::Task | Key::Thread => value.starts_with(wanted),
         Key::Call => {
             let (thread, number) = wanted.rsplit_once('#').unwrap_or((wanted, ""));
-            value.starts_with(thread) && (number.is_empty() || value.rsplit('#').next() == Some(number))
+            value.starts_with(thread)
+                && (number.is_empty() || value.rsplit('#').next() == Some(number))
         }
         Key::Project | Key::Repository if !wanted.contains(['/', '~', ':']) => {
             // A folder on a Windows drive is always shown in lower case.
-            value.rsplit('/').next().is_some_and(|name| name == wanted || name == wanted.to_lowercase())
+            value
+                .rsplit('/')
+                .next()
+                .is_some_and(|name| name == wanted || name == wanted.to_lowercase())
         }
         Key::Project | Key::Repository | Key::Path => {
             let below = value.strip_prefix(wanted.trim_end_matches('/'));
             below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         }
         Key::ServiceTier => {
-            let is_fast = |tier: &str| ["fast", "priority"].iter().any(|it| tier.eq_ignore_ascii_case(it));
+            let is_fast =
+                |tier: &str| ["fast", "priority"].iter().any(|it| tier.eq_ignore_ascii_case(it));
             value.eq_ignore_ascii_case(wanted) || (is_fast(value) && is_fast(wanted))
         }
-        Key::Model | Key::Effort | Key::Role | Key::Category | Key::Week => value.eq_ignore_ascii_case(wanted),
+        Key::Model | Key::Effort | Key::Role | Key::Category | Key::Week => {
+            value.eq_ignore_ascii_case(wanted)
+        }
         Key::Window => {
             let times = time::parse(value.as_bytes()).zip(time::parse(wanted.as_bytes()));
             times.is_some_and(|(reset, wanted)| is_same_reset(reset, wanted))

@@ -42,8 +42,13 @@ impl SurveyBuilder {
     ) -> SurveyBuilder {
         use Key::*;
         let tables = [[Category, Origin, Path], [Project, Model, Day], [Task, Role, Project]];
-        let bill = Bill::new(tables.map(|keys| Groups::new(keys.into())).into(), selection).with_label_tables();
-        SurveyBuilder { bill, savings: Savings::new(what_if, prices), highlights: Highlights::new(top) }
+        let bill = Bill::new(tables.map(|keys| Groups::new(keys.into())).into(), selection)
+            .with_label_tables();
+        SurveyBuilder {
+            bill,
+            savings: Savings::new(what_if, prices),
+            highlights: Highlights::new(top),
+        }
     }
 
     pub fn add(&mut self, summary: Summary) {

@@ -92,7 +92,8 @@ impl Threads {
         self.finish(take);
         // Nothing links SDK calls that have no thread id, so each is a thread of its own.
         self.threads_begun += 1;
-        let key = scope.thread_id.as_ref().map_or(self.threads_begun, |id| digest((scope.source, id)));
+        let key =
+            scope.thread_id.as_ref().map_or(self.threads_begun, |id| digest((scope.source, id)));
         self.current = Some(key);
         if let Some(known) = self.open.get(&key) {
             self.entries -= entries(known);

@@ -25,7 +25,9 @@ pub fn run(
     let snapshot = &mut settings.snapshot;
     snapshot.workspace = Some(measure::workspace(workspace, settings.top).into());
     // A schema in a pipe can be read only once, and it is the command's to read.
-    if let Some(schema) = flags.schema.take().filter(|path| path.is_file() && snapshot.output_schema_bytes.is_none()) {
+    if let Some(schema) =
+        flags.schema.take().filter(|path| path.is_file() && snapshot.output_schema_bytes.is_none())
+    {
         match measure::schema_bytes(&schema) {
             Ok(bytes) => snapshot.output_schema_bytes = Some(bytes),
             Err(error) => (recorder.warn)(format!("cannot measure {}: {error}", schema.display())),
@@ -36,7 +38,9 @@ pub fn run(
     }
     let stdin = if flags.prompt.may_be_on_stdin() { Stdin::Counted } else { Stdin::Inherited };
     let mut run = Run { flags: &flags, settings: &settings, workspace, since: time::now() };
-    let exit_status = super::relay(command, stdin, recorder, |output, child, recorder| run.follow(output, Some(child), recorder))?;
+    let exit_status = super::relay(command, stdin, recorder, |output, child, recorder| {
+        run.follow(output, Some(child), recorder)
+    })?;
     Ok(exit_status.unwrap_or_else(|| run.follow(io::empty(), None, recorder)))
 }
 
@@ -89,7 +93,8 @@ impl Run<'_> {
         self.since = just_after.unwrap_or_else(time::now);
 
         // `codex --version` makes no call, and `codex exec fork` names a thread and makes none.
-        let shows_no_work = call.started_at.is_none() && call.tally.counts.is_empty() && call.pending.is_empty();
+        let shows_no_work =
+            call.started_at.is_none() && call.tally.counts.is_empty() && call.pending.is_empty();
         if has_no_end && shows_no_work && child.is_some_and(Child::has_succeeded) {
             if call.scope.source.is_none() && !self.flags.has_json {
                 (recorder.warn)("the command printed no Codex events: is --json missing?".into());
@@ -97,7 +102,8 @@ impl Run<'_> {
             return;
         }
         if let Some(child) = child.filter(|_| call.number == 1) {
-            call.input_text_bytes = self.flags.prompt.bytes(child.stdin_bytes(), call.input_text_bytes);
+            call.input_text_bytes =
+                self.flags.prompt.bytes(child.stdin_bytes(), call.input_text_bytes);
         }
         recorder.append(&call, recorded, self.workspace);
     }

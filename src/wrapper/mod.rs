@@ -60,7 +60,8 @@ pub struct Request {
 pub fn run(request: Request, warn: &mut dyn FnMut(String)) -> io::Result<u8> {
     let Request { command, workspace, out, fallback, index, settings } = request;
     let mut flags = CodexFlags::among(&command[1..]);
-    let workspace = workspace.or_else(|| flags.workspace.take().map(|it| trace_file::run_folder(&it)));
+    let workspace =
+        workspace.or_else(|| flags.workspace.take().map(|it| trace_file::run_folder(&it)));
     let matcher = Matcher::new(index, &settings);
     let mut recorder = Recorder { out, fallback, matcher, parents: Recent::default(), warn };
     if flags.is_app_server {
@@ -129,7 +130,8 @@ impl Recorder<'_> {
         if let Err(error) = append(&trace, call) {
             // Under an SDK nobody sees a warning, so the line must be kept somewhere.
             let kept = self.fallback.as_ref().filter(|fallback| append(fallback, call).is_ok());
-            let kept = kept.map(|it| format!("; the line is in {}", it.display())).unwrap_or_default();
+            let kept =
+                kept.map(|it| format!("; the line is in {}", it.display())).unwrap_or_default();
             (self.warn)(format!("cannot write {}: {error}{kept}", trace.display()));
         }
         if let Some(recorded) = recorded.filter(|recorded| recorded.has_children) {

@@ -43,7 +43,8 @@ pub fn run(
     settings: &Settings,
     recorder: &mut Recorder,
 ) -> io::Result<u8> {
-    let shared = Arc::new(Shared { server: Mutex::default(), workspace, settings: settings.clone() });
+    let shared =
+        Arc::new(Shared { server: Mutex::default(), workspace, settings: settings.clone() });
     let for_client = shared.clone();
     // Codex does not wait once a turn has started. So the workspace is measured while the client's
     // request for that turn is still held back.
@@ -56,12 +57,20 @@ pub fn run(
         });
     }));
     let started = time::now();
-    let exit_status = super::relay(command, stdin, recorder, |output, child, recorder| follow(&shared, output, child, started, recorder))?;
+    let exit_status = super::relay(command, stdin, recorder, |output, child, recorder| {
+        follow(&shared, output, child, started, recorder)
+    })?;
     Ok(exit_status.unwrap_or(CANNOT_START))
 }
 
 /// Records the turns in the server's `output`, and returns its exit status.
-fn follow(shared: &Shared, output: impl Read, child: &Child, started: Timestamp, recorder: &mut Recorder) -> u8 {
+fn follow(
+    shared: &Shared,
+    output: impl Read,
+    child: &Child,
+    started: Timestamp,
+    recorder: &mut Recorder,
+) -> u8 {
     let places = RefCell::new(Places::default());
     let mut take = |summary| {
         if let Summary::Call(call) = summary {
@@ -76,7 +85,9 @@ fn follow(shared: &Shared, output: impl Read, child: &Child, started: Timestamp,
                 && let Some(thread) = &start.thread_id
             {
                 let workspace = shared.workspace_of(start.settings.folder.as_deref());
-                places.borrow_mut().put(thread.redacted(), Place { workspace, has_streamed_subagents: false });
+                places
+                    .borrow_mut()
+                    .put(thread.redacted(), Place { workspace, has_streamed_subagents: false });
             }
             accounts.add(record);
         }
@@ -90,7 +101,10 @@ fn follow(shared: &Shared, output: impl Read, child: &Child, started: Timestamp,
         }
         None => {
             damaged_lines += 1;
-            account_for(Some(Record::Skipped { line: damaged_lines, cause: Warning::Damaged(Fault::Malformed) }));
+            account_for(Some(Record::Skipped {
+                line: damaged_lines,
+                cause: Warning::Damaged(Fault::Malformed),
+            }));
         }
     });
     let exit_status = child.wait();
@@ -104,14 +118,21 @@ fn follow(shared: &Shared, output: impl Read, child: &Child, started: Timestamp,
 
 type Places = RecentMap<Printable, Place, MAX_THREADS>;
 
-fn record(mut call: Box<Call>, places: &mut Places, started: Timestamp, is_running: bool, recorder: &mut Recorder) {
+fn record(
+    mut call: Box<Call>,
+    places: &mut Places,
+    started: Timestamp,
+    is_running: bool,
+    recorder: &mut Recorder,
+) {
     let since = time::instant(&call.started_at).unwrap_or(started);
     let task = call.scope.task_id.as_ref().and_then(|task| places.get_mut(task));
     let workspace = task.as_ref().map(|task| task.workspace.clone()).unwrap_or_default();
     if call.scope.role == Some(Role::Subagent) {
         // If the parent's line has the first part of this turn, the rollout would count that again.
         let is_split = task.is_some_and(|task| task.has_streamed_subagents);
-        let recorded = if is_split { None } else { recorder.complete(&mut call, since, is_running) };
+        let recorded =
+            if is_split { None } else { recorder.complete(&mut call, since, is_running) };
         if recorded.is_none_or(|recorded| recorder.matcher.note_written(recorded.own.key)) {
             recorder.append(&call, None, &workspace);
         }
@@ -133,7 +154,9 @@ impl Shared {
     fn add(&self, message: Message) {
         let measure = |folder: Option<&[u8]>| Snapshot {
             recorded_at: Some(time::written(Timestamp::now())),
-            workspace: Some(measure::workspace(&self.workspace_of(folder), self.settings.top).into()),
+            workspace: Some(
+                measure::workspace(&self.workspace_of(folder), self.settings.top).into(),
+            ),
             ..self.settings.snapshot.clone()
         };
         self.lock().add(message, &measure);

@@ -18,8 +18,10 @@ const TRACE_FOLDER: &str = "trace";
 /// Returns the run folder of a Codex that works in `folder`. That is the folder itself, unless it is
 /// the `work/` of a folder that also holds `input/` or `prompt/`.
 pub fn run_folder(folder: &Path) -> PathBuf {
-    let real = path::absolute(Path::new(".").join(folder)).and_then(fs::canonicalize).unwrap_or_default();
-    let is_run_folder = |parent: &&Path| ["input", "prompt"].iter().any(|name| parent.join(name).is_dir());
+    let real =
+        path::absolute(Path::new(".").join(folder)).and_then(fs::canonicalize).unwrap_or_default();
+    let is_run_folder =
+        |parent: &&Path| ["input", "prompt"].iter().any(|name| parent.join(name).is_dir());
     let parent = real.parent().filter(|_| real.ends_with("work")).filter(is_run_folder);
     parent.unwrap_or(folder).to_owned()
 }
@@ -52,7 +54,8 @@ pub fn append(path: &Path, call: &Call) -> io::Result<()> {
 /// A new folder gets an `.ignore` file. Otherwise the agent's own searches with `rg` would find the
 /// trace, and feed it back into the context.
 fn create_folder(trace: &Path) -> io::Result<()> {
-    let Some(folder) = trace.parent().filter(|it| !it.as_os_str().is_empty() && !it.exists()) else {
+    let Some(folder) = trace.parent().filter(|it| !it.as_os_str().is_empty() && !it.exists())
+    else {
         return Ok(());
     };
     fs::create_dir_all(folder)?;

@@ -106,7 +106,9 @@ impl CallBuilder {
             }
             _ => ResponseWork::Worked,
         };
-        if let Some(oldest) = self.tools.call(Unanswered { item, since }, call.polls, &mut self.items) {
+        if let Some(oldest) =
+            self.tools.call(Unanswered { item, since }, call.polls, &mut self.items)
+        {
             self.tally_item(oldest);
         }
     }
@@ -187,7 +189,8 @@ impl CallBuilder {
 
     /// Ends the items that nothing refers to any more, and passes their lines to `take`.
     pub fn sweep(&mut self, take: impl FnMut(Box<ItemLine>)) {
-        let waited = if let ResponseWork::OnlyWaited(item) = self.response { Some(item) } else { None };
+        let waited =
+            if let ResponseWork::OnlyWaited(item) = self.response { Some(item) } else { None };
         let own = self.tally.largest.iter().copied().chain(self.last_reply).chain(waited);
         self.items.sweep(own.chain(self.tools.ids()).chain(self.attribution.ids()), take);
     }

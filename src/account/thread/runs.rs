@@ -146,7 +146,8 @@ impl RequestRuns {
             let scope = scope_for(&self.scope, self.purpose.as_deref());
             let tariff = settings.prices.tariff(&scope).filter(|_| has_counters);
             let run = Arc::new(RequestRun { scope, at, call, tariff, is_counted: self.is_counted });
-            let times = settings.calendar.as_ref().zip(at).map(|(calendar, at)| calendar.period(at));
+            let times =
+                settings.calendar.as_ref().zip(at).map(|(calendar, at)| calendar.period(at));
             Current { run, times, has_counters }
         };
         (&self.current.get_or_insert_with(begin).run, self.levels.clone())

@@ -1,8 +1,8 @@
 //! What the decoders of payloads have in common.
 
+use super::Payload;
 use crate::codex::excerpt;
 use crate::json::{Members, Result, Scanner, ShortText, match_bytes};
-use super::Payload;
 use crate::model::event::{Item, Volume};
 use crate::model::{ItemType, Name, Refusal};
 

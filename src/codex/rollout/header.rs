@@ -119,7 +119,8 @@ impl SessionMeta {
             match key {
                 b"branch" => self.header.branch = Name::read(json)?,
                 b"repository_url" => {
-                    self.header.repository = excerpt::read_path(json)?.and_then(|url| repository(&url));
+                    self.header.repository =
+                        excerpt::read_path(json)?.and_then(|url| repository(&url));
                 }
                 _ => json.skip()?,
             }

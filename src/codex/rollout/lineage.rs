@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use jiff::SignedDuration;
 
-use crate::json::ShortText;
 use super::header::Release;
 use super::turn::{TurnKind, TurnStart};
 use super::{Payload, SessionMeta, Stamp};
+use crate::json::ShortText;
 use crate::model::{Name, Role, Warning, time};
 
 /// The first release whose turns have ids, and so the first whose forks have a boundary. The shape of
@@ -87,9 +87,9 @@ impl Lineage {
             }
             Payload::TurnStarted(turn) => self.begin_turn(turn),
             Payload::TurnEnded(_) => {
-self.is_imported = false;
-self.is_proven = false;
-}
+                self.is_imported = false;
+                self.is_proven = false;
+            }
             _ => {}
         }
         self.in_headers = false;

@@ -133,7 +133,12 @@ impl CallSoFar {
 
 impl Transcript {
     /// Starts a thread. Unless `first` is a header, the input has begun in the middle of one.
-    pub fn start(stamp: &Stamp, first: Payload, wants_windows: bool, out: &mut Output) -> Box<Self> {
+    pub fn start(
+        stamp: &Stamp,
+        first: Payload,
+        wants_windows: bool,
+        out: &mut Output,
+    ) -> Box<Self> {
         let (mut meta, first) = match first {
             Payload::Header(meta) => (meta, None),
             other => (Box::<SessionMeta>::default(), Some(other)),
@@ -219,7 +224,8 @@ impl Transcript {
             Payload::ToolCall(call) => {
                 self.note_model_output(out);
                 self.call.stage = Stage::Working;
-                if let (Some(b"spawn_agent"), Some(id)) = (call.item.name.as_deref(), &call.item.id) {
+                if let (Some(b"spawn_agent"), Some(id)) = (call.item.name.as_deref(), &call.item.id)
+                {
                     self.spawns.push(id.clone());
                 }
                 out.event(Event::ToolCall(call, at));
@@ -399,7 +405,8 @@ impl Transcript {
     fn compacted(&mut self, has_summary: bool, kept: Vec<Input>, out: &mut Output) {
         self.accept_waiting(out);
         let has_unshown_reply = mem::take(&mut self.call.has_unshown_reply);
-        let last_reply_is_summary = has_unshown_reply && has_summary && !self.call.next_reply_is_shown;
+        let last_reply_is_summary =
+            has_unshown_reply && has_summary && !self.call.next_reply_is_shown;
         if last_reply_is_summary {
             self.call.stage = Stage::Working;
         }
@@ -467,7 +474,10 @@ impl Transcript {
         }
         if let Some(usage) = meaning.request {
             if self.call.end.links.is_review && !self.call.has_request && is_own {
-                out.send(Record::Warning { line: stamp.line, warning: Warning::ReviewRecordedTwice });
+                out.send(Record::Warning {
+                    line: stamp.line,
+                    warning: Warning::ReviewRecordedTwice,
+                });
             }
             let total_input = count.total.get(Counter::Input);
             let billed = Billed { usage, total_input, model: None, line: stamp.line, at: stamp.at };
@@ -488,7 +498,11 @@ impl Transcript {
             out.begin_wait(Wait::Reading);
         }
         let UsageRecord { usage, total_input, model, .. } = record;
-        self.request(Billed { usage, total_input, model, line: stamp.line, at: stamp.at }, stamp, out);
+        self.request(
+            Billed { usage, total_input, model, line: stamp.line, at: stamp.at },
+            stamp,
+            out,
+        );
     }
 
     fn request(&mut self, billed: Billed, stamp: &Stamp, out: &mut Output) {
@@ -505,7 +519,8 @@ impl Transcript {
             out.end_wait(Wait::Tier, None);
         }
         let model = billed.model.as_ref().or(self.applied_model.as_ref());
-        let is_new_model = model.zip(self.context_model.as_ref()).is_some_and(|(new, old)| new != old);
+        let is_new_model =
+            model.zip(self.context_model.as_ref()).is_some_and(|(new, old)| new != old);
         if is_new_model && self.call.has_start_marker() && !self.call.has_context {
             out.begin_wait(Wait::TurnContext);
         }

@@ -73,7 +73,9 @@ impl RateLimits {
                 // Some releases say 299 and 10079 for five hours and a week.
                 window_minutes: u64::from(meter.minutes) + u64::from(meter.minutes % 60 == 59),
                 used_percent: meter.used_percent,
-                resets_at: origin.checked_add(SignedDuration::from_secs(meter.resets.into())).ok()?,
+                resets_at: origin
+                    .checked_add(SignedDuration::from_secs(meter.resets.into()))
+                    .ok()?,
                 plan: plan.clone(),
             })
         };
@@ -86,7 +88,9 @@ impl Meter {
     fn read(json: &mut Scanner) -> Result<Option<Meter>> {
         let (mut used, mut minutes, mut resets_at, mut resets_in) = (None, None, None, None);
         let mut members = json.object();
-        while let Some(key) = members.next_of(&[b"used_percent", b"window_minutes", b"resets_at"], json)? {
+        while let Some(key) =
+            members.next_of(&[b"used_percent", b"window_minutes", b"resets_at"], json)?
+        {
             match_bytes! { match key {
                 b"used_percent" => used = json.decimal()?.filter(|it| (0.0..=1000.0).contains(it)),
                 b"window_minutes" => minutes = json.number()?.whole(),
@@ -95,7 +99,8 @@ impl Meter {
                 _ => json.skip()?,
             }}
         }
-        let (Some(used_percent), Some(minutes), Some(resets)) = (used, minutes, resets_at.or(resets_in))
+        let (Some(used_percent), Some(minutes), Some(resets)) =
+            (used, minutes, resets_at.or(resets_in))
         else {
             return Ok(None);
         };

@@ -87,7 +87,9 @@ impl AppServer {
                 thread.turn = Some(Turn { id: turn_id, root_id, started_at: at, call, end });
             }
             MessageKind::ItemStarted(item) => self.send(&thread, StreamEvent::ItemStarted(item)),
-            MessageKind::ItemCompleted(item) => self.send(&thread, StreamEvent::ItemCompleted(item)),
+            MessageKind::ItemCompleted(item) => {
+                self.send(&thread, StreamEvent::ItemCompleted(item))
+            }
             MessageKind::TokenCount(count) => {
                 self.token_count(&mut thread, &thread_id, turn_id, &count, measure);
             }
@@ -98,7 +100,8 @@ impl AppServer {
             }
             MessageKind::TurnEnded { status, error, at } => {
                 // A review starts under its reviewer's turn id, and ends under its own.
-                if turn_id.is_some() && thread.turn.as_ref().is_some_and(|turn| turn.id != turn_id) {
+                if turn_id.is_some() && thread.turn.as_ref().is_some_and(|turn| turn.id != turn_id)
+                {
                     self.send(&thread, StreamEvent::DelegatedUnseen);
                 }
                 if let Some(turn) = &mut thread.turn {

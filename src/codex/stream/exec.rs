@@ -19,8 +19,13 @@ pub enum ExecEvent {
     TurnEnded(Status, Option<Box<Usage>>, Option<Failure>),
 
     // Only releases up to 0.42 write the next five. They may write no end marker.
-    UnmarkedRun { thread_id: Option<Name>, model: Option<Name> },
-    Prompt { text_bytes: u64 },
+    UnmarkedRun {
+        thread_id: Option<Name>,
+        model: Option<Name>,
+    },
+    Prompt {
+        text_bytes: u64,
+    },
     Request(Box<Usage>),
     TokenCount(Option<Box<TokenCount>>),
     FatalError,
@@ -107,7 +112,9 @@ impl Exec {
             }
             ExecEvent::FatalError => self.open_call(None, take).has_failed = true,
             ExecEvent::TurnItemsBegin => take(Record::Stream(TURN, StreamEvent::Dropped)),
-            ExecEvent::TurnItem(item) => take(Record::Stream(TURN, StreamEvent::ItemCompleted(item))),
+            ExecEvent::TurnItem(item) => {
+                take(Record::Stream(TURN, StreamEvent::ItemCompleted(item)))
+            }
             ExecEvent::Turn(start, end) => {
                 self.end_stream(Status::Incomplete, take);
                 take(Record::Stream(TURN, StreamEvent::Started(start)));
@@ -123,7 +130,12 @@ impl Exec {
         self.thread_id = None;
     }
 
-    fn begin_stream(&mut self, thread: Option<Name>, model: Option<Name>, take: Take) -> &mut OpenCall {
+    fn begin_stream(
+        &mut self,
+        thread: Option<Name>,
+        model: Option<Name>,
+        take: Take,
+    ) -> &mut OpenCall {
         self.end_call(Status::Incomplete, take);
         self.thread_id = thread;
         self.open_call(model, take)
@@ -154,6 +166,9 @@ impl Exec {
         } else {
             status
         };
-        take(Record::Stream(EXEC_CALL, StreamEvent::Ended(Box::new(CallEnd { status, ..call.end }))));
+        take(Record::Stream(
+            EXEC_CALL,
+            StreamEvent::Ended(Box::new(CallEnd { status, ..call.end })),
+        ));
     }
 }

@@ -25,19 +25,32 @@ pub struct Message {
 
 pub enum MessageKind {
     /// The client asks for a turn. This is the only kind that comes from the client.
-    TurnRequested { settings: AgentSettings, schema_bytes: Option<u64> },
+    TurnRequested {
+        settings: AgentSettings,
+        schema_bytes: Option<u64>,
+    },
     /// The client has started, resumed, forked or read the thread.
-    Opened { settings: AgentSettings, is_child: bool },
+    Opened {
+        settings: AgentSettings,
+        is_child: bool,
+    },
     /// These settings hold from the next turn on.
     SettingsChanged(AgentSettings),
     /// `root_id` is the turn at the top of the chain that caused this one, or else its own id.
-    TurnStarted { root_id: Option<Name>, at: Option<Printable> },
+    TurnStarted {
+        root_id: Option<Name>,
+        at: Option<Printable>,
+    },
     ItemStarted(Item),
     ItemCompleted(Item),
     TokenCount(TokenCount),
     /// The approval reviewer is at work. No message reports its usage.
     ApprovalReview,
-    TurnEnded { status: Status, error: Option<Name>, at: Option<Printable> },
+    TurnEnded {
+        status: Status,
+        error: Option<Name>,
+        at: Option<Printable>,
+    },
 }
 
 impl Message {
@@ -150,9 +163,7 @@ impl Body {
                 MessageKind::TurnRequested { settings, schema_bytes: self.schema_bytes }
             }
             Some(b"thread/settings/updated") => MessageKind::SettingsChanged(self.settings),
-            Some(b"turn/started") => {
-                MessageKind::TurnStarted { root_id, at: started_at }
-            }
+            Some(b"turn/started") => MessageKind::TurnStarted { root_id, at: started_at },
             Some(b"item/started") => MessageKind::ItemStarted(self.item?),
             Some(b"item/completed") => MessageKind::ItemCompleted(self.item?),
             Some(b"item/autoApprovalReview/started") => MessageKind::ApprovalReview,
@@ -162,7 +173,11 @@ impl Body {
             }
             Some(b"turn/completed") => {
                 let status = items::status(status.as_deref().unwrap_or_default());
-                MessageKind::TurnEnded { status, error: failure.and_then(|it| it.code), at: ended_at }
+                MessageKind::TurnEnded {
+                    status,
+                    error: failure.and_then(|it| it.code),
+                    at: ended_at,
+                }
             }
             Some(_) => return None,
         };

@@ -38,7 +38,7 @@ impl OldMessage {
                 b"query" => {
                     if let Some((query, bytes)) = excerpt::read_query(json)? {
                         self.item.actions = Some(query).into();
-self.item.text_bytes = bytes;
+                        self.item.text_bytes = bytes;
                     }
                 }
                 b"invocation" => self.read_invocation(json)?,
@@ -70,8 +70,8 @@ self.item.text_bytes = bytes;
     }
 
     pub fn into_event(mut self) -> std::result::Result<ExecEvent, Refusal> {
-        use ItemType::*;
         use ExecEvent::*;
+        use ItemType::*;
         let kind = self.kind;
         Ok(match kind.as_deref().unwrap_or_default() {
             b"task_started" => TurnStarted,
