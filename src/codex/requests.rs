@@ -8,7 +8,7 @@ use std::mem;
 use super::counters::TokenCount;
 use super::rollout::UsageRecord;
 use crate::bounded::Recent;
-use crate::model::{Counter, Name, Usage};
+use crate::model::{Counter, Name, Tokens, Usage};
 
 /// The number of distinct totals that are remembered. One would not do, since two counters can
 /// interleave in a file.
@@ -17,6 +17,8 @@ const RECENT_TOTALS: usize = 16;
 #[derive(Default)]
 pub struct Requests {
     recent_totals: Recent<Usage, RECENT_TOTALS>,
+    /// A total with more input tokens than this is new, and need not be looked for.
+    highest_input: Tokens,
     /// Codex has said that nothing is measured yet, so its counter may have restarted.
     fresh: bool,
     /// The latest `token_usage_record`, which the next `token_count` repeats.
@@ -65,7 +67,10 @@ impl Requests {
             self.fresh = true;
             return CountMeaning::default();
         };
-        let seen = self.recent_totals.iter().rposition(|recent| recent.same_counts(total));
+        let is_highest = total[Counter::Input] > self.highest_input;
+        self.highest_input = self.highest_input.max(total[Counter::Input]);
+        let is_same = |recent: &Usage| recent.same_counts(total);
+        let seen = if is_highest { None } else { self.recent_totals.iter().rposition(is_same) };
         let restarted = mem::take(&mut self.fresh) && last.is_some_and(|it| it.same_counts(total));
         let is_new = (seen.is_none() || restarted) && (model_has_spoken || !self.continues_another);
         let is_recorded =

@@ -1,26 +1,16 @@
 //! The fields of each kind of line, in order. A figure that is unknown is `null`, never 0.
 //!
-//! The small objects whose fields are exactly those of a type in `model/` derive `Serialize` there.
+//! The rare objects whose fields are exactly those of a type in `model/` derive `Serialize` there.
 
-use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::write::{Line, List, Map, Nested, Object};
+use super::write::{Line, List, Map, Nested, Object, Value, entries};
 use crate::model::{
     ByCategory, Call, Carried, Context, Counter, Difference, Figures, FileStats, Group, ItemLine,
-    ItemSummary, Key, Measure, Money, Pending, Reading, Request, Saving, Scope, Snapshot, Source,
-    Status, Tally, Thread, Usage, Window, time,
+    ItemSummary, Key, Measure, Misses, Money, Pending, Reading, Request, Saving, Scope, Snapshot,
+    Source, Status, Tally, Thread, Usage, Window, time,
 };
 use crate::sum::LiveThread;
-
-/// Writes each `key => value` to the map `out`.
-macro_rules! entries {
-    ($out:ident, $($key:literal => $value:expr),* $(,)?) => {
-        $($out.serialize_entry($key, &$value)?;)*
-    };
-}
-
-type Written<M> = Result<(), <M as SerializeMap>::Error>;
 
 /// A group or a difference, with the keys to which its values belong.
 pub struct Keyed<'a, T>(pub &'a [Key], pub &'a T);
@@ -30,12 +20,12 @@ impl Line for Call {
 }
 
 impl Object for Call {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         entries!(out, "call" => self.number);
-        thread_fields(&self.scope, out)?;
+        thread_fields(&self.scope, out);
         entries!(out, "turn_id" => self.turn_id);
-        task_fields(&self.scope, out)?;
-        model_fields(&self.scope, out)?;
+        task_fields(&self.scope, out);
+        model_fields(&self.scope, out);
         entries!(out,
             "started_at" => self.started_at,
             "ended_at" => self.ended_at,
@@ -53,18 +43,17 @@ impl Object for Call {
             "delegated" => self.delegated,
             "total_cost_usd" => self.total_cost(),
         );
-        self.tally.fields(out)?;
+        self.tally.fields(out);
         entries!(out,
             "pending_tool_calls" => pending(&self.pending, Some(self.status)),
             "context" => self.context.as_deref().map(Nested),
-            "cache" => self.cache,
+            "cache" => self.cache.map(Nested),
             "repository" => self.scope.repository,
             "branch" => self.scope.branch,
             "plan" => self.scope.plan,
-            "quota" => self.quota,
+            "quota" => quota(&self.quota),
             "skipped_lines" => self.skipped_lines,
         );
-        Ok(())
     }
 }
 
@@ -73,15 +62,14 @@ impl Line for Snapshot {
 }
 
 impl Object for Snapshot {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         entries!(out,
-            "labels" => self.labels,
+            "labels" => Map(self.labels.iter()),
             "recorded_at" => self.recorded_at,
             "input_text_bytes" => self.input_text_bytes,
             "output_schema_bytes" => self.output_schema_bytes,
             "workspace" => self.workspace,
         );
-        Ok(())
     }
 }
 
@@ -90,11 +78,11 @@ impl Line for Request {
 }
 
 impl Object for Request {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
-        thread_fields(&self.run.scope, out)?;
+    fn fields(&self, out: &mut Vec<u8>) {
+        thread_fields(&self.run.scope, out);
         entries!(out, "call" => self.call, "request" => self.number, "line" => self.line, "at" => self.at);
-        task_fields(&self.run.scope, out)?;
-        model_fields(&self.run.scope, out)?;
+        task_fields(&self.run.scope, out);
+        model_fields(&self.run.scope, out);
         let missed_tokens = self.miss.map_or(0, |miss| miss.tokens);
         entries!(out,
             "usage" => self.usage,
@@ -104,7 +92,6 @@ impl Object for Request {
             "miss_cause" => self.miss.map(|miss| miss.cause),
             "held_tokens" => self.held,
         );
-        Ok(())
     }
 }
 
@@ -113,10 +100,10 @@ impl Line for ItemLine {
 }
 
 impl Object for ItemLine {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
-        thread_fields(&self.scope, out)?;
+    fn fields(&self, out: &mut Vec<u8>) {
+        thread_fields(&self.scope, out);
         entries!(out, "call" => self.call);
-        self.item.fields(out)?;
+        self.item.fields(out);
         entries!(out, "origin" => self.origin, "path" => self.path);
         if self.scope.source == Some(Source::Rollout) {
             entries!(out,
@@ -126,7 +113,7 @@ impl Object for ItemLine {
                 "carried_tokens" => self.cost.carried_tokens(),
             );
         }
-        out.serialize_entry("cost_usd", &self.cost.money.known())
+        entries!(out, "cost_usd" => self.cost.money.known());
     }
 }
 
@@ -135,10 +122,10 @@ impl Line for Thread {
 }
 
 impl Object for Thread {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         let rollout = self.rollout.as_deref();
-        thread_fields(&self.scope, out)?;
-        task_fields(&self.scope, out)?;
+        thread_fields(&self.scope, out);
+        task_fields(&self.scope, out);
         entries!(out,
             "cli_version" => rollout.map(|it| &it.cli_version),
             "originator" => rollout.map(|it| &it.originator),
@@ -154,18 +141,17 @@ impl Object for Thread {
             "requests" => self.spend.requests,
             "cost_usd" => self.spend.cost,
         );
-        self.tally.fields(out)?;
+        self.tally.fields(out);
         entries!(out,
             "pending_tool_calls" => pending(&self.pending, self.status),
             "context" => rollout.and_then(|it| it.context.as_deref()).map(Nested),
-            "cache" => self.cache(),
+            "cache" => self.cache().map(Nested),
             "repository" => self.scope.repository,
             "branch" => self.scope.branch,
             "plan" => self.scope.plan,
-            "quota" => self.quota,
+            "quota" => quota(&self.quota),
             "file_stats" => Nested(&self.file_stats),
         );
-        Ok(())
     }
 }
 
@@ -174,7 +160,7 @@ impl Line for Keyed<'_, Group> {
 }
 
 impl Object for Keyed<'_, Group> {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         let Keyed(keys, Group { values, figures }) = self;
         entries!(out,
             "group" => Map(keys.iter().map(Key::name).zip(values)),
@@ -190,7 +176,6 @@ impl Object for Keyed<'_, Group> {
             "unpriced_tokens" => figures.unpriced_tokens,
             "calls_without_usage" => figures.calls_without_usage,
         );
-        Ok(())
     }
 }
 
@@ -199,7 +184,7 @@ impl Line for Keyed<'_, Difference> {
 }
 
 impl Object for Keyed<'_, Difference> {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         const MEASURES: [(&str, Measure); 4] = [
             ("input_tokens", Difference::INPUT),
             ("uncached_input_tokens", Difference::UNCACHED),
@@ -217,13 +202,12 @@ impl Object for Keyed<'_, Difference> {
             "change" => Map(change.into_iter()),
             "change_per_call" => Map(per_call.into_iter()),
         );
-        Ok(())
     }
 }
 
 /// One side of a difference.
 impl Object for Figures {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         entries!(out,
             "input_tokens" => self.input,
             "uncached_input_tokens" => self.uncached,
@@ -232,7 +216,6 @@ impl Object for Figures {
             "calls" => self.calls,
             "failed_calls" => self.failed_calls,
         );
-        Ok(())
     }
 }
 
@@ -241,7 +224,7 @@ impl Line for Saving {
 }
 
 impl Object for Saving {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         entries!(out,
             "change" => self.remedy,
             "value" => self.value,
@@ -250,7 +233,6 @@ impl Object for Saving {
             "share" => self.share.map(|share| (share * 1e6).round() / 1e6),
             "largest" => self.largest,
         );
-        Ok(())
     }
 }
 
@@ -259,12 +241,12 @@ impl Line for Window {
 }
 
 impl Object for Window {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         entries!(out,
             "limit" => self.limit,
             "window_minutes" => self.window_minutes,
             "plan" => self.plan,
-            "resets_at" => self.resets_at.to_string(),
+            "resets_at" => self.resets_at,
             "first_percent" => self.first_percent,
             "used_percent" => self.used_percent,
             "full_at" => self.full_at.map(time::written),
@@ -272,9 +254,8 @@ impl Object for Window {
             "cost_usd" => self.cost,
             "usd_per_percent" => self.cost_per_percent,
             "unseen_percent" => self.unseen_percent,
-            "tasks" => self.tasks,
+            "tasks" => List(self.tasks.iter()),
         );
-        Ok(())
     }
 }
 
@@ -283,7 +264,7 @@ impl Line for LiveThread {
 }
 
 impl Object for LiveThread {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         let call = self.call.as_deref();
         let request = self.request.as_deref();
         let no_scope = Scope::default();
@@ -293,9 +274,9 @@ impl Object for LiveThread {
             List(readings.iter().map(|reading| Nested((reading, self.quota_left(reading)))))
         });
         let held = self.rollout.iter().flat_map(|rollout| &rollout.held);
-        thread_fields(scope, out)?;
-        task_fields(scope, out)?;
-        model_fields(scope, out)?;
+        thread_fields(scope, out);
+        task_fields(scope, out);
+        model_fields(scope, out);
         entries!(out,
             "call" => call.map(|it| it.number),
             "status" => call.map(|it| it.status),
@@ -316,47 +297,56 @@ impl Object for LiveThread {
             "plan" => scope.plan,
             "quota" => quota,
         );
-        Ok(())
+    }
+}
+
+fn quota(readings: &Option<Vec<Reading>>) -> impl Value {
+    readings.as_ref().map(|readings| List(readings.iter().map(Nested)))
+}
+
+impl Object for Reading {
+    fn fields(&self, out: &mut Vec<u8>) {
+        entries!(out,
+            "limit" => self.limit,
+            "window_minutes" => self.window_minutes,
+            "used_percent" => self.used_percent,
+            "resets_at" => self.resets_at,
+        );
     }
 }
 
 /// A reading, with what the rest of its window is worth.
 impl Object for (&Reading, Option<Money>) {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         let (reading, left) = self;
-        entries!(out,
-            "limit" => reading.limit,
-            "window_minutes" => reading.window_minutes,
-            "used_percent" => reading.used_percent,
-            "resets_at" => reading.resets_at.to_string(),
-            "left_usd" => left,
-        );
-        Ok(())
+        reading.fields(out);
+        entries!(out, "left_usd" => left);
     }
 }
 
-fn thread_fields<M: SerializeMap>(scope: &Scope, out: &mut M) -> Written<M> {
-    entries!(out, "source" => scope.source, "file" => scope.file, "labels" => scope.labels);
-    out.serialize_entry("thread_id", &scope.thread_id)
+fn thread_fields(scope: &Scope, out: &mut Vec<u8>) {
+    entries!(out,
+        "source" => scope.source,
+        "file" => scope.file,
+        "labels" => Map(scope.labels.iter()),
+        "thread_id" => scope.thread_id,
+    );
 }
 
-fn task_fields<M: SerializeMap>(scope: &Scope, out: &mut M) -> Written<M> {
-    entries!(out, "project" => scope.project, "role" => scope.role);
-    out.serialize_entry("task_id", &scope.task_id)
+fn task_fields(scope: &Scope, out: &mut Vec<u8>) {
+    entries!(out, "project" => scope.project, "role" => scope.role, "task_id" => scope.task_id);
 }
 
-fn model_fields<M: SerializeMap>(scope: &Scope, out: &mut M) -> Written<M> {
-    entries!(out, "model" => scope.model, "effort" => scope.effort);
-    out.serialize_entry("service_tier", &scope.service_tier)
-}
-
-/// Leaves the key out where it does not apply.
-fn optional<M: SerializeMap>(key: &str, value: &Option<impl Serialize>, out: &mut M) -> Written<M> {
-    value.as_ref().map_or(Ok(()), |value| out.serialize_entry(key, value))
+fn model_fields(scope: &Scope, out: &mut Vec<u8>) {
+    entries!(out,
+        "model" => scope.model,
+        "effort" => scope.effort,
+        "service_tier" => scope.service_tier,
+    );
 }
 
 impl Object for Tally {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         entries!(out,
             "item_counts" => Map(self.counts.iter().map(|(kind, count)| (kind, count))),
             "command_output_bytes" => self.command_output_bytes,
@@ -365,44 +355,48 @@ impl Object for Tally {
             "serialized_item_bytes" => self.serialized_item_bytes,
             "top_items" => List(self.largest.iter().map(Nested)),
         );
-        Ok(())
     }
 }
 
 impl Object for ItemSummary {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
-        entries!(out, "type" => self.kind);
-        optional("id", &self.id, out)?;
-        optional("name", &self.name, out)?;
-        entries!(out, "line" => self.line, "bytes" => self.bytes);
-        optional("output_bytes", &self.output_bytes, out)?;
-        optional("exit_code", &self.exit_code, out)?;
-        optional("preview", &self.preview, out)
+    fn fields(&self, out: &mut Vec<u8>) {
+        entries!(out,
+            "type" => self.kind,
+            "id" if_known => self.id,
+            "name" if_known => self.name,
+            "line" => self.line,
+            "bytes" => self.bytes,
+            "output_bytes" if_known => self.output_bytes,
+            "exit_code" if_known => self.exit_code,
+            "preview" if_known => self.preview,
+        );
     }
 }
 
 /// Codex writes a tool call before any approval dialog opens, and nothing while it waits. So no
 /// trace can tell a running tool from one that awaits approval.
-fn pending(tools: &[Pending], status: Option<Status>) -> impl Serialize {
+fn pending(tools: &[Pending], status: Option<Status>) -> impl Value {
     let is_open = status == Some(Status::Open);
     let state = if is_open { "running_or_awaiting_approval" } else { "unanswered" };
     List(tools.iter().map(move |tool| Nested((tool, state))))
 }
 
-impl Object for (&Pending, &str) {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+impl Object for (&Pending, &'static str) {
+    fn fields(&self, out: &mut Vec<u8>) {
         let (Pending { item, since }, state) = self;
-        entries!(out, "type" => item.kind);
-        optional("id", &item.id, out)?;
-        entries!(out, "line" => item.line);
-        optional("preview", &item.preview, out)?;
-        entries!(out, "since" => since, "state" => state);
-        Ok(())
+        entries!(out,
+            "type" => item.kind,
+            "id" if_known => item.id,
+            "line" => item.line,
+            "preview" if_known => item.preview,
+            "since" => since,
+            "state" => state,
+        );
     }
 }
 
 impl Object for Context {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         entries!(out,
             "file" => self.file,
             "window_tokens" => self.window_tokens,
@@ -414,44 +408,55 @@ impl Object for Context {
             "carried_tokens" => self.carried,
             "top" => List(self.top.iter().map(Nested)),
         );
-        Ok(())
     }
 }
 
 impl Object for Carried {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
-        entries!(out, "type" => self.item.kind, "category" => self.category);
-        optional("id", &self.item.id, out)?;
-        optional("name", &self.item.name, out)?;
-        optional("file", &self.file, out)?;
+    fn fields(&self, out: &mut Vec<u8>) {
         entries!(out,
+            "type" => self.item.kind,
+            "category" => self.category,
+            "id" if_known => self.item.id,
+            "name" if_known => self.item.name,
+            "file" if_known => self.file,
             "line" => self.item.line,
             "tokens" => self.tokens,
             "times_sent" => self.times_sent,
             "carried_tokens" => self.carried_tokens(),
+            "preview" if_known => self.item.preview,
+            "origin" if_known => self.origin,
+            "path" if_known => self.path,
         );
-        optional("preview", &self.item.preview, out)?;
-        optional("origin", &self.origin, out)?;
-        optional("path", &self.path, out)
     }
 }
 
 impl Object for FileStats {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Written<M> {
+    fn fields(&self, out: &mut Vec<u8>) {
         entries!(out,
             "bytes" => self.total.bytes,
             "lines" => self.total.lines,
             "longest_line_bytes" => self.total.longest_line_bytes,
             "image_bytes" => self.total.watched_bytes,
-            "by_record" => self.by_record,
+            "by_record" => Map(self.by_record.iter()),
         );
-        Ok(())
     }
 }
 
-impl Serialize for ByCategory {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(self.iter())
+impl Object for Misses {
+    fn fields(&self, out: &mut Vec<u8>) {
+        entries!(out, "misses" => self.count, "missed_tokens" => self.tokens);
+    }
+}
+
+impl Value for ByCategory {
+    fn write(&self, out: &mut Vec<u8>) {
+        Map(self.iter()).write(out);
+    }
+}
+
+impl Value for Usage {
+    fn write(&self, out: &mut Vec<u8>) {
+        Map(counters(self, true)).write(out);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The JSON lines, written and read with serde. `docs/reference.md` describes every field.
+//! The JSON lines, and how they are written and read. `docs/reference.md` describes every field.
 //!
 //! Text from a trace cannot get out unredacted, because the types that hold it (`Name` and
 //! `Unredacted`) cannot be serialised. Only `Printable` can.

@@ -1,20 +1,32 @@
 //! How values and whole lines are written as JSON.
+//!
+//! A call's line has some 150 fields, and serde would check every key for characters to escape. So
+//! the usual values write themselves, and serde writes only the rare ones.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::de::IgnoredAny;
-use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
-use serde_json::ser::Formatter;
+use serde_json::ser::{CompactFormatter, Formatter};
 
 use super::FORMAT_VERSION;
-use crate::model::{Call, ItemType, Money};
-use crate::redact::{self, Printable};
+use crate::model::{
+    Call, Category, Delegated, ItemType, MissCause, Money, Named, Remedy, Role, SettingValue,
+    Source, Status, TaskShare, UsageBasis, Workspace,
+};
+use crate::redact::{self, PLAIN, Printable};
 
-/// Something that is written as the fields of a JSON object.
+/// Something that is written as one JSON value.
+pub trait Value {
+    fn write(&self, out: &mut Vec<u8>);
+}
+
+/// Something that is written as the fields of a JSON object, each with a comma in front.
 pub trait Object {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Result<(), M::Error>;
+    fn fields(&self, out: &mut Vec<u8>);
 }
 
 /// An object that is a whole line of output.
@@ -22,9 +34,31 @@ pub trait Line: Object {
     const KIND: &str;
 }
 
+/// Appends each `key => value` to `out`. After `key if_known`, a value of `None` leaves the key out.
+macro_rules! entries {
+    ($out:ident, $($key:literal $($if_known:ident)? => $value:expr),* $(,)?) => {
+        $(entries!(@one $out, $key $($if_known)?, $value);)*
+    };
+    (@one $out:ident, $key:literal if_known, $value:expr) => {
+        if let Some(value) = &$value {
+            entries!(@one $out, $key, value);
+        }
+    };
+    (@one $out:ident, $key:literal, $value:expr) => {
+        $out.extend_from_slice(concat!(",\"", $key, "\":").as_bytes());
+        Value::write(&$value, $out);
+    };
+}
+
+pub(super) use entries;
+
 /// Appends one line to `out`, with its line end.
 pub fn write_line<L: Line>(line: &L, out: &mut Vec<u8>) {
-    write_json(&Nested(Versioned(line)), out);
+    enclose(*b"{}", out, |out| {
+        entries!(out, "v" => FORMAT_VERSION, "kind" => L::KIND);
+        line.fields(out);
+    });
+    out.push(b'\n');
 }
 
 /// Appends a call that was read from `stored`, and keeps the keys that a user or a later release
@@ -45,94 +79,174 @@ pub fn write_over_stored(call: &Call, stored: &[u8], out: &mut Vec<u8>) {
     }
 }
 
-/// Appends any value to `out` as one line of JSON. Characters that could disturb a terminal are
-/// escaped, although JSON does not ask for that.
+/// Appends any value to `out` as one line of JSON.
 pub fn write_json(value: &impl Serialize, out: &mut Vec<u8>) {
-    let start = out.len();
-    // Writing to memory cannot fail.
-    let _ = value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, PlainNumbers));
-    if !out[start..].is_ascii() || memchr::memchr(0x7f, &out[start..]).is_some() {
-        let line = out.split_off(start);
-        for character in String::from_utf8_lossy(&line).chars() {
-            let _ = match redact::is_harmful(character) {
-                true => write!(out, "\\u{:04x}", u32::from(character)),
-                false => write!(out, "{character}"),
-            };
-        }
-    }
+    serialize(value, out);
     out.push(b'\n');
 }
 
-/// Writes `3` and `0.0000001` where serde_json would write `3.0` and `1e-7`.
-struct PlainNumbers;
+fn serialize(value: &impl Serialize, out: &mut Vec<u8>) {
+    // Writing to memory cannot fail.
+    let _ = value.serialize(&mut serde_json::Serializer::with_formatter(out, Style));
+}
 
-impl Formatter for PlainNumbers {
+/// Puts brackets around the entries that `write` appends, each of which starts with a comma.
+#[inline]
+fn enclose([opener, closer]: [u8; 2], out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    let start = out.len();
+    write(out);
+    match out.get_mut(start) {
+        Some(first_comma) => *first_comma = opener,
+        None => out.push(opener),
+    }
+    out.push(closer);
+}
+
+/// Writes a string that is known to need no escape.
+#[inline]
+fn write_plain(text: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    out.extend_from_slice(text);
+    out.push(b'"');
+}
+
+/// The ways in which ctxtrace's JSON differs from serde_json's own.
+struct Style;
+
+impl Formatter for Style {
+    /// Writes `3` and `0.0000001` where serde_json would write `3.0` and `1e-7`.
     fn write_f64<W: Write + ?Sized>(&mut self, out: &mut W, number: f64) -> io::Result<()> {
-        // Adding 0 turns -0 into 0.
-        write!(out, "{}", number + 0.0)
+        let whole = number as i32;
+        if f64::from(whole) == number {
+            self.write_i32(out, whole)
+        } else {
+            write!(out, "{number}")
+        }
     }
 
-    /// Nearly every count fits in 64 bits, which are much quicker to write.
-    fn write_i128<W: Write + ?Sized>(&mut self, out: &mut W, number: i128) -> io::Result<()> {
-        match i64::try_from(number) {
-            Ok(narrow) => self.write_i64(out, narrow),
-            Err(_) => write!(out, "{number}"),
+    /// Also escapes the characters that could disturb a terminal, although JSON allows them.
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        mut text: &str,
+    ) -> io::Result<()> {
+        loop {
+            let (plain, rest) = text.split_at(PLAIN.skip(text.as_bytes(), 0));
+            out.write_all(plain.as_bytes())?;
+            let Some(character) = rest.chars().next() else { return Ok(()) };
+            let (written, rest) = rest.split_at(character.len_utf8());
+            match character {
+                '"' | '\\' => out.write_all(&[b'\\', character as u8]),
+                _ if redact::is_harmful(character) => write!(out, "\\u{:04x}", character as u32),
+                _ => out.write_all(written.as_bytes()),
+            }?;
+            text = rest;
         }
+    }
+}
+
+/// Implements [`Value`]. Each row has some types, and how to write a value of any of them.
+macro_rules! values {
+    ($($($type:ty),+ => |$value:ident, $out:ident| $write:expr;)*) => {
+        $($(impl Value for $type {
+            fn write(&self, $out: &mut Vec<u8>) {
+                let $value = self;
+                let _ = $write;
+            }
+        })+)*
+    };
+}
+
+values! {
+    u64 => |number, out| CompactFormatter.write_u64(out, *number);
+    i64 => |number, out| CompactFormatter.write_i64(out, *number);
+    // Nearly every count fits in 64 bits, which are much quicker to write.
+    i128 => |number, out| match u64::try_from(*number) {
+        Ok(narrow) => narrow.write(out),
+        Err(_) => serialize(number, out),
+    };
+    // Only the program's own words are static.
+    &'static str => |word, out| write_plain(word.as_bytes(), out);
+    Category, MissCause, Remedy, Role, Source, Status, UsageBasis => |it, out| it.name().write(out);
+    Timestamp => |at, out| write!(out, "\"{at}\"");
+    Printable => |text, out| match text.as_plain() {
+        Some(plain) => write_plain(plain, out),
+        None => {
+            out.push(b'"');
+            let _ = Style.write_string_fragment(out, text.as_str());
+            out.push(b'"');
+        }
+    };
+    ItemType => |kind, out| match kind {
+        ItemType::Unlisted(name) => name.write(out),
+        listed => write_plain(listed.as_str().as_bytes(), out),
+    };
+    f64, Money, SettingValue, TaskShare, Arc<Workspace>, Box<Delegated>
+        => |value, out| serialize(value, out);
+}
+
+impl<T: Value> Value for &T {
+    fn write(&self, out: &mut Vec<u8>) {
+        T::write(self, out);
+    }
+}
+
+impl<T: Value> Value for Option<T> {
+    #[inline]
+    fn write(&self, out: &mut Vec<u8>) {
+        match self {
+            Some(value) => value.write(out),
+            None => out.extend_from_slice(b"null"),
+        }
+    }
+}
+
+impl<T: Object> Object for &T {
+    fn fields(&self, out: &mut Vec<u8>) {
+        T::fields(self, out);
     }
 }
 
 /// Writes an [`Object`] as the value of a field.
 pub struct Nested<T>(pub T);
 
-impl<T: Object> Serialize for Nested<T> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let mut map = out.serialize_map(None)?;
-        self.0.fields(&mut map)?;
-        map.end()
-    }
-}
-
-impl<T: Object> Object for &T {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Result<(), M::Error> {
-        T::fields(self, out)
+impl<T: Object> Value for Nested<T> {
+    fn write(&self, out: &mut Vec<u8>) {
+        enclose(*b"{}", out, |out| self.0.fields(out));
     }
 }
 
 /// Writes the keys and values of an iterator as an object.
 pub struct Map<I>(pub I);
 
-impl<I: Iterator<Item = (K, V)> + Clone, K: Serialize, V: Serialize> Serialize for Map<I> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(self.0.clone())
+impl<I: Iterator<Item = (K, V)> + Clone, K: Value, V: Value> Value for Map<I> {
+    fn write(&self, out: &mut Vec<u8>) {
+        enclose(*b"{}", out, |out| {
+            for (key, value) in self.0.clone() {
+                out.push(b',');
+                key.write(out);
+                out.push(b':');
+                value.write(out);
+            }
+        });
     }
 }
 
 /// Writes the elements of an iterator as an array.
 pub struct List<I>(pub I);
 
-impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_seq(self.0.clone())
-    }
-}
-
-struct Versioned<'a, L>(&'a L);
-
-impl<L: Line> Object for Versioned<'_, L> {
-    fn fields<M: SerializeMap>(&self, out: &mut M) -> Result<(), M::Error> {
-        out.serialize_entry("v", &FORMAT_VERSION)?;
-        out.serialize_entry("kind", L::KIND)?;
-        self.0.fields(out)
+impl<I: Iterator<Item: Value> + Clone> Value for List<I> {
+    fn write(&self, out: &mut Vec<u8>) {
+        enclose(*b"[]", out, |out| {
+            for element in self.0.clone() {
+                out.push(b',');
+                element.write(out);
+            }
+        });
     }
 }
 
 impl Serialize for Printable {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(self.as_str())
-    }
-}
-
-impl Serialize for ItemType {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         out.serialize_str(self.as_str())
     }

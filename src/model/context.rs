@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::{Add, Index, IndexMut};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::item::ItemSummary;
 use super::name::{Named, named};
@@ -165,7 +165,7 @@ named! {
 }
 
 /// A sum of misses.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
 pub struct Misses {
     #[serde(rename = "misses")]

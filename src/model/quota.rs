@@ -18,12 +18,12 @@ pub fn is_same_reset(a: Timestamp, b: Timestamp) -> bool {
 }
 
 /// How full one quota window was at one moment.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Deserialize)]
 pub struct Reading {
     pub limit: Printable,
     pub window_minutes: u64,
     pub used_percent: f64,
-    #[serde(with = "time::to_the_second")]
+    #[serde(deserialize_with = "time::deserialize")]
     pub resets_at: Timestamp,
     #[serde(skip)]
     pub plan: Option<Printable>,

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use crate::shell::bytes::ByteSet;
 
 const INLINE_BYTES: usize = 46;
-static PLAIN: ByteSet = ByteSet::alphanumeric_and(b" !#$%&'()*+,-./:;<=>?@[]^_`{|}~");
+/// These bytes need no escape in JSON: printable ASCII, except for `"` and `\`.
+pub static PLAIN: ByteSet = ByteSet::alphanumeric_and(b" !#$%&'()*+,-./:;<=>?@[]^_`{|}~");
 
 /// Text that has been through the redactor, or that never came from a trace. It is cheap to clone.
 #[derive(Clone)]
@@ -61,6 +62,12 @@ impl Printable {
             Text::Plain(..) => str::from_utf8(self.as_bytes()).unwrap_or_default(),
             Text::Shared(text) => text,
         }
+    }
+
+    /// Returns the text if it is already known to need no escape in JSON.
+    #[inline]
+    pub fn as_plain(&self) -> Option<&[u8]> {
+        matches!(self.0, Text::Plain(..)).then(|| self.as_bytes())
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! A lenient lexer for JSON and JavaScript, either of which may have been cut short.
 
 use crate::codex::excerpt::MAX_EXCERPT_BYTES;
-use crate::shell::bytes::ByteSet;
+use crate::shell::bytes::{ByteSet, search, seek_any};
 
 static NAME: ByteSet = ByteSet::alphanumeric_and(b"_$");
 
@@ -22,31 +22,19 @@ pub struct Lexer<'a>(pub &'a [u8]);
 impl<'a> Iterator for Lexer<'a> {
     type Item = Token<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Token<'a>> {
         loop {
-            let rest = self.0.trim_ascii_start();
-            let past = |end: &[u8]| {
-                memchr::memmem::find(rest, end).map_or(rest.len(), |at| at + end.len())
-            };
-            let (token, len) = match *rest {
-                [] => return None,
-                [b'/', b'/', ..] => (None, past(b"\n")),
-                [b'/', b'*', ..] => (None, past(b"*/")),
-                [quote @ (b'"' | b'\'' | b'`'), ref inside @ ..] => {
-                    match end_of_text(inside, quote).map(|end| (end, inside[end])) {
-                        // Only a template spans lines, so this quote is part of a regular expression.
-                        Some((_, b'\n')) => (None, 1),
-                        Some((end, _)) => {
-                            (Some(Token::Text { written: &inside[..end], closed: true }), end + 2)
-                        }
-                        None => (Some(Token::Text { written: inside, closed: false }), rest.len()),
-                    }
+            let rest = self.0;
+            let (token, len) = match *rest.first()? {
+                ..=b' ' => (None, 1),
+                b'/' if matches!(rest[1..], [b'/' | b'*', ..]) => (None, comment_len(rest)),
+                b'"' | b'\'' | b'`' => text(rest),
+                symbol if !NAME.has(symbol) => (Some(Token::Symbol(symbol)), 1),
+                _ => {
+                    let name = NAME.prefix(rest);
+                    (Some(Token::Name(name)), name.len())
                 }
-                [symbol, ..] => match NAME.skip(rest, 0) {
-                    0 => (Some(Token::Symbol(symbol)), 1),
-                    len => (Some(Token::Name(&rest[..len])), len),
-                },
             };
             self.0 = &rest[len..];
             if token.is_some() {
@@ -56,21 +44,36 @@ impl<'a> Iterator for Lexer<'a> {
     }
 }
 
-/// Returns the position of the closing quote, or of a line end that shows this is not a string.
-fn end_of_text(inside: &[u8], quote: u8) -> Option<usize> {
-    let line_end = if quote == b'`' { quote } else { b'\n' };
-    memchr::memchr2_iter(quote, line_end, inside).find(|&at| {
-        let backslashes = inside[..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
-        backslashes == 0 || (backslashes % 2 == 0 && inside[at] == quote)
-    })
+#[cold]
+fn comment_len(comment: &[u8]) -> usize {
+    let end: &[u8] = if comment.starts_with(b"//") { b"\n" } else { b"*/" };
+    search(comment, 0, end).map_or(comment.len(), |at| at + end.len())
+}
+
+/// Reads the string literal that `rest` starts with. Returns it, and how many bytes to move on.
+fn text(rest: &[u8]) -> (Option<Token<'_>>, usize) {
+    let quote = rest[0];
+    let mut at = 1;
+    loop {
+        at = seek_any(rest, at, [quote, b'\\', b'\n']);
+        match rest.get(at) {
+            None => return (Some(Token::Text { written: &rest[1..], closed: false }), rest.len()),
+            Some(b'\\') => at += 2,
+            Some(&byte) if byte == quote => {
+                return (Some(Token::Text { written: &rest[1..at], closed: true }), at + 1);
+            }
+            // Only a template spans lines, so this quote is part of a regular expression.
+            Some(b'\n') if quote != b'`' => return (None, 1),
+            Some(_) => at += 1,
+        }
+    }
 }
 
 /// Decodes a string literal, up to a little over [`MAX_EXCERPT_BYTES`].
 pub fn unescape(mut written: &[u8]) -> Vec<u8> {
     let mut text = Vec::with_capacity(written.len().min(MAX_EXCERPT_BYTES));
     while text.len() <= MAX_EXCERPT_BYTES {
-        let (plain, rest) =
-            written.split_at(memchr::memchr(b'\\', written).unwrap_or(written.len()));
+        let (plain, rest) = written.split_at(seek_any(written, 0, [b'\\']));
         text.extend_from_slice(plain);
         let [_, letter, ..] = *rest else { break };
         if let Some((character, len)) = numeric_escape(rest) {

@@ -18,7 +18,7 @@ use crate::bounded::Recent;
 use crate::codex::counters::TokenCount;
 use crate::codex::requests::Requests;
 use crate::json::ShortText;
-use crate::model::event::{Billed, CallEnd, Event, Input, Record, ToolOutput};
+use crate::model::event::{Billed, CallEnd, Event, Input, Quota, Record, ToolOutput};
 use crate::model::{Category, Counter, Name, Status, Warning};
 use crate::redact;
 
@@ -63,6 +63,8 @@ struct CallSoFar {
     next_reply_is_shown: bool,
     /// The latest item is a reply with no display copy, so it may be a compaction's summary.
     has_unshown_reply: bool,
+    /// The call's latest rate limits, and when they were written.
+    limits: Option<(RateLimits, Option<ShortText>)>,
 }
 
 /// What opened a call.
@@ -119,6 +121,22 @@ impl CallSoFar {
     fn note_work(&mut self) {
         if self.is_silent() {
             self.stage = Stage::Working;
+        }
+    }
+
+    /// A call's line shows only the last reading of each meter, so readings are held back until
+    /// other meters appear or the call ends. The plan is sent at once, because requests need it.
+    fn note_limits(&mut self, limits: RateLimits, at: Option<ShortText>, out: &mut Output) {
+        if !self.limits.as_ref().is_some_and(|(latest, _)| latest.has_same_meters(&limits)) {
+            self.send_limits(out);
+            out.event(Event::Quota(Quota { plan: limits.plan(), readings: Vec::new(), at: None }));
+        }
+        self.limits = Some((limits, at));
+    }
+
+    fn send_limits(&self, out: &mut Output) {
+        if let Some((limits, at)) = &self.limits {
+            out.event(Event::Quota(limits.to_quota(*at, false)));
         }
     }
 
@@ -325,6 +343,7 @@ impl Transcript {
     }
 
     fn end_call(&mut self, status: Status, out: &mut Output) {
+        self.call.send_limits(out);
         let call = mem::take(&mut self.call);
         let is_call = call.is_call();
         let written = |at: Option<ShortText>| at.map(|at| redact::name(&at));
@@ -461,9 +480,13 @@ impl Transcript {
         out: &mut Output,
     ) {
         let is_own = !self.lineage.is_inherited();
-        let limits = limits.filter(|_| is_own);
-        let quota = limits.map(|limits| limits.into_quota(stamp.at, self.wants_windows));
-        out.end_wait(Wait::Reading, quota.map(Event::Quota));
+        match limits.filter(|_| is_own) {
+            Some(limits) if !self.wants_windows => self.call.note_limits(limits, stamp.at, out),
+            Some(limits) => {
+                out.end_wait(Wait::Reading, Some(Event::Quota(limits.to_quota(stamp.at, true))));
+            }
+            None => out.end_wait(Wait::Reading, None),
+        }
 
         let meaning = self.requests.token_count(count.as_deref(), self.model_has_spoken);
         let Some(count) = count else { return };

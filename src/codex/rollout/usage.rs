@@ -46,7 +46,9 @@ impl RateLimits {
     fn read(json: &mut Scanner) -> Result<Option<RateLimits>> {
         let mut limits = RateLimits::default();
         let mut members = json.object();
-        while let Some(key) = members.next(json)? {
+        const USUAL_KEYS: &[&[u8]] =
+            &[b"limit_id", b"limit_name", b"primary", b"secondary", b"credits", b"plan_type"];
+        while let Some(key) = members.next_of(USUAL_KEYS, json)? {
             match_bytes! { match key {
                 b"limit_id" => json.short_text_into(&mut limits.limit)?,
                 b"primary" => limits.meters[0] = Meter::read(json)?,
@@ -59,10 +61,20 @@ impl RateLimits {
         Ok(says_something.then_some(limits))
     }
 
+    /// Returns whether both state the same plan and the same meters, however full those are.
+    pub fn has_same_meters(&self, other: &RateLimits) -> bool {
+        let minutes = |limits: &RateLimits| limits.meters.map(|meter| Some(meter?.minutes));
+        self.limit == other.limit && self.plan == other.plan && minutes(self) == minutes(other)
+    }
+
+    pub fn plan(&self) -> Option<Printable> {
+        self.plan.map(|plan| redact::name(&plan))
+    }
+
     /// `written_at` is the record's timestamp. It is parsed only if that is needed.
-    pub fn into_quota(self, written_at: Option<ShortText>, wants_time: bool) -> Quota {
+    pub fn to_quota(&self, written_at: Option<ShortText>, wants_time: bool) -> Quota {
         let record_time = || time::parse(&written_at?);
-        let plan = self.plan.map(|plan| redact::name(&plan));
+        let plan = self.plan();
         // The releases that name no limit know only this one.
         let limit = self.limit.map_or_else(|| Printable::trusted("codex"), |it| redact::name(&it));
         let reading = |meter: Meter| {
