@@ -40,9 +40,6 @@ pub fn run(job: &mut Job, settings: &Settings) {
             if let Summary::Call(call) = &mut summary {
                 let is_stored = call.stored_line.is_some();
                 has_stored_calls |= is_stored;
-                if is_stored {
-                    options.for_stored_lines().apply(call, &settings);
-                }
                 if shows_calls
                     && !call.links.is_from_rollout
                     && (!is_stored || options.sessions.is_some())

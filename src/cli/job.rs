@@ -106,11 +106,7 @@ impl Job<'_, '_> {
         for (thread, path) in rollouts.iter().filter_map(|it| it.thread.clone().zip(it.path())) {
             index.add_given(thread, path);
         }
-        let mut join = SumJoin::new(
-            Matcher::new(index, &settings),
-            &settings,
-            self.options.for_stored_lines(),
-        );
+        let mut join = SumJoin::new(Matcher::new(index, &settings), &settings);
         self.read_into(&mut join, &others, &settings, take);
 
         let given: HashSet<_> = rollouts.iter().filter_map(Input::path).collect();

@@ -12,9 +12,9 @@ use jiff::tz::TimeZone;
 
 use super::Environment;
 use super::budget::Budget;
-use crate::account::{Settings, Wants};
+use crate::account::{Settings, StoredOptions, Wants};
 use crate::codex::home::{self, Sessions};
-use crate::join::{Index, StoredOptions};
+use crate::join::Index;
 use crate::model::time::{self, Calendar};
 use crate::model::{Key, Snapshot, WhatIf, named};
 use crate::prices::Prices;
@@ -129,6 +129,10 @@ impl Options {
             preview_chars: self.preview_chars.unwrap_or(DEFAULT_PREVIEW),
             shows_paths: self.preview_chars != Some(0),
             snapshot,
+            stored: StoredOptions {
+                top: self.top.filter(|_| !self.sums()),
+                preview_chars: self.preview_chars,
+            },
             prices: Arc::new(prices.unwrap_or_default()),
             ..Settings::default()
         }
@@ -165,10 +169,6 @@ impl Options {
 
     pub fn selection(&self) -> Selection {
         Selection::new(self.calendar(), self.conditions.clone())
-    }
-
-    pub fn for_stored_lines(&self) -> StoredOptions {
-        StoredOptions { top: self.top.filter(|_| !self.sums()), preview_chars: self.preview_chars }
     }
 
     /// Returns whether a flag asks for a change to the stored lines that the filter passes on.

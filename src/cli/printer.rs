@@ -7,6 +7,7 @@ use super::console::{Console, Severity};
 use crate::lines::{self, Line};
 use crate::model::Call;
 use crate::read::Input;
+use crate::redact;
 
 /// Lines are written when this many bytes of them are waiting, and before each read.
 const BATCH_BYTES: usize = 64 * 1024;
@@ -37,7 +38,7 @@ impl<'a> Printer<'a> {
         self.flush_if_full(console);
     }
 
-    /// A stored line is passed on byte for byte, unless it `is_changed` or spans several lines.
+    /// A stored line is passed on byte for byte, unless it `is_changed` or is not fit for that.
     pub fn print_call(
         &mut self,
         call: &Call,
@@ -47,7 +48,7 @@ impl<'a> Printer<'a> {
     ) {
         let Some(stored) = &call.stored_line else { return self.print(call, Some(input), console) };
         let start = self.batch.len();
-        let is_rewritten = is_changed || stored.contains(&b'\n');
+        let is_rewritten = is_changed || !redact::is_fit_to_pass_on(stored);
         // The budgets see every field of today's line, even if an older release wrote fewer.
         if is_rewritten || !self.gates.is_empty() {
             lines::write_over_stored(call, stored, &mut self.batch);

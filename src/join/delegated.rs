@@ -57,7 +57,8 @@ impl Children {
     }
 
     fn load(&mut self, task: &Printable, wants_reviewers: bool, recorded: &mut Recorded) {
-        for child in recorded.index.children_of(Some(task))[self.loaded[0]..].to_vec() {
+        let new = recorded.index.children_of(Some(task))[self.loaded[0]..].to_vec();
+        for child in new {
             self.loaded[0] += 1;
             for call in recorded.thread(&child).calls.iter().filter(|_| child != *task) {
                 self.has_subagent |= call.role == Some(Role::Subagent);
@@ -69,7 +70,8 @@ impl Children {
             }
         }
         if wants_reviewers {
-            for reviewer in recorded.index.children_of(None)[self.loaded[1]..].to_vec() {
+            let new = recorded.index.children_of(None)[self.loaded[1]..].to_vec();
+            for reviewer in new {
                 self.loaded[1] += 1;
                 self.reviewers_without_task.extend_from_slice(&recorded.thread(&reviewer).calls);
             }

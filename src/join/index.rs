@@ -161,7 +161,8 @@ impl Index {
             until = times.map(|at| at.unwrap_or(Timestamp::MAX)).max().max(until);
             timed_files = files.len();
             self.look_for_children(task, until);
-            for child in self.children_of(Some(task))[children..].to_vec() {
+            let new = self.children_of(Some(task))[children..].to_vec();
+            for child in new {
                 files.extend(self.known_files(&child));
                 children += 1;
             }

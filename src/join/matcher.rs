@@ -86,7 +86,10 @@ impl Matcher {
         let thread = self.recorded.thread(&thread_id);
         let follows_miss = thread.missed_by == self.input;
         thread.missed_by = if own.is_some() { 0 } else { self.input };
-        let own = own?;
+        let Some(own) = own else {
+            self.subtract_earlier_calls(call, &thread_id);
+            return None;
+        };
         let recorded = self.recorded.load(&own)?;
         call.links.key = Some(own.key);
 
@@ -136,11 +139,28 @@ impl Matcher {
     }
 
     /// Returns the calls that a matched call caused, and that are on no line yet.
-    pub fn unwritten_children(&mut self, parent: &Match) -> Vec<Box<Call>> {
+    pub fn unwritten_children(&mut self, parent: &Match) -> Vec<Call> {
         let Some(parent) = self.recorded.load(&parent.own) else { return Vec::new() };
         let (mut children, _) = self.caused_by(&parent);
         children.retain(|child| self.note_written(child.key));
-        children.iter().filter_map(|child| self.recorded.load(child)).collect()
+        children.iter().filter_map(|child| Some(*self.recorded.load(child)?)).collect()
+    }
+
+    /// No recorded call ends on this call's running total, as when the rollout lags behind. The
+    /// rollout may still show what the total was before the call.
+    fn subtract_earlier_calls(&mut self, call: &mut Call, thread_id: &Printable) {
+        let is_total = call.usage_basis == Some(UsageBasis::Reported) && call.stored_line.is_none();
+        let Some(total) = call.sdk_usage.filter(|_| is_total) else { return };
+        let earlier = self.recorded.thread(thread_id).calls.clone();
+        let ended = earlier.iter().rev().filter(|it| it.traits.status != Status::Open);
+        let mut totals = ended.filter_map(|it| self.recorded.load(it)?.links.running_total);
+        if let Some(step) =
+            totals.find_map(|before| total.since(&before)).filter(|it| !it.is_zero())
+        {
+            call.spend.usage = Some(step);
+            call.usage_basis = Some(UsageBasis::Delta);
+            call.spend.cost = self.recorded.settings.prices.cost_from_sums(call);
+        }
     }
 
     fn complete_delegated(&mut self, call: &mut Call, recorded: &Call, found: &mut Match) {

@@ -30,10 +30,8 @@ mod index;
 mod lumps;
 mod matcher;
 mod recorded;
-mod stored;
 mod sums;
 
 pub use index::Index;
 pub use matcher::{Match, Matcher};
-pub use stored::StoredOptions;
 pub use sums::SumJoin;

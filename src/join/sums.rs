@@ -15,7 +15,6 @@ use jiff::Timestamp;
 use super::lumps;
 use super::matcher::Matcher;
 use super::recorded::Shelf;
-use super::stored::StoredOptions;
 use crate::account::{Claims, Purpose, RunningTotals, Settings};
 use crate::model::{
     Call, CallKey, Counter, Gap, Role, Scope, Source, Spend, Summary, UsageBasis, digest,
@@ -27,7 +26,6 @@ type Take<'a> = &'a mut dyn FnMut(Summary);
 pub struct SumJoin<'a> {
     pub matcher: Matcher,
     settings: &'a Settings,
-    stored: StoredOptions,
     claims: Arc<Claims>,
     shelf: Shelf,
     set_aside: Vec<SetAside>,
@@ -67,12 +65,11 @@ struct Fullness {
 }
 
 impl<'a> SumJoin<'a> {
-    pub fn new(mut matcher: Matcher, settings: &'a Settings, stored: StoredOptions) -> Self {
+    pub fn new(mut matcher: Matcher, settings: &'a Settings) -> Self {
         matcher.matches_copies = true;
         SumJoin {
             matcher,
             settings,
-            stored,
             claims: settings.claims.clone().unwrap_or_default(),
             shelf: Shelf::default(),
             set_aside: Vec::new(),
@@ -216,7 +213,6 @@ impl<'a> SumJoin<'a> {
     fn complete(&mut self, call: &mut Call) {
         call.links.key = call.key();
         if call.stored_line.is_some() {
-            self.stored.apply(call, self.settings);
             call.links.is_first_total = call.number == 1;
             // Each run of a wrapper numbers its call 1, so only its place tells it apart.
             if call.scope.source != Some(Source::Rollout) && call.scope.file.is_none() {

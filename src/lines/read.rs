@@ -12,7 +12,8 @@ use crate::model::{
 };
 use crate::redact::{self, Printable};
 
-const MAX_DOLLARS: f64 = 1e15;
+/// No larger amount fits in [`Money`].
+const MAX_DOLLARS: f64 = 2e20;
 
 pub enum Stored {
     Call(Box<Call>),

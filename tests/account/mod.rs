@@ -3,5 +3,6 @@
 mod attribution;
 mod calls;
 mod origins;
+mod projects;
 mod shapes;
 mod snapshots;

@@ -258,7 +258,8 @@ fn a_miss_is_laid_only_on_what_can_lose_the_cache() {
 #[test]
 fn a_call_has_the_tier_that_was_asked_for() {
     let tiers = column(&view("call", "service-tier.jsonl"), "/service_tier");
-    assert_eq!(tiers, json!([null, "priority"]));
+    // Release 0.146 first states a thread's tier in its second call, and that holds for the first.
+    assert_eq!(tiers, json!(["priority", "priority"]));
 }
 
 #[test]

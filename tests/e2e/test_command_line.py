@@ -45,6 +45,16 @@ class CommandLine(unittest.TestCase):
             [len(exchange.prompt) for exchange in self.ledger],
         )
 
+    def test_a_call_in_a_new_worktree_is_traced_where_it_was_started(self) -> None:
+        git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+        for arguments in (["init"], ["commit", "--allow-empty", "--message", "Start"]):
+            subprocess.run([*git, *arguments], cwd=self.home, capture_output=True, check=True)
+        self.exec("--json", "--worktree", "Is it so?")
+        [line] = self.lines()
+        self.assertIn("worktrees", line["project"])
+        self.assertEqual(line["usage_basis"], "requests")
+        self.assertEqual(line["usage"]["input_tokens"], model.billed(self.ledger)["input_tokens"])
+
     def test_without_json_there_is_a_warning_and_no_line(self) -> None:
         self.assertIn("is --json missing?", self.exec("Is it so?"))
         self.assertEqual(self.lines(), [])

@@ -64,10 +64,13 @@ fn each_recorded_call_is_matched_once_in_any_order() {
 #[test]
 fn without_the_threads_rollout_nothing_changes() {
     let scratch = Scratch::new();
-    scratch.write(&rollout_name("another-thread"), recorded_calls(1).text());
-    for folder in [scratch.path(""), scratch.path("missing")] {
-        assert_eq!(lines(&["--sessions", &folder], sdk_call(1)), lines(&[], sdk_call(1)));
-    }
+    let other = recorded_calls(1).text().replace(THREAD, &uuid(7));
+    scratch.write(&rollout_name(&uuid(7)), other);
+    let alone = lines(&[], sdk_call(1));
+    assert_eq!(lines(&["--sessions", &scratch.path("")], sdk_call(1)), alone);
+    let ran = run(&["--sessions", &scratch.path("missing")], sdk_call(1));
+    assert_eq!((ran.status, ran.lines()), (0, alone));
+    assert!(ran.stderr.contains("missing is not a folder"), "{ran:?}");
 }
 
 /// A stream that does something to the sessions folder before it gives each call.

@@ -64,7 +64,7 @@ fn a_thread_that_many_others_follow_is_printed_and_starts_anew() {
 
 #[test]
 fn item_lines_past_4096_do_not_wait_for_their_turns_thread_id() {
-    for (items, early) in [(4096, 0), (4097, 4096)] {
+    for (items, early) in [(4096, 0), (4097, 4097), (4100, 4097)] {
         let record = json!({"items": vec![json!({"type": "reasoning"}); items], "thread_id": "t"});
         let printed = lines(&["--by", "item"], jsonl(&[record]));
         assert_eq!(

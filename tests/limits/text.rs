@@ -1,8 +1,9 @@
 //! The bounds on nesting, on text that is kept, and on what is said about garbage.
 
+use crate::support::run_by;
 use serde_json::{Value, json};
 
-use super::confined::{each, lines, run};
+use super::confined::{lines, run};
 use crate::support::build::{Rollout, command_item, jsonl, turn, usage};
 use crate::support::{assert_has, column};
 
@@ -98,15 +99,20 @@ fn a_command_is_looked_for_in_the_first_64_kib_of_arguments() {
 }
 
 #[test]
-fn a_snapshot_keeps_1000_entries_of_1024_bytes() {
-    let labels = each(5000, |n| format!(",\"{n:04}\":\"v\""));
-    let first = format!("\"{}\":\"{}\"", "k".repeat(5000), "v".repeat(5000));
-    let calls = lines(
-        &[],
-        format!("{{\"v\":1,\"kind\":\"snapshot\",\"labels\":{{{first}{labels}}}}}\n{TURN}"),
-    );
-    assert_eq!(calls[0]["labels"].as_object().unwrap().len(), 1000);
-    assert_eq!(calls[0]["labels"]["k".repeat(1024)], "v".repeat(1024));
+fn one_of_our_own_lines_is_refused_past_32_mib() {
+    let snapshot = |bytes: usize| {
+        let line = json!({"v": 1, "kind": "snapshot", "labels": {"step": "one"}}).to_string();
+        let padded = format!(
+            "{{\"v\":1,\"note\":\"{}\",{}",
+            "x".repeat(bytes),
+            &line[1..].replace(",\"v\":1", "")
+        );
+        run_by(&[], format!("{padded}\n{TURN}"), usize::MAX)
+    };
+    assert_eq!(snapshot(31 << 20).lines()[0]["labels"], json!({"step": "one"}));
+    let refused = snapshot(32 << 20);
+    assert_has(&refused.lines()[0], json!({"labels": {}, "skipped_lines": 1}));
+    assert!(refused.stderr.contains("<stdin>:1:"), "{refused:?}");
 }
 
 #[test]

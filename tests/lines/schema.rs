@@ -13,6 +13,9 @@ static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     serde_json::from_slice(&fs::read(project("docs/lines.schema.json")).unwrap()).unwrap()
 });
 
+const LAST_OF_QUOTA: &str =
+    "cases/quota/rollout-2026-12-29T14-12-52-01a2c225-9559-75f3-9dd2-7314e4ab7ca8.jsonl";
+
 /// The fields that were found with a value, as JSON pointers into the schema.
 type Seen = BTreeSet<String>;
 
@@ -102,6 +105,19 @@ fn lines_of_every_kind() -> Vec<Value> {
     }
     let exec = fixture("recordings/0.177.3/subagent-exec/exec.jsonl");
     lines.extend(summed(&["--sessions", &rollouts, &exec], ""));
+    let [quota, worktrees] = ["cases/quota", "cases/worktrees-split-project"].map(fixture);
+    let on_a_plan = fs::read_to_string(fixture(LAST_OF_QUOTA))
+        .unwrap()
+        .replace(r#""plan_type":null"#, r#""plan_type":"plus""#);
+    let on_a_plan = workspace.write("plan.jsonl", on_a_plan);
+    for view in ["call", "thread", "window"] {
+        lines.extend(summed(&["--by", view, &quota, &worktrees], ""));
+        lines.extend(summed(&["--by", view, &on_a_plan], ""));
+    }
+    let in_a_tier = fixture("cases/service-tier.jsonl");
+    for live in [&quota, &on_a_plan, &waiting, &in_a_tier] {
+        lines.extend(summed(&["now", "--json", live], ""));
+    }
     let [old, new] = ["savings/0.120.0", "savings/0.177.3"].map(fixture);
     lines.extend(summed(&["diff", "--json", &old, &new], ""));
     lines.extend(summed(&["diff", "--json", "--group", "origin", &old, &new], ""));

@@ -269,12 +269,12 @@ fn invalid_utf8_is_measured_and_not_skipped() {
 }
 
 #[test]
-fn a_damaged_turn_prints_no_item_however_many_it_had() {
-    let items: Vec<_> = (0..5_000).map(|id| command_item(&id.to_string(), "ls", "")).collect();
+fn a_damaged_turn_prints_none_of_the_items_that_waited_for_its_end() {
+    let items: Vec<_> = (0..4_096).map(|id| command_item(&id.to_string(), "ls", "")).collect();
     let whole = turn(&items, usage(1, 0, 1)).to_string();
-    let trace = format!("{}\n{whole}\n", whole.replace("\"4999\"", "oops"));
+    let trace = format!("{}\n{whole}\n", whole.replace("\"4095\"", "oops"));
     let ran = run_by(&["--by", "item"], trace, usize::MAX);
-    assert_eq!(column(&ran.lines(), "/line"), json!(vec![2; 5_000]));
+    assert_eq!(column(&ran.lines(), "/line"), json!(vec![2; 4_096]));
 }
 
 #[test]

@@ -5,25 +5,27 @@ use crate::support::*;
 use serde_json::{Value, json};
 
 const MARKER: &str = "PLANTED";
-const VIEWS: [&[&str]; 5] =
-    [&[], &["--by", "request"], &["--by", "item"], &["--by", "thread"], &["report"]];
 
 #[track_caller]
 fn assert_hidden(trace: &str, secret: &str) {
     assert!(trace.contains(secret));
-    for view in VIEWS {
+    let mut all = String::new();
+    for view in EVERY_VIEW {
         let ran =
             run_by(&[view, &["--top", "1000", "--preview", "1000"]].concat(), trace, usize::MAX);
-        assert_eq!(ran.status, 0);
+        assert_eq!(ran.status, 0, "{view:?}: {}", ran.stderr);
+        all += &ran.stdout;
         let shown = ran.stdout + &ran.stderr;
-        assert!(!shown.is_empty() && !shown.contains(secret), "{view:?}: {shown}");
+        assert!(!shown.contains(secret), "{view:?}: {shown}");
     }
+    assert!(all.contains("\"kind\":\"call\""));
 }
 
 /// Appends the marker to every string that is not an id, a name, a time, a path, a command or a query.
 fn plant(value: &mut Value, key: &str) {
     const SHOWN: &str = "type id call_id thread_id turn_id forked_from_id parent_thread_id name namespace server tool \
-        role model cli_version originator timestamp content_item_kinds cwd workdir path effort service_tier session_id cmd command query queries";
+        role model cli_version originator timestamp content_item_kinds cwd workdir path effort service_tier session_id cmd command query queries \
+        branch repository_url plan_type limit_id";
     match value {
         Value::Object(map) => map.iter_mut().for_each(|(key, value)| plant(value, key)),
         Value::Array(values) => values.iter_mut().for_each(|value| plant(value, key)),

@@ -19,11 +19,12 @@ fn inputs_by(args: &[&str], stdin: &str) -> Value {
 fn a_group_says_what_its_figures_leave_out() {
     let rollout = Rollout::new().model("gpt-6.3-astra").start("a").request(1_000, 500, 10).end();
     let rollout = rollout.model("homemade").exchange("b", 200).exchange("c", 300);
-    let trace = rollout.start("d").prompt("hello").end().text();
+    let trace = rollout.start("d").prompt("hello").reply("hi").end().text();
     let ran = run(&["--group", "role"], &trace);
     let expected = json!({
         "v": 1, "kind": "group", "group": {"role": "main"}, "cost_usd": 0.0046, "input_tokens": 1_500,
-        "cached_input_tokens": 500, "output_tokens": 10, "requests": 3, "items": null,
+        "cached_input_tokens": 500, "uncached_input_tokens": 1_000, "output_tokens": 10,
+        "requests": 3, "items": null, "calls": 3, "failed_calls": 0,
         "unpriced_tokens": 500, "calls_without_usage": 1,
     });
     assert_eq!((ran.status, ran.lines()), (0, vec![expected]));
@@ -31,7 +32,7 @@ fn a_group_says_what_its_figures_leave_out() {
     for group in summed(&["--group", "category"], &trace) {
         assert_has(&group, json!({"cached_input_tokens": null, "requests": null}));
     }
-    let unknown = Rollout::new().start("a").prompt("hello").end().text();
+    let unknown = Rollout::new().start("a").prompt("hello").reply("hi").end().text();
     let expected = json!([{"cost_usd": null, "input_tokens": null, "calls_without_usage": 1}]);
     assert_has(&json!(lines(&["--group", "day"], unknown)), expected);
 }
@@ -117,6 +118,8 @@ fn requests_at(times: &[&str]) -> String {
         rollout = rollout.request(10u64.pow(power), 0, 0);
         rollout.records.last_mut().unwrap()["timestamp"] = json!(time);
     }
+    // The call begins with its first request.
+    rollout.records[1]["timestamp"] = json!(times[0]);
     rollout.text()
 }
 
@@ -194,13 +197,13 @@ fn delegated_usage_is_counted_once_under_its_own_role() {
 #[test]
 fn a_usage_error_says_what_would_do() {
     for (args, hint) in [
-        (&["--group", "dya"][..], "day, month, model"),
+        (&["--group", "dya"][..], "day, week, month, model"),
         (&["--group", "day,"], "label.KEY"),
         (&["--group", "label."], "label.KEY"),
         (&["--group", "day", "--by", "item"], "together"),
         (&["--since", "7d"], "--group"),
         (&["--by", "request", "--where", "model=m"], "--group"),
-        (&["--group", "day", "--where", "origin=sed"], "KEY=VALUE"),
+        (&["--group", "day", "--where", "orgin=sed"], "origin"),
         (&["--group", "day", "--where", "model"], "KEY=VALUE"),
         (&["--group", "day", "--since", "yesterday"], "2026-01-31"),
         (&["--group", "day", "--until", "2026-02-30"], "2026-01-31"),

@@ -4,3 +4,4 @@ mod diff;
 mod groups;
 mod same_bill;
 mod savings;
+mod windows;

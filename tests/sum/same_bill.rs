@@ -313,7 +313,8 @@ impl World {
         assert!(costs.is_sorted_by(|a, b| a >= b), "seed {seed}: {costs:?}");
 
         let mut sides: BTreeMap<Vec<String>, [Vec<Value>; 2]> = BTreeMap::new();
-        for group in groups {
+        // A call counts where it began, which may be in a group that none of its requests is in.
+        for group in groups.into_iter().filter(|group| group["requests"] != 0) {
             sides.entry(values(&group["group"])).or_default()[0].push(group);
         }
         for request in self.bill.iter().filter(|request| selected(request)) {
@@ -405,19 +406,19 @@ fn the_number_of_jobs_changes_no_sum() {
 #[test]
 fn the_law_holds_past_the_bound_of_groups() {
     let line = |thread: u64, input: u64| {
-        json!({"v": 1, "kind": "call", "source": "sdk", "thread_id": format!("t{thread}"),
+        json!({"v": 1, "kind": "call", "source": "sdk", "labels": {"ticket": format!("t{thread}")},
                "usage": usage(input, 0, 1), "cost_usd": input as f64 / 1e6})
     };
-    // The first thread is cheap at first, and comes back when it has been summed with others.
+    // The first ticket is cheap at first, and comes back when it has been summed with others.
     let calls = (1..=40_000).map(|thread| line(thread, thread)).chain([line(1, 1_000_000)]);
-    let groups = summed(&["--group", "thread"], jsonl(&calls.collect::<Vec<_>>()));
+    let groups = summed(&["--group", "label.ticket"], jsonl(&calls.collect::<Vec<_>>()));
     let input = 40_000.0 * 40_001.0 / 2.0 + 1e6;
     assert!(groups.len() <= 32_769);
     assert_eq!(sum(&groups, "input_tokens"), Some(input));
     assert_eq!(sum(&groups, "output_tokens"), Some(40_001.0));
     assert_near(&sum(&groups, "cost_usd").into(), input / 1e6, 1e-6);
-    assert_has(&groups[1], json!({"group": {"thread": "t40000"}, "input_tokens": 40_000}));
-    assert_eq!(groups.last().unwrap()["group"], json!({"thread": "(other)"}));
+    assert_has(&groups[1], json!({"group": {"label.ticket": "t40000"}, "input_tokens": 40_000}));
+    assert_eq!(groups.last().unwrap()["group"], json!({"label.ticket": "(other)"}));
 }
 
 #[test]

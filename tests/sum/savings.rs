@@ -72,7 +72,8 @@ fn compaction_is_replayed_for_each_thread_by_itself() {
     let cost = (input as f64 * 8.0 - 8_000.0 * 40.0) / 1e6;
     for threads in [1, 2] {
         let limit = ["--what-if", "model_auto_compact_token_limit=50000"];
-        let line = saving("model_auto_compact_token_limit", &limit, &trace.repeat(threads));
+        let all: String = (0..threads).map(|n| trace.replace(THREAD, &uuid(n as u64))).collect();
+        let line = saving("model_auto_compact_token_limit", &limit, &all);
         assert_eq!(line["input_tokens"], threads * input);
         assert_dollars(&line["cost_usd"], threads as f64 * cost);
     }
@@ -154,7 +155,9 @@ fn rereading_costs_the_reads_of_what_the_context_still_holds() {
 fn calls_with_no_rollout_are_said_to_be_left_out() {
     let ran = run(&["--by", "saving"], jsonl(&[turn(&[], usage(1_000, 0, 1))]));
     assert!(
-        ran.status == 0 && ran.stdout.is_empty() && ran.stderr.contains("--sessions"),
+        ran.status == 0
+            && ran.stdout.is_empty()
+            && ran.stderr.contains("no rollout was found for 1 call"),
         "{ran:?}"
     );
 }

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use ctxtrace::Environment;
 use serde_json::Value;
 use trickle::{READ_SIZES, Trickle};
 
@@ -48,10 +49,25 @@ pub fn parse_lines(text: &str) -> Vec<Value> {
 
 /// Runs ctxtrace once, giving it `stdin` at most `read_size` bytes at a time.
 pub fn run_by(args: &[&str], stdin: impl AsRef<[u8]>, read_size: usize) -> Ran {
+    run_with(&Environment::default(), args, stdin, read_size)
+}
+
+/// Runs ctxtrace once, with the folder `home` as its Codex home.
+pub fn run_at_home(home: &Scratch, args: &[&str], stdin: impl AsRef<[u8]>) -> Ran {
+    let environment = Environment { codex_home: Some(home.0.clone()), ..Environment::default() };
+    run_with(&environment, args, stdin, usize::MAX)
+}
+
+fn run_with(
+    environment: &Environment,
+    args: &[&str],
+    stdin: impl AsRef<[u8]>,
+    read_size: usize,
+) -> Ran {
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     let status = ctxtrace::run(
         args,
-        &Default::default(),
+        environment,
         Trickle(stdin.as_ref(), read_size),
         &mut stdout,
         &mut stderr,
@@ -147,6 +163,18 @@ impl Scratch {
         fs::write(self.0.join(relative), contents).unwrap();
         self.path(relative)
     }
+
+    /// Files a copy of a rollout where Codex would, by the date in its name, and returns its path.
+    pub fn add_session(&self, rollout: &Path) -> String {
+        let name = rollout.file_name().unwrap().to_str().unwrap();
+        let day = name["rollout-".len()..][..10].replace('-', "/");
+        self.write(&format!("sessions/{day}/{name}"), fs::read(rollout).unwrap())
+    }
+
+    /// Files a built thread under the day that the builder's ids give, and returns its path.
+    pub fn add_thread(&self, thread: &str, text: impl AsRef<[u8]>) -> String {
+        self.write(&format!("sessions/2024/06/10/{}", build::file_name(thread)), text)
+    }
 }
 
 impl Drop for Scratch {
@@ -154,3 +182,24 @@ impl Drop for Scratch {
         let _ = fs::remove_dir_all(&self.0);
     }
 }
+
+/// Every view of a trace on stdin. A check that must hold for all output goes through this list.
+pub const EVERY_VIEW: [&[&str]; 17] = [
+    &[],
+    &["--by", "request"],
+    &["--by", "item"],
+    &["--by", "thread"],
+    &["--by", "saving"],
+    &["--by", "window"],
+    &["--group", "day,model,effort,service_tier,project,repository,branch,role,task,thread,call"],
+    &["--group", "category,origin,path"],
+    &["report"],
+    &["report", "--html"],
+    &["report", "--markdown"],
+    &["report", "--where", "category=command_output"],
+    &["report", "--group", "origin,path"],
+    &["diff", "--old", "role=main", "--new", "role=main", "--group", "origin,path"],
+    &["diff", "--old", "role=main", "--new", "role=main", "--group", "origin,path", "--json"],
+    &["now", "-"],
+    &["now", "-", "--json"],
+];

@@ -1,5 +1,4 @@
 //! The same trace in another shape, and its lines without what the shape may change.
-#![allow(dead_code, reason = "each test crate uses its own part")]
 
 use serde_json::Value;
 

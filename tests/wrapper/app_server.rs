@@ -96,7 +96,8 @@ fn replay(folders: Option<[&str; 2]>) -> Vec<Value> {
 #[test]
 fn each_turn_of_the_main_thread_gets_what_the_server_billed() {
     let (day, archive) = ("sessions/2026/12/26", "archived_sessions");
-    let elsewhere = "sessions/2001/01/01";
+    // Codex files a rollout under the local date, which may be a day from that of its id.
+    let elsewhere = "sessions/2026/12/25";
     for folders in [Some([day; 2]), Some([day, archive]), Some([elsewhere; 2]), None] {
         let calls = replay(folders);
         assert_has(&json!(calls), ledger::bills(RECORDING, &calls[0]["thread_id"]).into());
@@ -246,4 +247,32 @@ fn turns_are_priced_from_the_file_and_a_bad_one_is_named() {
     let warning = serve(&scratch, &["--prices", "stream"], &stream, 0).stderr;
     assert!(warning.starts_with(b"ctxtrace: ignoring the prices in stream: "));
     assert_eq!(column(&trace(&scratch, TRACE), "/cost_usd"), json!([0.002, null]));
+}
+
+/// No rollout records a tier that is asked for one turn only.
+#[test]
+fn a_turns_own_service_tier_is_taken_from_the_clients_request() {
+    let scratch = Scratch::new();
+    let mut opened = opened("a", ".");
+    opened["result"]["thread"]["model"] = json!("gpt-5.5");
+    let turn = |id, total| {
+        jsonl(&[started("a", id, id), counted("a", id, 1_000, total), ended("a", id, "completed")])
+    };
+    scratch.write("opened", jsonl(&[opened]));
+    scratch.write("first", turn("t1", 1_000));
+    scratch.write("second", turn("t2", 2_000));
+    let script = "cat opened; read -r _; cat first; read -r _; cat second";
+    let mut child =
+        wrap(&scratch, &[], script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut replies = BufReader::new(child.stdout.take().unwrap()).lines();
+    replies.next();
+    for (id, tier) in [(2, json!("priority")), (3, Value::Null)] {
+        let request = json!({"id": id, "method": "turn/start", "params": {"threadId": "a", "serviceTierForTurn": tier}});
+        writeln!(child.stdin.as_ref().unwrap(), "{request}").unwrap();
+        replies.nth(2);
+    }
+    child.wait().unwrap();
+    let calls = trace(&scratch, TRACE);
+    assert_eq!(column(&calls, "/service_tier"), json!(["priority", null]));
+    assert!(calls[0]["cost_usd"].as_f64() > calls[1]["cost_usd"].as_f64());
 }

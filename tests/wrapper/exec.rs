@@ -10,7 +10,9 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 
-use crate::support::build::{Rollout, THREAD, command_item, exec_run, jsonl, usage};
+use crate::support::build::{
+    Rollout, THREAD, command_item, exec_run, file_name, jsonl, usage, uuid,
+};
 use crate::support::{BINARY, Scratch, assert_has, column, parse_lines};
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::pty;
@@ -544,4 +546,76 @@ fn forty_wrappers_append_after_a_torn_line_and_lose_nothing() {
     let mut lines = parse_lines(bench.read(TRACE).strip_prefix("{\"torn\n").unwrap());
     lines.sort_by_key(|line| line["labels"].to_string());
     assert!(column(&lines, "/labels/n") == json!(labels));
+}
+
+#[test]
+fn a_line_that_cannot_be_written_to_its_trace_is_kept_in_the_codex_home() {
+    let bench = Bench::new();
+    bench.0.write("trace", "a file where the folder should be");
+    let output = bench.wrap(&[], "cat call").output().unwrap();
+    let kept = parse_lines(&bench.read("home/ctxtrace/context-trace.json"));
+    assert_eq!(column(&kept, "/usage/input_tokens"), json!([30]));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("the line is in"));
+}
+
+#[test]
+fn a_call_with_no_rollout_has_the_model_of_its_arguments_and_a_cost() {
+    let bench = Bench::new();
+    bench
+        .wrap(&[], "cat call")
+        .args(["exec", "--ephemeral", "--model", "gpt-5.5"])
+        .output()
+        .unwrap();
+    // The list prices for a million tokens are $5 uncached, $0.50 cached and $30 of output.
+    bench.assert_one_call(json!({"model": "gpt-5.5", "cost_usd": 0.000195}));
+}
+
+#[test]
+fn a_codex_that_starts_in_the_work_folder_is_traced_in_the_run_folder() {
+    for (folder, arguments) in [("work", &["exec"][..]), ("", &["exec", "--cd", "work"])] {
+        let bench = Bench::new();
+        bench.0.write("input/ticket.json", "{}");
+        bench.0.write("work/notes", "");
+        let mut command = bench.wrap(&[], &format!("cat {}", bench.0.path("call")));
+        command.args(arguments).current_dir(bench.0.path(folder)).output().unwrap();
+        bench.assert_one_call(json!({"workspace": {"input": {"files": 1, "bytes": 2}}}));
+    }
+}
+
+#[test]
+fn only_a_trace_folder_that_the_wrapper_made_is_hidden_from_searches() {
+    let [new, existing] = [Bench::new(), Bench::new()];
+    existing.0.write("trace/notes", "");
+    for bench in [&new, &existing] {
+        bench.wrap(&[], "cat call").output().unwrap();
+    }
+    assert_eq!(new.read("trace/.ignore"), "*\n");
+    assert!(!existing.0.0.join("trace/.ignore").exists());
+}
+
+#[test]
+fn a_subagent_that_outlives_its_parents_call_gets_a_line_of_its_own() {
+    let bench = Bench::new();
+    let later = |rollout: Rollout| rollout.text().replace("2026-", "2999-");
+    let parent = Rollout::new().start("first").prompt("go").request(30, 10, 3).end();
+    bench.0.write(&format!("home/sessions/{}", file_name(THREAD)), later(parent));
+    let source = json!({"subagent": {"thread_spawn": {"parent_thread_id": THREAD}}});
+    let child =
+        Rollout::default().header(json!({"id": uuid(1), "session_id": THREAD, "source": source}));
+    let child = child
+        .event(json!({"type": "task_started", "turn_id": "own", "root_turn_id": "first"}))
+        .request(400, 0, 0);
+    let path =
+        bench.0.write(&format!("home/sessions/{}", file_name(&uuid(1))), later(child.clone()));
+    bench.0.write("finished", later(child.request(600, 0, 0).end()));
+    let script = format!("cat call; until [ -s {TRACE} ]; do sleep 0.01; done; cp finished {path}");
+    bench.wrap(&["--label", "step=one"], &script).output().unwrap();
+    let expected = json!([
+        {"role": "main", "usage": {"input_tokens": 30}, "delegated": {"threads": 0}},
+        {"role": "subagent", "task_id": THREAD, "usage": {"input_tokens": 1_000}, "labels": {"step": "one"}},
+    ]);
+    assert_has(&bench.trace().into(), expected);
+    let groups = bench.command(BINARY, &["--group", "task", TRACE]).output().unwrap();
+    let groups = parse_lines(str::from_utf8(&groups.stdout).unwrap());
+    assert_has(&groups.into(), json!([{"input_tokens": 1_030, "calls": 1}]));
 }

@@ -180,7 +180,18 @@ export interface Cache {
   missed_tokens: number;
 }
 
-/** One prompt and all that it causes */
+/** How full one quota window was */
+export interface Reading {
+  limit: string;
+  window_minutes: number;
+  used_percent: number;
+  resets_at: string;
+  /** Only on a now line: an estimate of what the rest is worth */
+  left_usd?: number | null;
+}
+
+/** One prompt and all that it causes. A line that an earlier release stored lacks the
+ * fields that are not required */
 export interface CallLine {
   v: 1;
   kind: "call";
@@ -193,7 +204,7 @@ export interface CallLine {
   labels: Partial<Record<string, string>>;
   thread_id: string | null;
   turn_id: string | null;
-  /** The thread's working folder, a home folder as ~ */
+  /** The call's working folder, with a home folder as ~ */
   project: string | null;
   role: Role | null;
   /** The thread at the top of the chain of parents */
@@ -208,6 +219,8 @@ export interface CallLine {
   /** When the snapshot was taken */
   recorded_at: string | null;
   status: Status | null;
+  /** The kind of error that ended the call, never its message */
+  error?: string | null;
   input_text_bytes: number | null;
   output_schema_bytes: number | null;
   /** The input/ and prompt/ folders */
@@ -223,6 +236,8 @@ export interface CallLine {
   /** The subagents and reviewers that the call caused, at any depth. No part of the call's
    * usage */
   delegated: Delegated | null;
+  /** With the delegated work. Null if any part is unknown */
+  total_cost_usd?: number | null;
   /** Items by type. Those at 0 are left out */
   item_counts: Partial<Record<string, number>>;
   command_output_bytes: number;
@@ -236,6 +251,14 @@ export interface CallLine {
   context: Context | null;
   /** The cache misses */
   cache: Cache | null;
+  /** The git remote as host/owner/name, or else the project */
+  repository?: string | null;
+  /** The git branch when the thread began */
+  branch?: string | null;
+  /** The ChatGPT plan, such as plus */
+  plan?: string | null;
+  /** The last reading of each window */
+  quota?: Array<Reading> | null;
   /** Damaged or foreign lines since the previous output line */
   skipped_lines: number;
 }
@@ -264,7 +287,7 @@ export interface RequestLine {
   request: number;
   line: number;
   at: string | null;
-  /** The thread's working folder, a home folder as ~ */
+  /** The call's working folder, with a home folder as ~ */
   project: string | null;
   role: Role | null;
   /** The thread at the top of the chain of parents */
@@ -341,7 +364,7 @@ export interface ThreadLine {
   file: string | null;
   labels: Partial<Record<string, string>>;
   thread_id: string | null;
-  /** The thread's working folder, a home folder as ~ */
+  /** The call's working folder, with a home folder as ~ */
   project: string | null;
   role: Role | null;
   /** The thread at the top of the chain of parents */
@@ -375,6 +398,14 @@ export interface ThreadLine {
   context: Context | null;
   /** The cache misses */
   cache: Cache | null;
+  /** The git remote as host/owner/name, or else the project */
+  repository: string | null;
+  /** The git branch when the thread began */
+  branch: string | null;
+  /** The ChatGPT plan, such as plus */
+  plan: string | null;
+  /** The last reading of each window */
+  quota: Array<Reading> | null;
   /** Why the file is as large as it is */
   file_stats: FileStats;
 }
@@ -403,11 +434,17 @@ export interface GroupLine {
   input_tokens: number | null;
   /** Null with an item key */
   cached_input_tokens: number | null;
+  /** Null with an item key */
+  uncached_input_tokens: number | null;
   output_tokens: number | null;
   /** Null with an item key */
   requests: number | null;
   /** Null without an item key */
   items: number | null;
+  /** The main threads' calls with usage that began in the group. Null with an item key */
+  calls: number | null;
+  /** Those of their calls that failed. Null with an item key */
+  failed_calls: number | null;
   /** The input and output that cost_usd leaves out */
   unpriced_tokens: number;
   /** The calls that all figures leave out */
@@ -419,6 +456,8 @@ export type SavingChange =
   | "tool_output_token_limit"
   | "model_auto_compact_token_limit"
   | "project_doc_max_bytes"
+  | "service_tier"
+  | "model"
   | "polling"
   | "rereading"
   | "cache_misses";
@@ -430,8 +469,8 @@ export interface SavingLine {
   kind: "saving";
   /** A key of config.toml, or a habit */
   change: SavingChange;
-  /** The setting's. Null for a habit */
-  value: number | null;
+  /** The setting's limit, or the name of a tier or a model. Null for a habit */
+  value: number | string | null;
   /** For cache_misses, the tokens that would have been cached */
   input_tokens: number;
   cost_usd: number | null;
@@ -444,13 +483,19 @@ export interface SavingLine {
 /** What one run spent on the group */
 export interface Side {
   input_tokens: number | null;
+  uncached_input_tokens: number | null;
   output_tokens: number | null;
   cost_usd: number | null;
+  /** The main threads' calls with usage that began in the group. Null with an item key */
+  calls: number | null;
+  /** Those of their calls that failed. Null with an item key */
+  failed_calls: number | null;
 }
 
 /** In percent. Null where a side is unknown or incomplete, or OLD lacks the group */
 export interface Change {
   input_tokens: number | null;
+  uncached_input_tokens: number | null;
   output_tokens: number | null;
   cost_usd: number | null;
 }
@@ -467,6 +512,95 @@ export interface DiffLine {
   new: Side;
   /** In percent. Null where a side is unknown or incomplete, or OLD lacks the group */
   change: Change;
+  /** With each side divided by its calls */
+  change_per_call: Change;
+}
+
+/** What one task used of a quota window */
+export interface TaskShare {
+  /** The thread at the top of the chain of parents */
+  task_id: string | null;
+  /** Dollars at list prices. Null if any part is unpriced */
+  cost_usd: number | null;
+  /** An estimate */
+  percent: number | null;
+}
+
+/** One window of a plan's quota */
+export interface WindowLine {
+  v: 1;
+  kind: "window";
+  limit: string;
+  window_minutes: number;
+  /** The ChatGPT plan, such as plus */
+  plan: string | null;
+  /** The value that --where window= takes */
+  resets_at: string;
+  first_percent: number;
+  /** The highest reading */
+  used_percent: number;
+  /** When a reading first reached 100 */
+  full_at: string | null;
+  requests: number;
+  /** Dollars at list prices. Null if any part is unpriced */
+  cost_usd: number | null;
+  /** An estimate of what one percent was worth */
+  usd_per_percent: number | null;
+  /** An estimate of the use outside the inputs */
+  unseen_percent: number | null;
+  /** Costliest first */
+  tasks: Array<TaskShare>;
+}
+
+/** Where a thread stands at its last request */
+export interface NowLine {
+  v: 1;
+  kind: "now";
+  /** Null if Codex never started */
+  source: Source | null;
+  /** The path as given; null for stdin */
+  file: string | null;
+  labels: Partial<Record<string, string>>;
+  thread_id: string | null;
+  /** The call's working folder, with a home folder as ~ */
+  project: string | null;
+  role: Role | null;
+  /** The thread at the top of the chain of parents */
+  task_id: string | null;
+  model: string | null;
+  effort: string | null;
+  service_tier: string | null;
+  call: number | null;
+  status: Status | null;
+  request: number | null;
+  /** The time of the last request */
+  at: string | null;
+  /** Dollars at list prices. Null if any part is unpriced */
+  cost_usd: number | null;
+  /** With the delegated work. Null if any part is unknown */
+  total_cost_usd: number | null;
+  /** The input of the last request */
+  context_tokens: number | null;
+  window_tokens: number | null;
+  /** An estimate of the size that Codex compares with compaction_tokens */
+  counted_tokens: number | null;
+  /** Where Codex compacts by default */
+  compaction_tokens: number | null;
+  /** An estimate */
+  next_input_tokens: number | null;
+  /** That input's cost if the cache holds the last request */
+  next_cached_cost_usd: number | null;
+  /** That input's cost if the cache holds nothing */
+  next_uncached_cost_usd: number | null;
+  /** By category */
+  held_tokens: Partial<Record<string, number>> | null;
+  /** The largest items that are still held */
+  top: Array<CarriedItem>;
+  pending_tool_calls: Array<PendingToolCall>;
+  /** The ChatGPT plan, such as plus */
+  plan: string | null;
+  /** The last reading of each window */
+  quota: Array<Reading> | null;
 }
 
 /** Format version 1. Fields may be added within a version, so every object is open. Unknown
@@ -479,4 +613,6 @@ export type Line =
   | SnapshotLine
   | GroupLine
   | SavingLine
-  | DiffLine;
+  | DiffLine
+  | WindowLine
+  | NowLine;

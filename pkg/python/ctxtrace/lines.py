@@ -187,8 +187,20 @@ class Cache(TypedDict):
     misses: int
     missed_tokens: int
 
-class CallLine(TypedDict):
-    """One prompt and all that it causes"""
+class _Reading(TypedDict):
+    """The required fields of Reading"""
+    limit: str
+    window_minutes: int
+    used_percent: float
+    resets_at: str
+
+class Reading(_Reading, total=False):
+    """How full one quota window was"""
+    left_usd: float | None
+    """Only on a now line: an estimate of what the rest is worth"""
+
+class _CallLine(TypedDict):
+    """The required fields of CallLine"""
     v: Literal[1]
     kind: Literal["call"]
     call: int
@@ -201,7 +213,7 @@ class CallLine(TypedDict):
     thread_id: str | None
     turn_id: str | None
     project: str | None
-    """The thread's working folder, a home folder as ~"""
+    """The call's working folder, with a home folder as ~"""
     role: Role | None
     task_id: str | None
     """The thread at the top of the chain of parents"""
@@ -246,6 +258,22 @@ class CallLine(TypedDict):
     skipped_lines: int
     """Damaged or foreign lines since the previous output line"""
 
+class CallLine(_CallLine, total=False):
+    """One prompt and all that it causes. A line that an earlier release stored lacks the
+    fields that are not required"""
+    error: str | None
+    """The kind of error that ended the call, never its message"""
+    total_cost_usd: float | None
+    """With the delegated work. Null if any part is unknown"""
+    repository: str | None
+    """The git remote as host/owner/name, or else the project"""
+    branch: str | None
+    """The git branch when the thread began"""
+    plan: str | None
+    """The ChatGPT plan, such as plus"""
+    quota: list[Reading] | None
+    """The last reading of each window"""
+
 MissCause: TypeAlias = Literal[
     "compaction",
     "model_changed",
@@ -272,7 +300,7 @@ class RequestLine(TypedDict):
     line: int
     at: str | None
     project: str | None
-    """The thread's working folder, a home folder as ~"""
+    """The call's working folder, with a home folder as ~"""
     role: Role | None
     task_id: str | None
     """The thread at the top of the chain of parents"""
@@ -349,7 +377,7 @@ class ThreadLine(TypedDict):
     labels: dict[str, str]
     thread_id: str | None
     project: str | None
-    """The thread's working folder, a home folder as ~"""
+    """The call's working folder, with a home folder as ~"""
     role: Role | None
     task_id: str | None
     """The thread at the top of the chain of parents"""
@@ -382,6 +410,14 @@ class ThreadLine(TypedDict):
     """Where the input tokens went. The sums are exact; the split is an estimate"""
     cache: Cache | None
     """The cache misses"""
+    repository: str | None
+    """The git remote as host/owner/name, or else the project"""
+    branch: str | None
+    """The git branch when the thread began"""
+    plan: str | None
+    """The ChatGPT plan, such as plus"""
+    quota: list[Reading] | None
+    """The last reading of each window"""
     file_stats: FileStats
     """Why the file is as large as it is"""
 
@@ -408,11 +444,17 @@ class GroupLine(TypedDict):
     """With an item key, carried tokens. Unexplained ones can be negative"""
     cached_input_tokens: int | None
     """Null with an item key"""
+    uncached_input_tokens: int | None
+    """Null with an item key"""
     output_tokens: int | None
     requests: int | None
     """Null with an item key"""
     items: int | None
     """Null without an item key"""
+    calls: int | None
+    """The main threads' calls with usage that began in the group. Null with an item key"""
+    failed_calls: int | None
+    """Those of their calls that failed. Null with an item key"""
     unpriced_tokens: int
     """The input and output that cost_usd leaves out"""
     calls_without_usage: int
@@ -422,6 +464,8 @@ SavingChange: TypeAlias = Literal[
     "tool_output_token_limit",
     "model_auto_compact_token_limit",
     "project_doc_max_bytes",
+    "service_tier",
+    "model",
     "polling",
     "rereading",
     "cache_misses",
@@ -435,8 +479,8 @@ class SavingLine(TypedDict):
     kind: Literal["saving"]
     change: SavingChange
     """A key of config.toml, or a habit"""
-    value: int | None
-    """The setting's. Null for a habit"""
+    value: int | str | None
+    """The setting's limit, or the name of a tier or a model. Null for a habit"""
     input_tokens: int
     """For cache_misses, the tokens that would have been cached"""
     cost_usd: float | None
@@ -448,12 +492,18 @@ class SavingLine(TypedDict):
 class Side(TypedDict):
     """What one run spent on the group"""
     input_tokens: int | None
+    uncached_input_tokens: int | None
     output_tokens: int | None
     cost_usd: float | None
+    calls: int | None
+    """The main threads' calls with usage that began in the group. Null with an item key"""
+    failed_calls: int | None
+    """Those of their calls that failed. Null with an item key"""
 
 class Change(TypedDict):
     """In percent. Null where a side is unknown or incomplete, or OLD lacks the group"""
     input_tokens: float | None
+    uncached_input_tokens: float | None
     output_tokens: float | None
     cost_usd: float | None
 
@@ -469,6 +519,92 @@ class DiffLine(TypedDict):
     """What one run spent on the group"""
     change: Change
     """In percent. Null where a side is unknown or incomplete, or OLD lacks the group"""
+    change_per_call: Change
+    """With each side divided by its calls"""
+
+class TaskShare(TypedDict):
+    """What one task used of a quota window"""
+    task_id: str | None
+    """The thread at the top of the chain of parents"""
+    cost_usd: float | None
+    """Dollars at list prices. Null if any part is unpriced"""
+    percent: float | None
+    """An estimate"""
+
+class WindowLine(TypedDict):
+    """One window of a plan's quota"""
+    v: Literal[1]
+    kind: Literal["window"]
+    limit: str
+    window_minutes: int
+    plan: str | None
+    """The ChatGPT plan, such as plus"""
+    resets_at: str
+    """The value that --where window= takes"""
+    first_percent: float
+    used_percent: float
+    """The highest reading"""
+    full_at: str | None
+    """When a reading first reached 100"""
+    requests: int
+    cost_usd: float | None
+    """Dollars at list prices. Null if any part is unpriced"""
+    usd_per_percent: float | None
+    """An estimate of what one percent was worth"""
+    unseen_percent: float | None
+    """An estimate of the use outside the inputs"""
+    tasks: list[TaskShare]
+    """Costliest first"""
+
+class NowLine(TypedDict):
+    """Where a thread stands at its last request"""
+    v: Literal[1]
+    kind: Literal["now"]
+    source: Source | None
+    """Null if Codex never started"""
+    file: str | None
+    """The path as given; null for stdin"""
+    labels: dict[str, str]
+    thread_id: str | None
+    project: str | None
+    """The call's working folder, with a home folder as ~"""
+    role: Role | None
+    task_id: str | None
+    """The thread at the top of the chain of parents"""
+    model: str | None
+    effort: str | None
+    service_tier: str | None
+    call: int | None
+    status: Status | None
+    request: int | None
+    at: str | None
+    """The time of the last request"""
+    cost_usd: float | None
+    """Dollars at list prices. Null if any part is unpriced"""
+    total_cost_usd: float | None
+    """With the delegated work. Null if any part is unknown"""
+    context_tokens: int | None
+    """The input of the last request"""
+    window_tokens: int | None
+    counted_tokens: int | None
+    """An estimate of the size that Codex compares with compaction_tokens"""
+    compaction_tokens: int | None
+    """Where Codex compacts by default"""
+    next_input_tokens: int | None
+    """An estimate"""
+    next_cached_cost_usd: float | None
+    """That input's cost if the cache holds the last request"""
+    next_uncached_cost_usd: float | None
+    """That input's cost if the cache holds nothing"""
+    held_tokens: dict[str, int] | None
+    """By category"""
+    top: list[CarriedItem]
+    """The largest items that are still held"""
+    pending_tool_calls: list[PendingToolCall]
+    plan: str | None
+    """The ChatGPT plan, such as plus"""
+    quota: list[Reading] | None
+    """The last reading of each window"""
 
 Line: TypeAlias = (
     CallLine
@@ -479,6 +615,8 @@ Line: TypeAlias = (
     | GroupLine
     | SavingLine
     | DiffLine
+    | WindowLine
+    | NowLine
 )
 """Format version 1. Fields may be added within a version, so every object is open. Unknown
 is null, never 0."""

@@ -1,10 +1,11 @@
 //! One of ctxtrace's own call lines, as the options of this run would have it.
 
-use crate::account::{Settings, redact_again};
+use super::Settings;
+use super::items::redact_again;
 use crate::model::Call;
 
 /// What a stored line is cut to. Without `--top` and `--preview`, it keeps all that it has.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct StoredOptions {
     pub top: Option<usize>,
     pub preview_chars: Option<usize>,
