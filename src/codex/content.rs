@@ -1,6 +1,6 @@
 //! The content of messages, tool results and errors. It is measured, and never kept.
 
-use crate::json::{Result, Scanner, Text};
+use crate::json::{Result, Scanner, Text, each_member};
 use crate::model::event::Volume;
 use crate::model::{Name, digest};
 
@@ -43,23 +43,19 @@ pub fn each_part<T>(
     while elements.next(json)? {
         let (mut text_bytes, mut learned, mut is_media) = (0, None, false);
         let ((), bytes) = json.sized(|json| {
-            let mut members = json.object();
-            while let Some(key) = members.next_of(&[b"type", b"text"], json)? {
-                match key {
-                    b"text" => (text_bytes, learned) = read_text(json)?,
-                    b"root" => {
-                        (text_bytes, learned) = json
-                            .member(b"text", |json| read_text(json).map(Some))?
-                            .unwrap_or((0, None))
-                    }
-                    b"type" => {
-                        let mut kind = None;
-                        json.short_text_into(&mut kind)?;
-                        is_media = matches!(kind.as_deref(), Some(b"input_image" | b"input_audio"));
-                    }
-                    _ => json.skip()?,
+            each_member!(json, [b"type", b"text"], |key| match key {
+                b"text" => (text_bytes, learned) = read_text(json)?,
+                b"root" => {
+                    (text_bytes, learned) =
+                        json.member(b"text", |json| read_text(json).map(Some))?.unwrap_or((0, None))
                 }
-            }
+                b"type" => {
+                    let mut kind = None;
+                    json.short_text_into(&mut kind)?;
+                    is_media = matches!(kind.as_deref(), Some(b"input_image" | b"input_audio"));
+                }
+                _ => json.skip()?,
+            });
             Ok(())
         })?;
         take(Part { bytes, text_bytes, is_media, learned });
@@ -88,16 +84,13 @@ impl Failure {
     pub fn read(json: &mut Scanner) -> Result<Option<Failure>> {
         let has_failed = json.peek()? != b'n';
         let mut failure = Failure::default();
-        let mut members = json.object();
-        while let Some(key) = members.next(json)? {
-            match key {
-                b"message" => {
-                    failure.digest = json.text(MESSAGE_START_BYTES)?.map(|it| digest(it.head))
-                }
-                b"codex_error_info" | b"codexErrorInfo" => failure.code = read_code(json)?,
-                _ => json.skip()?,
+        each_member!(json, |key| match key {
+            b"message" => {
+                failure.digest = json.text(MESSAGE_START_BYTES)?.map(|it| digest(it.head))
             }
-        }
+            b"codex_error_info" | b"codexErrorInfo" => failure.code = read_code(json)?,
+            _ => json.skip()?,
+        });
         Ok(has_failed.then_some(failure))
     }
 }
@@ -108,10 +101,10 @@ fn read_code(json: &mut Scanner) -> Result<Option<Name>> {
     if json.peek()? == b'"' {
         code = json.short_text()?.map(|text| snake_case(&text));
     } else {
-        json.fields((), |(), key, json| {
+        each_member!(json, |key| {
             code = Some(snake_case(key));
-            json.skip()
-        })?;
+            json.skip()?
+        });
     }
     // Anything but a plain word would be a message, which must not be printed.
     let is_word = |code: &Vec<u8>| code.iter().all(|it| it.is_ascii_lowercase() || *it == b'_');

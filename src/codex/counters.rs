@@ -1,56 +1,44 @@
 //! Token counters as a trace writes them.
 
-use crate::json::{Number, Result, Scanner, match_bytes};
+use crate::json::{Result, Scanner, each_member, match_bytes};
 use crate::model::{Counter, Refusal, Usage};
 
 #[derive(Default)]
 pub struct Counters {
     usage: Usage,
-    /// One bit for each counter that is negative, fractional, too large, or not a number.
-    bad: u8,
+    /// A counter is negative, fractional, too large, or not a number.
+    has_bad_counter: bool,
 }
 
 impl Counters {
     #[inline(never)]
     pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
         *self = Counters::default();
-        let mut members = json.object();
-        // Trying the keys in the order in which Codex writes them is quicker than reading each.
-        if members.takes(b"input_tokens", json) {
-            self.read_counter(Counter::Input, json)?;
-        }
-        if members.takes(b"cached_input_tokens", json) {
-            self.read_counter(Counter::Cached, json)?;
-        }
-        if members.takes(b"cache_write_input_tokens", json) {
-            self.read_counter(Counter::CacheWrite, json)?;
-        }
-        if members.takes(b"output_tokens", json) {
-            self.read_counter(Counter::Output, json)?;
-        }
-        if members.takes(b"reasoning_output_tokens", json) {
-            self.read_counter(Counter::Reasoning, json)?;
-        }
-        if members.takes(b"total_tokens", json) {
-            json.skip()?;
-        }
-        while let Some(key) = members.next(json)? {
-            self.read_member(key, json)?;
-        }
+        each_member!(
+            json,
+            [
+                b"input_tokens",
+                b"cached_input_tokens",
+                b"cache_write_input_tokens",
+                b"output_tokens",
+                b"reasoning_output_tokens",
+                b"total_tokens"
+            ],
+            |key| self.read_member(key, json)?
+        );
         Ok(())
     }
 
     /// Also reads the Python SDK's `{last, total}`, of which `total` matches the other SDK's figure.
     pub fn read_flat_or_total(&mut self, json: &mut Scanner) -> Result<()> {
         *self = Counters::default();
-        let mut members = json.object();
-        while let Some(key) = members.next(json)? {
+        each_member!(json, |key| {
             if key == b"total" && json.peek()? == b'{' {
                 self.read(json)?
             } else {
                 self.read_member(key, json)?
             }
-        }
+        });
         Ok(())
     }
 
@@ -65,23 +53,17 @@ impl Counters {
             b"reasoning_output_tokens" | b"reasoningOutputTokens" => Counter::Reasoning,
             _ => return json.skip(),
         }};
-        self.read_counter(counter, json)
-    }
-
-    #[inline(always)]
-    fn read_counter(&mut self, counter: Counter, json: &mut Scanner) -> Result<()> {
-        let number = json.number()?;
-        let count = number.whole::<u64>();
-        let is_bad = count.is_none() && number != Number::Null;
+        let is_null = json.peek()? == b'n';
+        let count = json.whole::<u64>()?;
         self.usage.set(counter, count.map(Into::into));
-        self.bad = self.bad & !(1 << counter as u8) | u8::from(is_bad) << counter as u8;
+        self.has_bad_counter |= count.is_none() && !is_null;
         Ok(())
     }
 
     /// Returns `None` if there is no counter at all.
     #[inline]
     pub fn checked(&self) -> Checked<Option<Usage>> {
-        if self.bad != 0 {
+        if self.has_bad_counter {
             return Err(Refusal::BadCounter);
         }
         Ok(self.usage.has_any_counter().then_some(self.usage))
@@ -117,16 +99,12 @@ pub struct Info {
 
 impl Info {
     pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
-        *self = Info::default();
-        let mut members = json.object();
-        while let Some(key) = members.next_of(&[b"total_token_usage", b"last_token_usage"], json)? {
-            match_bytes! { match key {
-                b"total_token_usage" => self.total.read(json)?,
-                b"last_token_usage" => self.last.read(json)?,
-                b"model_context_window" => self.window_tokens = json.number()?.whole(),
-                _ => json.skip()?,
-            }}
-        }
+        each_member!(json, [b"total_token_usage", b"last_token_usage"], |key| match key {
+            b"total_token_usage" => self.total.read(json)?,
+            b"last_token_usage" => self.last.read(json)?,
+            b"model_context_window" => self.window_tokens = json.whole()?,
+            _ => json.skip()?,
+        });
         Ok(())
     }
 

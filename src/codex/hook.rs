@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::json::Scanner;
+use crate::json::{Result, Scanner, each_member};
 use crate::model::Name;
 use crate::redact::Printable;
 
@@ -34,20 +34,20 @@ impl HookInput {
         let mut event = None;
         let mut rollout = None;
         let mut turn_id = None;
-        let read = Scanner::new(text).fields((), |(), key, json| {
-            match key {
+        let mut read = |json: &mut Scanner| -> Result<()> {
+            each_member!(json, |key| match key {
                 EVENT_KEY => event = json.short_text()?,
                 b"turn_id" => turn_id = Name::read(json)?,
                 b"transcript_path" => {
-                    rollout = json
-                        .text(MAX_PATH_BYTES)?
-                        .map(|it| String::from_utf8_lossy(it.head).into_owned());
+                    let path = json.text(MAX_PATH_BYTES)?;
+                    rollout = path.map(|it| String::from_utf8_lossy(it.head).into_owned());
                 }
                 _ => json.skip()?,
-            }
+            });
             Ok(())
-        });
-        let event = match read.ok().and(event.as_deref())? {
+        };
+        read(&mut Scanner::new(text)).ok()?;
+        let event = match event.as_deref()? {
             b"Stop" => HookEvent::Stop,
             b"UserPromptSubmit" => HookEvent::PromptSubmitted,
             _ => HookEvent::Other,
@@ -64,9 +64,9 @@ impl HookInput {
 pub fn is_input(start: &[u8]) -> bool {
     let mut has_event = false;
     // The start may break off anywhere, so an error after the key does not matter.
-    let _ = Scanner::new(start).fields((), |(), key, json| {
-        has_event |= key == EVENT_KEY;
-        json.skip()
+    let _ = Scanner::new(start).member(EVENT_KEY, |json| {
+        has_event = true;
+        json.short_text()
     });
     has_event
 }

@@ -105,7 +105,7 @@ impl Unenveloped {
             b"started_at" | b"startedAt" => self.turn.started_at = read_time(json)?,
             b"completed_at" | b"completedAt" => self.turn.completed_at = read_time(json)?,
             b"labels" if self.version.is_none() => self.turn.labels = Some(read_labels(json)?),
-            b"v" => self.version = json.number()?.whole(),
+            b"v" => self.version = json.whole()?,
             b"kind" => self.kind = json.short_text()?,
             _ if self.common.read_member(key, json)? => {}
             _ if previous == PreviousFormat::Bare => {

@@ -14,6 +14,33 @@ pub struct Elements {
     lead: u8,
 }
 
+/// Evaluates `body` for each key of an object. The body has to consume the key's value.
+///
+/// A list of usual keys, in their usual order, makes this quicker and changes nothing else. Each is
+/// first tried in place, and gets a copy of the body in which the key is a constant.
+macro_rules! each_member {
+    ($json:ident, |$key:ident| $body:expr) => {
+        crate::json::each_member!($json, [], |$key| $body)
+    };
+    ($json:ident, [$($usual:literal),*], |$key:ident| $body:expr) => {
+        crate::json::each_member!($json, $json.object(), [$($usual),*], |$key| $body)
+    };
+    // This form goes on with an object of which some members have been read.
+    ($json:ident, $members:expr, [$($usual:literal),*], |$key:ident| $body:expr) => {{
+        let mut members = $members;
+        loop {
+            $(if members.takes($usual, $json) {
+                let $key: &[u8] = $usual;
+                $body;
+            })*
+            let Some($key) = members.next($json)? else { break };
+            $body;
+        }
+    }};
+}
+
+pub(crate) use each_member;
+
 impl Members {
     /// Returns the next key, or `None` at the end of the object.
     #[inline(always)]
@@ -29,27 +56,6 @@ impl Members {
         }
         self.lead = b',';
         Ok(Some(&self.key))
-    }
-
-    /// Works like [`Self::next`], but is quicker if the key is one of `likely`. Their lengths are
-    /// constants, so the processor need not wait for the search for a closing quote.
-    #[inline(always)]
-    pub fn next_of(
-        &mut self,
-        likely: &[&'static [u8]],
-        json: &mut Scanner,
-    ) -> Result<Option<&[u8]>> {
-        let block = json.window.block();
-        if block[..2] == [self.lead, b'"'] {
-            for &key in likely {
-                if block[2..].starts_with(key) && block[2 + key.len()..].starts_with(b"\":") {
-                    json.window.advance(key.len() + 4);
-                    self.lead = b',';
-                    return Ok(Some(key));
-                }
-            }
-        }
-        self.next(json)
     }
 
     /// Moves past the next key if it is `key`, written compactly and wholly in view.
@@ -112,22 +118,6 @@ impl Scanner<'_> {
         Elements { lead: b'[' }
     }
 
-    /// Fills `value` by calling `read` for each member of an object. Returns `None` for other
-    /// values.
-    #[inline(always)]
-    pub fn fields<T>(
-        &mut self,
-        mut value: T,
-        mut read: impl FnMut(&mut T, &[u8], &mut Self) -> Result<()>,
-    ) -> Result<Option<T>> {
-        let is_object = self.peek()? == b'{';
-        let mut members = self.object();
-        while let Some(key) = members.next(self)? {
-            read(&mut value, key, self)?;
-        }
-        Ok(is_object.then_some(value))
-    }
-
     /// Reads one member of an object with `read`, and skips the others.
     #[inline(always)]
     pub fn member<T>(
@@ -136,10 +126,7 @@ impl Scanner<'_> {
         mut read: impl FnMut(&mut Self) -> Result<Option<T>>,
     ) -> Result<Option<T>> {
         let mut found = None;
-        let mut members = self.object();
-        while let Some(key) = members.next(self)? {
-            if key == wanted { found = read(self)? } else { self.skip()? }
-        }
+        each_member!(self, |key| if key == wanted { found = read(self)? } else { self.skip()? });
         Ok(found)
     }
 

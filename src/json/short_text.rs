@@ -6,7 +6,7 @@ use std::ops::Deref;
 #[derive(Clone, Copy)]
 pub struct ShortText {
     bytes: [u8; ShortText::MAX_BYTES],
-    len: usize,
+    len: u8,
 }
 
 impl ShortText {
@@ -16,8 +16,9 @@ impl ShortText {
     pub const EMPTY: ShortText = ShortText { bytes: [0; ShortText::MAX_BYTES], len: 0 };
 
     pub fn new(text: &[u8]) -> ShortText {
-        let mut short = ShortText { len: text.len().min(ShortText::MAX_BYTES), ..ShortText::EMPTY };
-        short.bytes[..short.len].copy_from_slice(&text[..short.len]);
+        let len = text.len().min(ShortText::MAX_BYTES);
+        let mut short = ShortText { len: len as u8, ..ShortText::EMPTY };
+        short.bytes[..len].copy_from_slice(&text[..len]);
         short
     }
 
@@ -32,14 +33,14 @@ impl ShortText {
     /// Takes the first `len` bytes of `block`. It copies a fixed number of bytes, which is quicker.
     #[inline(always)]
     pub(super) fn from_block(block: &[u8], len: usize) -> ShortText {
-        ShortText { bytes: *block.first_chunk().expect("a block is longer"), len }
+        ShortText { bytes: *block.first_chunk().expect("a block is longer"), len: len as u8 }
     }
 }
 
 impl PartialEq for ShortText {
     #[inline]
     fn eq(&self, other: &ShortText) -> bool {
-        self.len == other.len && **self == **other
+        **self == **other
     }
 }
 
@@ -48,7 +49,7 @@ impl Deref for ShortText {
 
     #[inline(always)]
     fn deref(&self) -> &[u8] {
-        &self.bytes[..self.len]
+        &self.bytes[..self.len.into()]
     }
 }
 

@@ -81,7 +81,7 @@ fn rebuild(json: &mut Scanner) -> Result<Value> {
             values.into()
         }
         b'"' => string(json.text(usize::MAX)?.unwrap().head).into(),
-        _ => json.number()?.whole::<i64>().into(),
+        _ => json.whole::<i64>()?.into(),
     })
 }
 
@@ -149,23 +149,23 @@ fn half_a_surrogate_pair_decodes_to_three_bytes_and_keeps_its_escape() {
 fn numbers_are_whole_by_value_not_by_spelling() {
     let padded_one = format!("1.{}", "0".repeat(500));
     for (text, expected) in [
-        ("12,", Number::Whole(12)),
-        ("99999999,", Number::Whole(99_999_999)),
-        ("9999999999999999]", Number::Whole(9_999_999_999_999_999)),
-        ("12345678901234567}", Number::Whole(12_345_678_901_234_567)),
-        ("12.0", Number::Whole(12)),
-        ("1.2E+1", Number::Whole(12)),
-        ("1200e-2", Number::Whole(12)),
-        ("-3", Number::Whole(-3)),
-        ("0e99999999999999999999", Number::Whole(0)),
-        ("18446744073709551617}", Number::Whole((1 << 64) + 1)),
-        (&padded_one, Number::Whole(1)),
-        ("12.000000000000000000001", Number::Other),
-        ("1e400", Number::Other),
-        ("\"12\"", Number::Other),
-        ("null", Number::Null),
+        ("12,", Some(12)),
+        ("99999999,", Some(99_999_999)),
+        ("9999999999999999]", Some(9_999_999_999_999_999)),
+        ("12345678901234567}", Some(12_345_678_901_234_567)),
+        ("12.0", Some(12)),
+        ("1.2E+1", Some(12)),
+        ("1200e-2", Some(12)),
+        ("-3", Some(-3)),
+        ("0e99999999999999999999", Some(0)),
+        ("18446744073709551617}", Some((1 << 64) + 1)),
+        (&padded_one, Some(1)),
+        ("12.000000000000000000001", None),
+        ("1e400", None),
+        ("\"12\"", None),
+        ("null", None),
     ] {
-        assert_eq!(scan(text.as_bytes(), |json| json.number()), Ok(expected), "{text}");
+        assert_eq!(scan(text.as_bytes(), |json| json.whole::<i128>()), Ok(expected), "{text}");
     }
 }
 
@@ -175,7 +175,7 @@ fn outline(text: &str, read_size: usize) -> String {
     let mut stream = Stream::new(&mut source, &[b"{\"sure\""]);
     let mut found = Vec::new();
     while stream.advance() {
-        match stream.record(|json| json.member(b"n", |json| Ok(json.number()?.whole::<u8>()))) {
+        match stream.record(|json| json.member(b"n", |json| json.whole::<u8>())) {
             Ok(record) => found.extend(record.map(|number| number.unwrap_or(0).to_string())),
             Err(damage) => found.push(format!("!{}", damage.line)),
         }

@@ -8,6 +8,8 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use jiff::fmt::StdIoWrite;
+use jiff::fmt::temporal::DateTimePrinter;
 use serde::de::IgnoredAny;
 use serde::{Serialize, Serializer};
 use serde_json::ser::{CompactFormatter, Formatter};
@@ -110,6 +112,13 @@ fn write_plain(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
 }
 
+#[inline(never)]
+fn write_escaped(text: &str, out: &mut Vec<u8>) {
+    out.push(b'"');
+    let _ = Style.write_string_fragment(out, text);
+    out.push(b'"');
+}
+
 /// The ways in which ctxtrace's JSON differs from serde_json's own.
 struct Style;
 
@@ -168,14 +177,14 @@ values! {
     // Only the program's own words are static.
     &'static str => |word, out| write_plain(word.as_bytes(), out);
     Category, MissCause, Remedy, Role, Source, Status, UsageBasis => |it, out| it.name().write(out);
-    Timestamp => |at, out| write!(out, "\"{at}\"");
+    Timestamp => |at, out| {
+        out.push(b'"');
+        let _ = DateTimePrinter::new().print_timestamp(at, StdIoWrite(&mut *out));
+        out.push(b'"');
+    };
     Printable => |text, out| match text.as_plain() {
         Some(plain) => write_plain(plain, out),
-        None => {
-            out.push(b'"');
-            let _ = Style.write_string_fragment(out, text.as_str());
-            out.push(b'"');
-        }
+        None => write_escaped(text.as_str(), out),
     };
     ItemType => |kind, out| match kind {
         ItemType::Unlisted(name) => name.write(out),

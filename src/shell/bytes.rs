@@ -52,6 +52,13 @@ impl ByteSet {
 
     #[inline(always)]
     fn end_of_run(&self, text: &[u8], mut at: usize, of_members: bool) -> usize {
+        // Taking four bytes at a time spares three of every four checks of the length.
+        while let Some(bytes) = tail(text, at).first_chunk::<4>() {
+            if let Some(index) = bytes.iter().position(|&byte| self.has(byte) != of_members) {
+                return at + index;
+            }
+            at += 4;
+        }
         while at < text.len() && self.has(text[at]) == of_members {
             at += 1;
         }
@@ -142,11 +149,8 @@ impl<const SLOTS: usize> Lexicon<SLOTS> {
 
     fn has_from(&self, mut slot: usize, word: &[u8]) -> bool {
         while let (start, len @ 1..) = self.slots[slot % SLOTS] {
-            if usize::from(len) == word.len() {
-                let listed = &self.words[start.into()..][..word.len()];
-                if listed == word || listed.eq_ignore_ascii_case(word) {
-                    return true;
-                }
+            if self.words[start.into()..][..len.into()].eq_ignore_ascii_case(word) {
+                return true;
             }
             slot += 1;
         }

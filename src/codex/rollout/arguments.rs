@@ -35,66 +35,74 @@ pub struct Arguments<'a> {
     pub script: &'a [u8],
 }
 
+/// One argument, with the first token of its value.
+pub struct Argument<'a> {
+    pub key: &'a [u8],
+    first: Token<'a>,
+    rest: Lexer<'a>,
+    script: &'a [u8],
+}
+
 impl<'a> Arguments<'a> {
-    /// Finds one of `keys` in the object at the start. Returns a lexer just past it, and the key.
-    fn after(self, keys: &[&[u8]]) -> Option<(Lexer<'a>, &'a [u8])> {
+    /// Returns the members of the object that the arguments start with.
+    pub fn iter(self) -> impl Iterator<Item = Argument<'a>> {
         let mut lexer = Lexer(self.written);
-        let mut previous = lexer.next().filter(|&token| token == Token::Symbol(b'{'))?;
-        let mut depth = 1;
-        while depth > 0 {
-            let token = lexer.next()?;
-            match token {
-                Token::Symbol(b'{' | b'[' | b'(') => depth += 1,
-                Token::Symbol(b'}' | b']' | b')') => depth -= 1,
-                Token::Name(key) | Token::Text { written: key, .. }
-                    if depth == 1
-                        && matches!(previous, Token::Symbol(b'{' | b','))
-                        && keys.contains(&key) =>
-                {
-                    return Some((lexer, key));
+        let mut token = lexer.next().filter(|&token| token == Token::Symbol(b'{'));
+        let mut depth = 0;
+        iter::from_fn(move || {
+            loop {
+                let previous = token?;
+                match previous {
+                    Token::Symbol(b'{' | b'[' | b'(') => depth += 1,
+                    Token::Symbol(b'}' | b']' | b')') => depth -= 1,
+                    _ => {}
                 }
-                _ => {}
+                token = if depth > 0 { lexer.next() } else { None };
+                if let (1, Token::Symbol(b'{' | b',')) = (depth, previous)
+                    && let Token::Name(key) | Token::Text { written: key, .. } = token?
+                {
+                    if lexer.clone().next()? == Token::Symbol(b':') {
+                        token = lexer.nth(1);
+                    }
+                    // In the shorthand `{cmd}`, the key is also the value: a variable's name.
+                    let (first, rest) = (token?, lexer.clone());
+                    return Some(Argument { key, first, rest, script: self.script });
+                }
             }
-            previous = token;
-        }
-        None
+        })
     }
 
-    /// Returns the string or the list of words under one of `keys`.
-    pub fn excerpt(self, keys: &[&[u8]]) -> Option<Excerpt> {
-        let (mut lexer, key) = self.after(keys)?;
-        match lexer.next()? {
-            Token::Symbol(b':') => value(lexer, self.script),
-            // In the shorthand `{cmd}`, the key is also the name of a variable.
-            _ => variable(key, self.script),
-        }
-    }
-
-    /// Returns the string under `key`, if all of it is known.
-    pub fn text(self, key: &[u8]) -> Option<Vec<u8>> {
-        match self.excerpt(&[key])? {
-            Excerpt { text: Unredacted::Script(text), cut: false } => Some(text),
-            _ => None,
-        }
+    pub fn get(self, key: &[u8]) -> Option<Argument<'a>> {
+        self.iter().find(|argument| argument.key == key)
     }
 
     /// Returns the number or the string under `key`, as it is written.
     pub fn word(self, key: &[u8]) -> Option<&'a [u8]> {
-        match self.after(&[key])?.0.nth(1)? {
+        match self.get(key)?.first {
             Token::Name(word) | Token::Text { written: word, .. } => Some(word),
             Token::Symbol(_) => None,
         }
     }
 }
 
-/// Reads a literal, or a variable that is used as it is. Any other expression returns `None`,
-/// because the strings in it may be data and not the command.
-fn value(mut lexer: Lexer, script: &[u8]) -> Option<Excerpt> {
-    match lexer.next()? {
-        Token::Name(name) if matches!(lexer.next(), Some(Token::Symbol(b',' | b'}'))) => {
-            variable(name, script)
+impl Argument<'_> {
+    /// Reads a literal, or a variable that is used as it is. Any other expression returns `None`,
+    /// because the strings in it may be data and not the command.
+    pub fn excerpt(mut self) -> Option<Excerpt> {
+        match self.first {
+            Token::Name(name) if matches!(self.rest.next(), Some(Token::Symbol(b',' | b'}'))) => {
+                variable(name, self.script)
+            }
+            first => literal(first, self.rest),
         }
-        first => literal(first, lexer),
+    }
+
+    /// Returns the value if it is a string and all of it is known.
+    pub fn text(self) -> Option<Vec<u8>> {
+        match self.excerpt()? {
+            Excerpt { text: Unredacted::Script(text), cut: false } => Some(text),
+            _ => None,
+        }
     }
 }
 

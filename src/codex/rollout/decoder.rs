@@ -13,29 +13,39 @@ pub type Decoded = std::result::Result<Payload, Refusal>;
 /// Where a payload's type comes late, every decoder is offered every key. So no two may take the
 /// same one: a key that several need belongs in [`Common`].
 pub trait Decoder: Default {
-    /// The keys that most of these payloads have, which are quicker to match than to read.
-    const USUAL_KEYS: &[&[u8]] = &[];
-
     /// Reads the value of `key` if it is one of this decoder's.
     fn read_member(&mut self, key: &[u8], json: &mut Scanner, common: &Common) -> Result<bool>;
 
     /// `kind` is the payload's own `type`.
     fn finish(&mut self, kind: &[u8], common: &mut Common, place: Place) -> Decoded;
 
-    #[inline(always)]
+    /// Reads the members that are left. Implement this with [`usual_keys`].
     fn read_rest(
         &mut self,
-        members: &mut Members,
+        members: Members,
         common: &mut Common,
         json: &mut Scanner,
-    ) -> Result<()> {
-        while let Some(key) = members.next_of(Self::USUAL_KEYS, json)? {
-            if !self.read_member(key, json, common)? && !common.read_member(key, json)? {
-                json.skip()?;
-            }
+    ) -> Result<()>;
+}
+
+/// Implements [`Decoder::read_rest`], given the keys that most of these payloads have, in order.
+macro_rules! usual_keys {
+    ($($usual:literal),*) => {
+        #[inline(always)]
+        fn read_rest(
+            &mut self,
+            members: crate::json::Members,
+            common: &mut super::decoder::Common,
+            json: &mut crate::json::Scanner,
+        ) -> crate::json::Result<()> {
+            crate::json::each_member!(json, members, [$($usual),*], |key| {
+                if !self.read_member(key, json, common)? && !common.read_member(key, json)? {
+                    json.skip()?;
+                }
+            });
+            Ok(())
         }
-        Ok(())
-    }
+    };
 }
 
 #[derive(Clone, Copy)]
@@ -103,7 +113,7 @@ macro_rules! decoder {
         |$kind:pat_param, $common:pat_param, $place:pat_param| $finish:expr
     ) => {
         impl super::decoder::Decoder for $type {
-            $(const USUAL_KEYS: &[&[u8]] = &[$($usual),*];)?
+            super::decoder::usual_keys!($($($usual),*)?);
 
             #[inline(always)]
             #[allow(unused_variables, unreachable_code, reason = "some have no key of their own")]
@@ -136,4 +146,4 @@ macro_rules! decoder {
     };
 }
 
-pub(super) use decoder;
+pub(super) use {decoder, usual_keys};

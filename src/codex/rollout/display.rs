@@ -3,7 +3,7 @@
 use super::Payload;
 use super::decoder::decoder;
 use crate::codex::excerpt::Excerpt;
-use crate::json::{Result, Scanner};
+use crate::json::{Result, Scanner, each_member};
 use crate::model::event::Event;
 
 #[derive(Default)]
@@ -49,16 +49,13 @@ decoder! {
 fn read_item(json: &mut Scanner) -> Result<Option<Payload>> {
     // A command that a script ran has an id of its own, and any other has that of its tool call.
     let (mut kind, mut is_step, mut command, mut printed) = (None, None, None, 0);
-    let mut members = json.object();
-    while let Some(key) = members.next_of(&[b"type", b"id"], json)? {
-        match key {
-            b"type" => json.short_text_into(&mut kind)?,
-            b"id" => is_step = json.short_text()?.map(|id| id.starts_with(b"exec-")),
-            b"command" if is_step != Some(false) => command = Excerpt::read_command(json)?,
-            b"aggregated_output" => printed = json.text_bytes()?.unwrap_or(0),
-            _ => json.skip()?,
-        }
-    }
+    each_member!(json, [b"type", b"id"], |key| match key {
+        b"type" => json.short_text_into(&mut kind)?,
+        b"id" => is_step = json.short_text()?.map(|id| id.starts_with(b"exec-")),
+        b"command" if is_step != Some(false) => command = Excerpt::read_command(json)?,
+        b"aggregated_output" => printed = json.text_bytes()?.unwrap_or(0),
+        _ => json.skip()?,
+    });
     Ok(match (kind.as_deref(), command) {
         (Some(b"AgentMessage"), _) => Some(Payload::ReplyShown),
         (Some(b"EnteredReviewMode"), _) => Some(Payload::ReviewStarted),

@@ -5,7 +5,7 @@ use std::mem;
 use super::Payload;
 use super::decoder::decoder;
 use crate::codex::excerpt;
-use crate::json::{Result, Scanner, ShortText};
+use crate::json::{Result, Scanner, ShortText, each_member};
 use crate::model::event::Header;
 use crate::model::{Name, Role};
 
@@ -38,13 +38,13 @@ decoder! {
         b"session_id" => meta.root = Name::read(json)?,
         b"forked_from_id" => meta.forked_from = Name::read(json)?,
         b"parent_thread_id" => meta.note_spawner(Name::read(json)?),
-        b"source" => _ = json.fields((), |(), key, json| match key {
-            b"subagent" | b"internal" => meta.read_role(json),
-            _ => json.skip(),
-        })?,
+        b"source" => each_member!(json, |key| match key {
+            b"subagent" | b"internal" => meta.read_role(json)?,
+            _ => json.skip()?,
+        }),
         b"git" => meta.read_git(json)?,
         b"history_base" => meta.history_is_elsewhere = json.size_unless_null()?.is_some(),
-        b"subagent_history_start_ordinal" => meta.own_history_ordinal = json.number()?.whole(),
+        b"subagent_history_start_ordinal" => meta.own_history_ordinal = json.whole()?,
         b"base_instructions" => {
             meta.header.base_instruction_bytes = json.member(b"text", Scanner::text_bytes)?.unwrap_or(0)
         },
@@ -96,13 +96,10 @@ impl SessionMeta {
             b'n' => return json.skip(),
             b'"' => kind = json.short_text()?,
             _ => {
-                let mut members = json.object();
-                while let Some(key) = members.next(json)? {
-                    match key {
-                        b"other" => kind = json.short_text()?,
-                        _ => self.note_spawner(json.member(b"parent_thread_id", Name::read)?),
-                    }
-                }
+                each_member!(json, |key| match key {
+                    b"other" => kind = json.short_text()?,
+                    _ => self.note_spawner(json.member(b"parent_thread_id", Name::read)?),
+                });
             }
         }
         self.role = Some(match kind.as_deref() {
@@ -114,17 +111,13 @@ impl SessionMeta {
     }
 
     fn read_git(&mut self, json: &mut Scanner) -> Result<()> {
-        let mut members = json.object();
-        while let Some(key) = members.next(json)? {
-            match key {
-                b"branch" => self.header.branch = Name::read(json)?,
-                b"repository_url" => {
-                    self.header.repository =
-                        excerpt::read_path(json)?.and_then(|url| repository(&url));
-                }
-                _ => json.skip()?,
+        each_member!(json, |key| match key {
+            b"branch" => self.header.branch = Name::read(json)?,
+            b"repository_url" => {
+                self.header.repository = excerpt::read_path(json)?.and_then(|url| repository(&url));
             }
-        }
+            _ => json.skip()?,
+        });
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 
-use super::arguments::{self, Arguments};
+use super::arguments::{self, Argument, Arguments};
 use super::lexer::unescape;
 use crate::codex::excerpt::{self, MAX_PATH_BYTES};
 use crate::json::match_bytes;
@@ -18,7 +18,6 @@ pub const MAX_ARGUMENT_BYTES: usize = 64 * 1024;
 pub const MAX_STEPS: usize = 32;
 /// At most this many files of one patch are noted.
 const MAX_PATCHED_FILES: usize = 16;
-const COMMAND_KEYS: &[&[u8]] = &[b"cmd", b"command"];
 
 static APPLY: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"apply"));
 static FILE: LazyLock<Finder> = LazyLock::new(|| Finder::new(b" File: "));
@@ -105,7 +104,7 @@ impl<'a> Tool<'a> {
         match self {
             Tool::Shell
                 if APPLY.find(arguments.script).is_some()
-                    && arguments.excerpt(COMMAND_KEYS).is_some_and(|it| is_patch(&it.text)) =>
+                    && matches!(command(arguments), Action::Patch { .. }) =>
             {
                 ItemType::FileChange
             }
@@ -145,7 +144,9 @@ impl<'a> Tool<'a> {
             Tool::Stdin => named(b"write_stdin", None),
             Tool::Wait => named(b"wait", None),
             Tool::Patch => patch_in(arguments.script),
-            Tool::ViewImage => named(b"view_image", arguments.text(b"path")),
+            Tool::ViewImage => {
+                named(b"view_image", arguments.get(b"path").and_then(Argument::text))
+            }
             Tool::Mcp { server: Some(server), tool } => excerpt::mcp_tool(server, tool),
             Tool::Mcp { server: None, tool } => excerpt::labelled(tool.into()),
             Tool::Other { namespace: None, name, .. } => named(name, None),
@@ -177,9 +178,21 @@ pub fn steps(script: &[u8]) -> impl Iterator<Item = (Tool<'_>, Arguments<'_>)> {
 }
 
 fn command(arguments: Arguments) -> Action {
-    match arguments.excerpt(COMMAND_KEYS) {
+    let mut command = None;
+    let mut folder = None;
+    for argument in arguments.iter() {
+        match argument.key {
+            b"cmd" | b"command" => command = command.or_else(|| argument.excerpt()),
+            b"workdir" => folder = argument.text(),
+            _ => {}
+        }
+        if command.is_some() && folder.is_some() {
+            break;
+        }
+    }
+    match command {
         Some(excerpt) if is_patch(&excerpt.text) => patch_in(arguments.script),
-        Some(excerpt) => excerpt.into_command(arguments.text(b"workdir")),
+        Some(excerpt) => excerpt.into_command(folder),
         None => Action::UnknownCommand,
     }
 }

@@ -547,6 +547,6 @@ impl Transcript {
         if is_new_model && self.call.has_start_marker() && !self.call.has_context {
             out.begin_wait(Wait::TurnContext);
         }
-        out.event(Event::Request(Box::new(billed)));
+        out.event(Event::Request(billed));
     }
 }

@@ -6,7 +6,7 @@ use super::Payload;
 use super::decoder::{Common, Decoder, Place, decoder};
 use super::message::Message;
 use crate::codex::content::Failure;
-use crate::json::{Result, Scanner};
+use crate::json::{Result, Scanner, each_member};
 use crate::model::event::{AgentSettings, Event, Input};
 use crate::model::{Name, Status};
 
@@ -36,8 +36,8 @@ pub enum TurnKind {
 decoder! {
     TurnStart usually [b"turn_id", b"model_context_window"]: |start, json| {
         b"turn_attribution" => start.root_turn_id = json.member(b"root_turn_id", Name::read)?,
-        b"started_at" => start.started_at = json.number()?.whole(),
-        b"model_context_window" => start.window_tokens = json.number()?.whole(),
+        b"started_at" => start.started_at = json.whole()?,
+        b"model_context_window" => start.window_tokens = json.whole()?,
     }
     |_, common, _| Payload::TurnStarted(TurnStart {
         kind: match common.turn_id.as_deref() {
@@ -82,7 +82,7 @@ pub struct Rollback {
 
 decoder! {
     Rollback: |rollback, json| {
-        b"num_turns" => rollback.turns = json.number()?.whole(),
+        b"num_turns" => rollback.turns = json.whole()?,
     }
     |_, _, _| Payload::Plain(Event::RolledBack { calls: rollback.turns.unwrap_or(0) })
 }
@@ -130,11 +130,11 @@ pub struct SettingsApplied {
 
 decoder! {
     SettingsApplied: |settings, json| {
-        b"thread_settings" => _ = json.fields((), |(), key, json| match key {
-            b"model" => Name::read_into(&mut settings.model, json),
-            b"service_tier" => Name::read_into(&mut settings.service_tier, json),
-            _ => json.skip(),
-        })?,
+        b"thread_settings" => each_member!(json, |key| match key {
+            b"model" => Name::read_into(&mut settings.model, json)?,
+            b"service_tier" => Name::read_into(&mut settings.service_tier, json)?,
+            _ => json.skip()?,
+        }),
     }
     |_, common, _| Payload::SettingsApplied {
         thread_id: common.thread_id.take(),
@@ -169,7 +169,7 @@ fn read_history(json: &mut Scanner) -> Result<Vec<Input>> {
     while items.next(json)? {
         let mut message = Message::default();
         let mut common = Common::default();
-        message.read_rest(&mut json.object(), &mut common, json)?;
+        message.read_rest(json.object(), &mut common, json)?;
         let kind = common.kind;
         let place = Place { line: 0, bytes: 0 };
         if let Some(kind @ (b"message" | b"agent_message" | b"additional_tools")) = kind.as_deref()

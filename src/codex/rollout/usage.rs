@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::Payload;
 use super::decoder::decoder;
 use crate::codex::counters::{Counters, Info};
-use crate::json::{Result, Scanner, ShortText, match_bytes};
+use crate::json::{Result, Scanner, ShortText, each_member};
 use crate::model::event::{Event, Quota};
 use crate::model::{Counter, Name, Reading, Tokens, Usage, time};
 use crate::redact::{self, Printable};
@@ -45,18 +45,17 @@ impl RateLimits {
     /// Returns `None` if there is neither a plan nor a window that can be placed in time.
     fn read(json: &mut Scanner) -> Result<Option<RateLimits>> {
         let mut limits = RateLimits::default();
-        let mut members = json.object();
-        const USUAL_KEYS: &[&[u8]] =
-            &[b"limit_id", b"limit_name", b"primary", b"secondary", b"credits", b"plan_type"];
-        while let Some(key) = members.next_of(USUAL_KEYS, json)? {
-            match_bytes! { match key {
+        each_member!(
+            json,
+            [b"limit_id", b"limit_name", b"primary", b"secondary", b"credits", b"plan_type"],
+            |key| match key {
                 b"limit_id" => json.short_text_into(&mut limits.limit)?,
                 b"primary" => limits.meters[0] = Meter::read(json)?,
                 b"secondary" => limits.meters[1] = Meter::read(json)?,
                 b"plan_type" => json.short_text_into(&mut limits.plan)?,
                 _ => json.skip()?,
-            }}
-        }
+            }
+        );
         let says_something = limits.plan.is_some() || limits.meters.iter().any(Option::is_some);
         Ok(says_something.then_some(limits))
     }
@@ -99,18 +98,13 @@ impl RateLimits {
 impl Meter {
     fn read(json: &mut Scanner) -> Result<Option<Meter>> {
         let (mut used, mut minutes, mut resets_at, mut resets_in) = (None, None, None, None);
-        let mut members = json.object();
-        while let Some(key) =
-            members.next_of(&[b"used_percent", b"window_minutes", b"resets_at"], json)?
-        {
-            match_bytes! { match key {
-                b"used_percent" => used = json.decimal()?.filter(|it| (0.0..=1000.0).contains(it)),
-                b"window_minutes" => minutes = json.number()?.whole(),
-                b"resets_at" => resets_at = json.number()?.whole(),
-                b"resets_in_seconds" => resets_in = json.number()?.whole(),
-                _ => json.skip()?,
-            }}
-        }
+        each_member!(json, [b"used_percent", b"window_minutes", b"resets_at"], |key| match key {
+            b"used_percent" => used = json.decimal()?.filter(|it| (0.0..=1000.0).contains(it)),
+            b"window_minutes" => minutes = json.whole()?,
+            b"resets_at" => resets_at = json.whole()?,
+            b"resets_in_seconds" => resets_in = json.whole()?,
+            _ => json.skip()?,
+        });
         let (Some(used_percent), Some(minutes), Some(resets)) =
             (used, minutes, resets_at.or(resets_in))
         else {
@@ -139,7 +133,9 @@ pub struct Record {
 }
 
 decoder! {
-    Record: |record, json| {
+    Record usually [
+        b"thread_id", b"turn_id", b"session_id", b"root_turn_id", b"response_id", b"model", b"usage"
+    ]: |record, json| {
         b"response_id" => Name::read_into(&mut record.response_id, json)?,
         b"usage" => record.usage.read(json)?,
         b"thread_token_usage" => record.total.read(json)?,
@@ -167,10 +163,10 @@ pub struct ApprovalReview {
 decoder! {
     ApprovalReview: |review, json| {
         b"token_usage" => review.usage.read(json)?,
-        b"guardian" => review.reviewer = json.fields(None, |model, key, json| match key {
-            b"model" => Name::read_into(model, json),
-            _ => json.skip(),
-        })?,
+        b"guardian" => {
+            let is_present = json.peek()? == b'{';
+            review.reviewer = is_present.then_some(json.member(b"model", Name::read)?)
+        },
     }
     |_, _, _| match (review.reviewer.take(), review.usage.of_request()) {
         (Some(model), Ok(Some(usage))) => {

@@ -2,7 +2,7 @@
 
 use crate::codex::content;
 use crate::codex::excerpt::{self, Excerpt};
-use crate::json::{Result, Scanner, match_bytes};
+use crate::json::{Result, Scanner, each_member, match_bytes};
 use crate::model::event::{Action, Item};
 use crate::model::{ItemType, Name, Status};
 use crate::redact;
@@ -71,32 +71,29 @@ fn read_wrapped_item(json: &mut Scanner, may_be_wrapped: bool) -> Result<Item> {
 
 impl Fields {
     fn read(&mut self, json: &mut Scanner, may_be_wrapped: bool) -> Result<()> {
-        let mut members = json.object();
-        while let Some(key) = members.next(json)? {
-            match_bytes! { match key {
-                b"root" if may_be_wrapped => self.root = Some(read_wrapped_item(json, false)?),
-                b"type" | b"item_type" => self.kind = json.short_text()?.map(|name| item_type(&name)),
-                b"content" => self.content_bytes = content::text_bytes(json)?,
-                b"id" => self.id = Name::read(json)?,
-                b"server" => self.server = Name::read(json)?,
-                b"tool" => self.tool = Name::read(json)?,
-                b"command" => self.command = Excerpt::read_command(json)?,
-                b"changes" => {
-                    self.changed = json.list(2, |json| json.member(b"path", excerpt::read_path))?
-                },
-                b"query" => self.query = excerpt::read_query(json)?,
-                b"text" => self.text_bytes = json.text_bytes()?,
-                b"aggregated_output" | b"aggregatedOutput" => {
-                    self.printed_bytes = json.text_bytes()?
-                },
-                b"result" => {
-                    let read_content = |json: &mut Scanner| content::text_bytes(json).map(Some);
-                    self.result_bytes = json.member(b"content", read_content)?;
-                },
-                b"exit_code" | b"exitCode" => self.exit_code = json.number()?.whole(),
-                _ => json.skip()?,
-            }}
-        }
+        each_member!(json, |key| match_bytes! { match key {
+            b"root" if may_be_wrapped => self.root = Some(read_wrapped_item(json, false)?),
+            b"type" | b"item_type" => self.kind = json.short_text()?.map(|name| item_type(&name)),
+            b"content" => self.content_bytes = content::text_bytes(json)?,
+            b"id" => self.id = Name::read(json)?,
+            b"server" => self.server = Name::read(json)?,
+            b"tool" => self.tool = Name::read(json)?,
+            b"command" => self.command = Excerpt::read_command(json)?,
+            b"changes" => {
+                self.changed = json.list(2, |json| json.member(b"path", excerpt::read_path))?
+            },
+            b"query" => self.query = excerpt::read_query(json)?,
+            b"text" => self.text_bytes = json.text_bytes()?,
+            b"aggregated_output" | b"aggregatedOutput" => {
+                self.printed_bytes = json.text_bytes()?
+            },
+            b"result" => {
+                let read_content = |json: &mut Scanner| content::text_bytes(json).map(Some);
+                self.result_bytes = json.member(b"content", read_content)?;
+            },
+            b"exit_code" | b"exitCode" => self.exit_code = json.whole()?,
+            _ => json.skip()?,
+        }});
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use super::items;
 use crate::codex::content::Failure;
 use crate::codex::counters::{Counters, TokenCount};
 use crate::codex::excerpt;
-use crate::json::{Result, Scanner, ShortText, Stream};
+use crate::json::{Result, Scanner, ShortText, Stream, each_member};
 use crate::model::event::{AgentSettings, Item};
 use crate::model::{Name, Status, time};
 use crate::redact::Printable;
@@ -76,14 +76,11 @@ pub fn each_message(text: impl Read, mut take: impl FnMut(Option<Message>)) -> i
 fn read_message(json: &mut Scanner) -> Result<Option<Message>> {
     let mut method = None;
     let mut body = Body::default();
-    let mut members = json.object();
-    while let Some(key) = members.next(json)? {
-        match key {
-            b"method" => method = Name::read(json)?,
-            b"params" | b"result" => body.read(json)?,
-            _ => json.skip()?,
-        }
-    }
+    each_member!(json, |key| match key {
+        b"method" => method = Name::read(json)?,
+        b"params" | b"result" => body.read(json)?,
+        _ => json.skip()?,
+    });
     Ok(body.into_message(method.as_deref()))
 }
 
@@ -92,7 +89,7 @@ fn read_message(json: &mut Scanner) -> Result<Option<Message>> {
 struct Body {
     thread_id: Option<Name>,
     turn_id: Option<Name>,
-    thread: Option<Thread>,
+    thread: Thread,
     turn: Turn,
     settings: AgentSettings,
     schema_bytes: Option<u64>,
@@ -121,29 +118,23 @@ struct Turn {
 
 impl Body {
     fn read(&mut self, json: &mut Scanner) -> Result<()> {
-        let mut members = json.object();
-        while let Some(key) = members.next(json)? {
-            match key {
-                b"threadId" => self.thread_id = Name::read(json)?,
-                b"turnId" => self.turn_id = Name::read(json)?,
-                b"thread" => self.thread = json.fields(Thread::default(), Thread::read_member)?,
-                b"turn" => _ = json.fields(&mut self.turn, |it, key, json| it.read(key, json))?,
-                b"threadSettings" => {
-                    json.fields(&mut self.settings, |it, key, json| read_setting(it, key, json))?;
-                }
-                b"outputSchema" => self.schema_bytes = json.size_unless_null()?,
-                b"serviceTierForTurn" => self.tier_for_turn = Name::read(json)?,
-                b"item" => self.item = Some(items::read_item(json)?),
-                b"tokenUsage" => {
-                    json.fields((), |(), key, json| match key {
-                        b"last" => self.last.read(json),
-                        b"total" => self.total.read(json),
-                        _ => json.skip(),
-                    })?;
-                }
-                _ => read_setting(&mut self.settings, key, json)?,
-            }
-        }
+        each_member!(json, |key| match key {
+            b"threadId" => self.thread_id = Name::read(json)?,
+            b"turnId" => self.turn_id = Name::read(json)?,
+            b"thread" => each_member!(json, |key| self.thread.read_member(key, json)?),
+            b"turn" => each_member!(json, |key| self.turn.read_member(key, json)?),
+            b"threadSettings" =>
+                each_member!(json, |key| read_setting(&mut self.settings, key, json)?),
+            b"outputSchema" => self.schema_bytes = json.size_unless_null()?,
+            b"serviceTierForTurn" => self.tier_for_turn = Name::read(json)?,
+            b"item" => self.item = Some(items::read_item(json)?),
+            b"tokenUsage" => each_member!(json, |key| match key {
+                b"last" => self.last.read(json)?,
+                b"total" => self.total.read(json)?,
+                _ => json.skip()?,
+            }),
+            _ => read_setting(&mut self.settings, key, json)?,
+        });
         Ok(())
     }
 
@@ -152,7 +143,7 @@ impl Body {
         let Turn { id, root_id, status, failure, started_at, ended_at } = self.turn;
         let kind = match method {
             None | Some(b"thread/started") => {
-                let Thread { id, settings, is_child } = self.thread?;
+                let Thread { id, settings, is_child } = self.thread;
                 self.thread_id = id;
                 MessageKind::Opened { settings: self.settings.or(settings), is_child }
             }
@@ -197,7 +188,7 @@ impl Thread {
 }
 
 impl Turn {
-    fn read(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
+    fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<()> {
         match key {
             b"id" => self.id = Name::read(json)?,
             b"rootTurnId" => self.root_id = Name::read(json)?,
@@ -223,6 +214,6 @@ fn read_setting(settings: &mut AgentSettings, key: &[u8], json: &mut Scanner) ->
 }
 
 pub fn read_seconds(json: &mut Scanner) -> Result<Option<Printable>> {
-    let seconds = json.number()?.whole::<u32>();
+    let seconds = json.whole::<u32>()?;
     Ok(seconds.and_then(|seconds| Timestamp::from_second(seconds.into()).ok()).map(time::written))
 }

@@ -3,7 +3,7 @@
 use super::ExecEvent;
 use crate::codex::counters::{Counters, Info};
 use crate::codex::excerpt::{self, Excerpt};
-use crate::json::{Result, Scanner, ShortText};
+use crate::json::{Result, Scanner, ShortText, each_member};
 use crate::model::event::Item;
 use crate::model::{ItemType, Name, Refusal, Status};
 
@@ -26,44 +26,38 @@ impl OldMessage {
     }
 
     fn read_members(&mut self, json: &mut Scanner) -> Result<()> {
-        let mut members = json.object();
-        while let Some(key) = members.next(json)? {
-            match key {
-                b"type" => self.kind = json.short_text()?,
-                b"call_id" => self.item.id = Name::read(json)?,
-                b"command" => {
-                    let command = Excerpt::read_command(json)?;
-                    self.item.actions = command.map(|it| it.into_command(None)).into()
-                }
-                b"query" => {
-                    if let Some((query, bytes)) = excerpt::read_query(json)? {
-                        self.item.actions = Some(query).into();
-                        self.item.text_bytes = bytes;
-                    }
-                }
-                b"invocation" => self.read_invocation(json)?,
-                b"message" => self.item.text_bytes = json.text_bytes()?.unwrap_or(0),
-                b"aggregated_output" => self.item.output_bytes = json.text_bytes()?,
-                b"stdout" => self.stream_bytes[0] = json.text_bytes()?.unwrap_or(0),
-                b"stderr" => self.stream_bytes[1] = json.text_bytes()?.unwrap_or(0),
-                b"exit_code" => self.item.exit_code = json.number()?.whole(),
-                b"info" => self.info.read(json)?,
-                key => self.counters.read_member(key, json)?,
+        each_member!(json, |key| match key {
+            b"type" => self.kind = json.short_text()?,
+            b"call_id" => self.item.id = Name::read(json)?,
+            b"command" => {
+                let command = Excerpt::read_command(json)?;
+                self.item.actions = command.map(|it| it.into_command(None)).into()
             }
-        }
+            b"query" => {
+                if let Some((query, bytes)) = excerpt::read_query(json)? {
+                    self.item.actions = Some(query).into();
+                    self.item.text_bytes = bytes;
+                }
+            }
+            b"invocation" => self.read_invocation(json)?,
+            b"message" => self.item.text_bytes = json.text_bytes()?.unwrap_or(0),
+            b"aggregated_output" => self.item.output_bytes = json.text_bytes()?,
+            b"stdout" => self.stream_bytes[0] = json.text_bytes()?.unwrap_or(0),
+            b"stderr" => self.stream_bytes[1] = json.text_bytes()?.unwrap_or(0),
+            b"exit_code" => self.item.exit_code = json.whole()?,
+            b"info" => self.info.read(json)?,
+            key => self.counters.read_member(key, json)?,
+        });
         Ok(())
     }
 
     fn read_invocation(&mut self, json: &mut Scanner) -> Result<()> {
         let mut server = None;
-        let mut members = json.object();
-        while let Some(key) = members.next(json)? {
-            match key {
-                b"server" => server = Name::read(json)?,
-                b"tool" => self.item.name = Name::read(json)?,
-                _ => json.skip()?,
-            }
-        }
+        each_member!(json, |key| match key {
+            b"server" => server = Name::read(json)?,
+            b"tool" => self.item.name = Name::read(json)?,
+            _ => json.skip()?,
+        });
         let names = server.as_ref().zip(self.item.name.as_ref());
         self.item.actions = names.map(|(server, tool)| excerpt::mcp_tool(server, tool)).into();
         Ok(())
