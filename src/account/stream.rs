@@ -32,6 +32,7 @@ pub struct Streams<'a> {
     totals: RunningTotals,
 }
 
+#[derive(Default)]
 struct OpenCall {
     /// The call's number is 0 until it has started.
     call: Box<Call>,
@@ -72,7 +73,10 @@ impl<'a> Streams<'a> {
         let mut open = match self.open.iter().position(|(open, _)| *open == id) {
             Some(place) => self.open.swap_remove(place).1,
             None if matches!(event, StreamEvent::Dropped) => return,
-            None => Box::new(OpenCall::new(self.settings.top)),
+            None => Box::new(OpenCall {
+                tally: TallyBuilder::new(self.settings.top),
+                ..OpenCall::default()
+            }),
         };
         match event {
             StreamEvent::Started(start) => self.start(&mut open, *start, out),
@@ -220,17 +224,6 @@ impl<'a> Streams<'a> {
 }
 
 impl OpenCall {
-    fn new(top: usize) -> OpenCall {
-        OpenCall {
-            call: Box::default(),
-            snapshot: None,
-            tally: TallyBuilder::new(top),
-            running: Recent::default(),
-            waiting_lines: Vec::new(),
-            subagents: None,
-        }
-    }
-
     fn start_item(&mut self, item: Item, describer: &Describer) {
         // If the item has no id, nothing could ever show that it has ended.
         if item.kind.awaits_result() && item.id.is_some() && self.place_of(&item).is_none() {

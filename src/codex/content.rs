@@ -41,24 +41,26 @@ pub fn each_part<T>(
     }
     let mut elements = json.array();
     while elements.next(json)? {
-        let (mut text_bytes, mut learned, mut is_media) = (0, None, false);
-        let ((), bytes) = json.sized(|json| {
-            each_member!(json, [b"type", b"text"], |key| match key {
-                b"text" => (text_bytes, learned) = read_text(json)?,
-                b"root" => {
-                    (text_bytes, learned) =
-                        json.member(b"text", |json| read_text(json).map(Some))?.unwrap_or((0, None))
-                }
-                b"type" => {
-                    let mut kind = None;
-                    json.short_text_into(&mut kind)?;
-                    is_media = matches!(kind.as_deref(), Some(b"input_image" | b"input_audio"));
-                }
-                _ => json.skip()?,
-            });
-            Ok(())
-        })?;
-        take(Part { bytes, text_bytes, is_media, learned });
+        let mut text = (0, None);
+        let mut is_media = false;
+        let ((), bytes) =
+            json.sized(|json| {
+                each_member!(json, [b"type", b"text"], |key| match key {
+                    b"text" => text = read_text(json)?,
+                    b"root" =>
+                        text = json
+                            .member(b"text", |json| read_text(json).map(Some))?
+                            .unwrap_or((0, None)),
+                    b"type" => {
+                        let mut kind = None;
+                        json.short_text_into(&mut kind)?;
+                        is_media = matches!(kind.as_deref(), Some(b"input_image" | b"input_audio"));
+                    }
+                    _ => json.skip()?,
+                });
+                Ok(())
+            })?;
+        take(Part { bytes, text_bytes: text.0, is_media, learned: text.1 });
     }
     Ok(())
 }

@@ -89,7 +89,7 @@ pub struct TokenCount {
     pub window_tokens: Option<u64>,
 }
 
-/// The `info` of a `token_count`, while it is being read.
+/// The `info` of a `token_count`, or the app server's `tokenUsage`, while it is being read.
 #[derive(Default)]
 pub struct Info {
     total: Counters,
@@ -99,12 +99,16 @@ pub struct Info {
 
 impl Info {
     pub fn read(&mut self, json: &mut Scanner) -> Result<()> {
-        each_member!(json, [b"total_token_usage", b"last_token_usage"], |key| match key {
-            b"total_token_usage" => self.total.read(json)?,
-            b"last_token_usage" => self.last.read(json)?,
-            b"model_context_window" => self.window_tokens = json.whole()?,
-            _ => json.skip()?,
-        });
+        each_member!(
+            json,
+            [b"total_token_usage", b"last_token_usage", b"model_context_window"],
+            |key| match key {
+                b"total_token_usage" | b"total" => self.total.read(json)?,
+                b"last_token_usage" | b"last" => self.last.read(json)?,
+                b"model_context_window" => self.window_tokens = json.whole()?,
+                _ => json.skip()?,
+            }
+        );
         Ok(())
     }
 

@@ -15,18 +15,12 @@ pub struct Excerpt {
     pub cut: bool,
 }
 
-impl Excerpt {
-    pub fn into_command(self, folder: Option<Vec<u8>>) -> Action {
-        Action::Command { text: self.text, cut: self.cut, folder }
-    }
-
-    /// Reads a command line, or an array of the words of a command.
-    pub fn read_command(json: &mut Scanner) -> Result<Option<Excerpt>> {
-        if json.peek()? == b'"' {
-            let line = json.text(MAX_EXCERPT_BYTES)?;
-            return Ok(line
-                .map(|it| Excerpt { text: Unredacted::Script(it.head.into()), cut: it.is_cut() }));
-        }
+/// Reads a command line, or an array of the words of a command.
+pub fn read_command(json: &mut Scanner) -> Result<Option<Action>> {
+    let excerpt = if json.peek()? == b'"' {
+        let line = json.text(MAX_EXCERPT_BYTES)?;
+        line.map(|it| Excerpt { text: Unredacted::Script(it.head.into()), cut: it.is_cut() })
+    } else {
         let mut argv = Argv::default();
         let mut elements = json.array();
         while elements.next(json)? {
@@ -34,8 +28,9 @@ impl Excerpt {
                 argv.push(word.head.to_vec());
             }
         }
-        Ok(argv.into_excerpt())
-    }
+        argv.into_excerpt()
+    };
+    Ok(excerpt.map(|Excerpt { text, cut }| Action::Command { text, cut, folder: None }))
 }
 
 /// Returns a search, and the length of its whole query.

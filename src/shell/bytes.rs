@@ -149,7 +149,9 @@ impl<const SLOTS: usize> Lexicon<SLOTS> {
 
     fn has_from(&self, mut slot: usize, word: &[u8]) -> bool {
         while let (start, len @ 1..) = self.slots[slot % SLOTS] {
-            if self.words[start.into()..][..len.into()].eq_ignore_ascii_case(word) {
+            let listed = &self.words[start.into()..][..len.into()];
+            let is_same = |(a, b): (&u8, &u8)| a == b || a.eq_ignore_ascii_case(b);
+            if listed.len() == word.len() && listed.iter().zip(word).all(is_same) {
                 return true;
             }
             slot += 1;
@@ -190,24 +192,6 @@ pub fn tail(text: &[u8], from: usize) -> &[u8] {
 pub fn search(text: &[u8], from: usize, needle: &[u8]) -> Option<usize> {
     let mut starts = memchr::memchr_iter(needle[0], tail(text, from)).map(|at| from + at);
     starts.find(|&at| text[at..].starts_with(needle))
-}
-
-/// Returns the first position at or after `from` that holds one of `wanted`, or else the end.
-///
-/// It tests eight bytes at a time. Where the next match is near, that is quicker than `memchr`.
-#[inline(always)]
-pub fn seek_any<const N: usize>(text: &[u8], mut from: usize, wanted: [u8; N]) -> usize {
-    const EACH_BYTE: u64 = u64::MAX / 0xff;
-    while let Some(&word) = tail(text, from).first_chunk() {
-        // Subtracting 1 sets the high bit of a zero byte. The borrow spoils only later bytes.
-        let zeros = |word: u64| word.wrapping_sub(EACH_BYTE) & !word & (0x80 * EACH_BYTE);
-        let equals = |byte: u8| zeros(u64::from_le_bytes(word) ^ (u64::from(byte) * EACH_BYTE));
-        match wanted.into_iter().fold(0, |found, byte| found | equals(byte)) {
-            0 => from += 8,
-            found => return from + found.trailing_zeros() as usize / 8,
-        }
-    }
-    (from..text.len()).find(|&at| wanted.into_iter().any(|it| it == text[at])).unwrap_or(text.len())
 }
 
 /// Reports whether the byte at `at` is the letter of a written `\n`, `\r` or `\t`.

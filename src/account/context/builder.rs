@@ -18,6 +18,7 @@ pub struct Sent {
     pub requests_before: u64,
 }
 
+#[derive(Default)]
 pub struct ContextBuilder {
     pub requests: u64,
     pub misses: Misses,
@@ -28,12 +29,7 @@ pub struct ContextBuilder {
 
 impl ContextBuilder {
     pub fn new(top: usize) -> ContextBuilder {
-        ContextBuilder {
-            requests: 0,
-            misses: Misses::default(),
-            context: Context::default(),
-            costliest: Top::new(top),
-        }
+        ContextBuilder { costliest: Top::new(top), ..ContextBuilder::default() }
     }
 
     pub fn add_request(&mut self, input: Tokens, held: &ByCategory, miss: Option<Miss>) {

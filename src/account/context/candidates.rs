@@ -18,6 +18,7 @@ const MAX_CANDIDATES: usize = 4096;
 
 type Largest = Top<(Reverse<Tokens>, Part), Sent>;
 
+#[derive(Default)]
 pub struct TopCandidates {
     /// The candidates, in the order in which they were first sent.
     all: Recent<Sent, MAX_CANDIDATES>,
@@ -29,12 +30,7 @@ pub struct TopCandidates {
 
 impl TopCandidates {
     pub fn new(top: usize) -> TopCandidates {
-        TopCandidates {
-            all: Recent::default(),
-            largest: Top::new(top),
-            earlier_requests: 0,
-            largest_earlier: Top::new(top),
-        }
+        TopCandidates { largest: Top::new(top), largest_earlier: Top::new(top), ..Self::default() }
     }
 
     pub fn offer(&mut self, sent: Sent) {

@@ -109,15 +109,17 @@ pub struct Ledger {
     unmeasured: Option<Category>,
 }
 
-impl Ledger {
-    pub fn new() -> Ledger {
+impl Default for Ledger {
+    fn default() -> Ledger {
         Ledger {
             held: ByCategory::default(),
             previous: BilledTokens::default(),
             unmeasured: Some(Baseline),
         }
     }
+}
 
+impl Ledger {
     /// Returns the last request's input by category.
     pub fn held(&self) -> &ByCategory {
         &self.held
@@ -138,7 +140,7 @@ impl Ledger {
     /// Empties the context of all but the baseline.
     pub fn compact(&mut self) {
         let baseline = self.held[Baseline];
-        *self = Ledger { unmeasured: self.unmeasured.or(Some(Compaction)), ..Ledger::new() };
+        *self = Ledger { unmeasured: self.unmeasured.or(Some(Compaction)), ..Ledger::default() };
         self.held[Baseline] = baseline;
     }
 
@@ -242,7 +244,7 @@ mod tests {
 
     /// A ledger after a first request of 9,000 unseen tokens and a prompt of 100.
     fn started(output: Tokens, reasoning: Tokens) -> Ledger {
-        let mut ledger = Ledger::new();
+        let mut ledger = Ledger::default();
         request(&mut ledger, BilledTokens { output, reasoning, ..input(9_100) }, &[(User, 100)]);
         ledger
     }

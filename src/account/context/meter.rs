@@ -95,6 +95,7 @@ struct ResponseOutput {
     rate: Money,
 }
 
+#[derive(Default)]
 pub struct Meter {
     /// The charges that the caller has yet to take. It is `None` if only item lines are wanted.
     pub charges: Option<Vec<Charge>>,
@@ -115,14 +116,8 @@ impl Meter {
     pub fn new(header: Option<&Header>, makes_charges: bool) -> Meter {
         Meter {
             charges: makes_charges.then(Vec::new),
-            held: Default::default(),
-            named_tokens: ByCategory::default(),
             pools: Pools::new(header),
-            rereads: Rereads::default(),
-            run: None,
-            now: MeterReading::default(),
-            billed: ResponseOutput::default(),
-            unbilled: ResponseOutput::default(),
+            ..Meter::default()
         }
     }
 

@@ -42,6 +42,7 @@ pub struct Part {
     pub step: Option<u8>,
 }
 
+#[derive(Default)]
 pub struct Items {
     pub describer: Describer,
     /// The call that the items added from now on belong to.
@@ -61,14 +62,9 @@ impl Items {
     pub fn new(describer: Describer) -> Items {
         Items {
             describer,
-            owner: None,
             // Slots are large, and a growing table would copy them all.
             slots: Vec::with_capacity(2 * MIN_SWEEP_INTERVAL),
-            ids: Vec::new(),
-            free: Vec::new(),
-            seen: 0,
-            new_items: 0,
-            new_bytes: 0,
+            ..Items::default()
         }
     }
 

@@ -7,12 +7,10 @@ use std::mem;
 use std::sync::Arc;
 
 use super::describe::{Describer, Description, redact_again};
-use crate::model::event::{Action, Actions, Item, ToolOutput};
+use crate::model::event::{Action, Actions, Item, MAX_STEPS, ToolOutput};
 use crate::model::{Category, ItemCost, ItemLine, ItemSummary, ItemType, Name, Scope};
 use crate::redact::Printable;
 
-/// At most this many steps of one script are named.
-const MAX_STEPS: usize = 32;
 /// Codex cuts what one command of a script returns to about this many bytes.
 const MAX_STEP_BYTES: u64 = 40_000;
 

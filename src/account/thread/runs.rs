@@ -1,6 +1,6 @@
 //! The scope in which a thread's requests are made, and the runs that they fall into.
 //!
-//! A run is a row of requests that no key can tell apart. Items are charged once for each run, and
+//! A run is a sequence of requests that `--group` cannot tell apart. Items are charged once for each run, and
 //! not once for each request. So whatever changes the scope has to end the current run.
 
 use std::ops::Range;
@@ -17,6 +17,7 @@ use crate::redact::Printable;
 /// The number of quota windows in which the thread's highest reading is remembered.
 const MAX_WINDOWS: usize = 8;
 
+#[derive(Default)]
 pub struct RequestRuns {
     scope: Scope,
     is_counted: bool,
@@ -38,14 +39,7 @@ struct Current {
 
 impl RequestRuns {
     pub fn new(scope: Scope) -> RequestRuns {
-        RequestRuns {
-            scope,
-            is_counted: true,
-            purpose: None,
-            highest: Recent::default(),
-            levels: Vec::new(),
-            current: None,
-        }
+        RequestRuns { scope, is_counted: true, ..RequestRuns::default() }
     }
 
     pub fn scope(&self) -> &Scope {

@@ -5,7 +5,7 @@ use std::mem;
 use crate::account::items::{ItemId, Items};
 use crate::bounded::{Recent, RecentMap};
 use crate::json::ShortText;
-use crate::model::event::{Action, Item, ToolOutput};
+use crate::model::event::{Action, Item, MAX_STEPS, ToolOutput};
 use crate::model::{ItemType, MAX_PENDING, Name, digest};
 
 /// The number of answered calls that can still take a further output, which a script's `notify` gives.
@@ -15,8 +15,6 @@ const MAX_ANSWERED: usize = 256;
 const MAX_COUNTED: usize = 32_768;
 /// The number of running commands that a poll can be named after.
 const MAX_RUNNING: usize = 64;
-/// The number of commands in one script whose sizes are noted.
-const MAX_SCRIPT_STEPS: usize = 32;
 
 /// The tool calls of a thread. This table outlives a call, since a command may.
 #[derive(Default)]
@@ -78,7 +76,7 @@ impl Tools {
 
     /// Notes a command that a script ran. If several calls are pending, nothing says which ran it.
     pub fn script_step(&mut self, action: Action, printed_bytes: u64) {
-        if self.pending.len() == 1 && self.script_steps.len() < MAX_SCRIPT_STEPS {
+        if self.pending.len() == 1 && self.script_steps.len() < MAX_STEPS {
             self.script_steps.push((action, printed_bytes));
         }
     }

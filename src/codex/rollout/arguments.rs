@@ -44,6 +44,11 @@ pub struct Argument<'a> {
 }
 
 impl<'a> Arguments<'a> {
+    /// Wraps the arguments of a call that is not part of a script.
+    pub fn alone(written: &'a [u8]) -> Self {
+        Arguments { written, script: written }
+    }
+
     /// Returns the members of the object that the arguments start with.
     pub fn iter(self) -> impl Iterator<Item = Argument<'a>> {
         let mut lexer = Lexer(self.written);

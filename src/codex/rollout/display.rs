@@ -2,7 +2,7 @@
 
 use super::Payload;
 use super::decoder::decoder;
-use crate::codex::excerpt::Excerpt;
+use crate::codex::excerpt;
 use crate::json::{Result, Scanner, each_member};
 use crate::model::event::Event;
 
@@ -10,7 +10,7 @@ use crate::model::event::Event;
 pub struct Notice;
 
 decoder! {
-    Notice usually [b"message"]: |notice, json| {}
+    Notice usually [b"message", b"phase"]: |notice, json| {}
     |kind, common, _| match kind {
         b"user_message" => Payload::PromptShown { text_bytes: common.message_bytes.unwrap_or(0) },
         b"agent_message" => Payload::ReplyShown,
@@ -25,7 +25,10 @@ pub struct CommandShown {
 }
 
 decoder! {
-    CommandShown usually [b"call_id"]: |shown, json| {
+    CommandShown usually [
+        b"call_id", b"process_id", b"turn_id", b"command", b"cwd", b"parsed_cmd", b"source", b"stdout",
+        b"stderr", b"aggregated_output", b"exit_code", b"duration", b"formatted_output", b"status"
+    ]: |shown, json| {
         b"process_id" => {
             shown.session = json.short_text()?.and_then(|id| str::from_utf8(&id).ok()?.parse().ok())
         },
@@ -48,11 +51,14 @@ decoder! {
 
 fn read_item(json: &mut Scanner) -> Result<Option<Payload>> {
     // A command that a script ran has an id of its own, and any other has that of its tool call.
-    let (mut kind, mut is_step, mut command, mut printed) = (None, None, None, 0);
+    let mut is_step = None;
+    let mut kind = None;
+    let mut command = None;
+    let mut printed = 0;
     each_member!(json, [b"type", b"id"], |key| match key {
         b"type" => json.short_text_into(&mut kind)?,
         b"id" => is_step = json.short_text()?.map(|id| id.starts_with(b"exec-")),
-        b"command" if is_step != Some(false) => command = Excerpt::read_command(json)?,
+        b"command" if is_step != Some(false) => command = excerpt::read_command(json)?,
         b"aggregated_output" => printed = json.text_bytes()?.unwrap_or(0),
         _ => json.skip()?,
     });
@@ -60,7 +66,7 @@ fn read_item(json: &mut Scanner) -> Result<Option<Payload>> {
         (Some(b"AgentMessage"), _) => Some(Payload::ReplyShown),
         (Some(b"EnteredReviewMode"), _) => Some(Payload::ReviewStarted),
         (Some(b"CommandExecution"), Some(command)) if is_step == Some(true) => {
-            Some(Payload::Plain(Event::ScriptStep(command.into_command(None), printed)))
+            Some(Payload::Plain(Event::ScriptStep(command, printed)))
         }
         _ => None,
     })

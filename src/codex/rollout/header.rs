@@ -26,7 +26,7 @@ pub struct SessionMeta {
     pub history_is_elsewhere: bool,
     /// The ordinal of the first record that a subagent did not copy from its parent.
     pub own_history_ordinal: Option<u64>,
-    /// The facts that only pass through.
+    /// The facts that the accounting needs and the translation does not.
     header: Header,
 }
 

@@ -1,9 +1,10 @@
 //! A lenient lexer for JSON and JavaScript, either of which may have been cut short.
 
 use crate::codex::excerpt::MAX_EXCERPT_BYTES;
-use crate::shell::bytes::{ByteSet, search, seek_any};
+use crate::shell::bytes::{ByteSet, search};
 
 static NAME: ByteSet = ByteSet::alphanumeric_and(b"_$");
+static SPECIAL_IN_TEXT: ByteSet = ByteSet::of(b"\"'`\\\n");
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Token<'a> {
@@ -55,7 +56,7 @@ fn text(rest: &[u8]) -> (Option<Token<'_>>, usize) {
     let quote = rest[0];
     let mut at = 1;
     loop {
-        at = seek_any(rest, at, [quote, b'\\', b'\n']);
+        at = SPECIAL_IN_TEXT.seek(rest, at);
         match rest.get(at) {
             None => return (Some(Token::Text { written: &rest[1..], closed: false }), rest.len()),
             Some(b'\\') => at += 2,
@@ -73,7 +74,8 @@ fn text(rest: &[u8]) -> (Option<Token<'_>>, usize) {
 pub fn unescape(mut written: &[u8]) -> Vec<u8> {
     let mut text = Vec::with_capacity(written.len().min(MAX_EXCERPT_BYTES));
     while text.len() <= MAX_EXCERPT_BYTES {
-        let (plain, rest) = written.split_at(seek_any(written, 0, [b'\\']));
+        let (plain, rest) =
+            written.split_at(memchr::memchr(b'\\', written).unwrap_or(written.len()));
         text.extend_from_slice(plain);
         let [_, letter, ..] = *rest else { break };
         if let Some((character, len)) = numeric_escape(rest) {

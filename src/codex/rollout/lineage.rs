@@ -19,6 +19,7 @@ const MAX_ANCESTORS: usize = 64;
 /// History is copied as the file is made. A record that is stamped later than this is no copy.
 const COPYING_TIME: SignedDuration = SignedDuration::from_secs(5);
 
+#[derive(Default)]
 pub struct Lineage {
     pub meta: SessionMeta,
     header_written_at: Option<ShortText>,
@@ -47,12 +48,8 @@ impl Lineage {
             is_copied: meta.forked_from.is_some() && !meta.history_is_elsewhere,
             meta,
             header_written_at: written_at,
-            ancestors: Vec::new(),
             in_headers: true,
-            has_turn_markers: false,
-            is_imported: false,
-            is_proven: false,
-            doubt: None,
+            ..Lineage::default()
         }
     }
 
@@ -109,7 +106,7 @@ impl Lineage {
         !self.is_copied
     }
 
-    /// Returns the line from which requests were left out with no proof. Ask at the end of the file.
+    /// Returns the line from which requests were left out with no proof. Call it at the end of the file.
     pub fn doubt(&self) -> Option<u64> {
         self.doubt.map(|(line, _)| line)
     }

@@ -1,11 +1,12 @@
-//! The way out for records, which can hold them back until a later record has been read.
+//! Sends records on to the accounting, or holds them back until a later record has been read.
 //!
 //! Codex writes three facts only after the requests that they belong to: the service tier of a
 //! thread's first call, the fact that a compaction ran on the previous model, and the quota reading
 //! of a response. While a translator waits for one of them, records queue up here. It then inserts
 //! or corrects an event, and the accounting sees everything in the order in which it held.
 
-use crate::model::event::{Event, Record};
+use crate::model::Warning;
+use crate::model::event::{CallId, Event, Record, StreamEvent};
 
 /// The memory that held records may take. Past it they are sent on without the awaited fact.
 const MAX_HELD_BYTES: usize = 2 << 20;
@@ -40,6 +41,14 @@ impl<'a> Output<'a> {
     #[inline(always)]
     pub fn event(&mut self, event: Event) {
         self.send(Record::Transcript(event));
+    }
+
+    pub fn stream(&mut self, call: CallId, event: StreamEvent) {
+        self.send(Record::Stream(call, event));
+    }
+
+    pub fn warn(&mut self, line: u64, warning: Warning) {
+        self.send(Record::Warning { line, warning });
     }
 
     /// Holds back the records from here on, until [`Self::end_wait`].

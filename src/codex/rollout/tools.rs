@@ -6,16 +6,15 @@ use memchr::memmem::{self, Finder};
 
 use super::arguments::{self, Argument, Arguments};
 use super::lexer::unescape;
-use crate::codex::excerpt::{self, MAX_PATH_BYTES};
+use crate::codex::excerpt::{self, Excerpt, MAX_PATH_BYTES};
 use crate::json::match_bytes;
 use crate::model::ItemType;
-use crate::model::event::Action;
+use crate::model::event::{Action, MAX_STEPS};
 use crate::redact::Unredacted;
 
 /// Only this much of a call's arguments, or of its script, is searched.
 pub const MAX_ARGUMENT_BYTES: usize = 64 * 1024;
-/// At most this many tool calls of one script are named.
-pub const MAX_STEPS: usize = 32;
+
 /// At most this many files of one patch are noted.
 const MAX_PATCHED_FILES: usize = 16;
 
@@ -177,7 +176,7 @@ pub fn steps(script: &[u8]) -> impl Iterator<Item = (Tool<'_>, Arguments<'_>)> {
     arguments::tools(script).take(MAX_STEPS).map(step)
 }
 
-fn command(arguments: Arguments) -> Action {
+pub fn command(arguments: Arguments) -> Action {
     let mut command = None;
     let mut folder = None;
     for argument in arguments.iter() {
@@ -192,14 +191,14 @@ fn command(arguments: Arguments) -> Action {
     }
     match command {
         Some(excerpt) if is_patch(&excerpt.text) => patch_in(arguments.script),
-        Some(excerpt) => excerpt.into_command(folder),
+        Some(Excerpt { text, cut }) => Action::Command { text, cut, folder },
         None => Action::UnknownCommand,
     }
 }
 
 /// Finds the files that a patch changes. The patch is either bare, or inside a string of JSON or
 /// JavaScript, where it is still escaped.
-fn patch_in(text: &[u8]) -> Action {
+pub fn patch_in(text: &[u8]) -> Action {
     const VERBS: [&[u8]; 3] = [b"*** Update", b"*** Add", b"*** Delete"];
     let is_quoted = !text.trim_ascii_start().starts_with(b"***");
     let ends_line = |text: &[u8]| text.ends_with(b"\n") || (is_quoted && text.ends_with(br"\n"));

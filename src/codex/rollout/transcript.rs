@@ -27,6 +27,7 @@ const MAX_WAITING_INPUTS: usize = 256;
 /// These releases record the service tier, but first write it at a thread's second call.
 const RELEASES_WITH_LATE_TIER: Range<Release> = (0, 145)..(0, 163);
 
+#[derive(Default)]
 pub struct Transcript {
     lineage: Lineage,
     requests: Requests,
@@ -87,8 +88,9 @@ enum Stage {
 }
 
 /// A review shows its prompt twice, which must not make two calls.
-#[derive(PartialEq)]
+#[derive(Default, PartialEq)]
 enum Review {
+    #[default]
     None,
     Started,
     PromptShown,
@@ -168,19 +170,9 @@ impl Transcript {
         let mut transcript = Box::new(Transcript {
             requests: Requests::new(meta.history_is_elsewhere),
             lineage: Lineage::new(*meta, stamp.at),
-            call: CallSoFar::default(),
-            waiting: Vec::new(),
-            waiting_since: None,
             began_midway: first.is_some(),
-            review: Review::None,
-            is_inherited: false,
-            own_calls: 0,
-            model_has_spoken: false,
-            window_tokens: None,
-            context_model: None,
-            applied_model: None,
-            spawns: Recent::default(),
             wants_windows,
+            ..Transcript::default()
         });
         transcript.report_inheritance(out);
         if let Some(payload) = first {
@@ -202,7 +194,7 @@ impl Transcript {
     pub fn add(&mut self, stamp: &Stamp, payload: Payload, out: &mut Output) {
         if let Some(boundary) = self.lineage.follow(stamp, &payload) {
             if let Some((line, warning)) = boundary.warning {
-                out.send(Record::Warning { line, warning });
+                out.warn(line, warning);
             }
             self.end_call(Status::Incomplete, out);
         }
@@ -285,7 +277,7 @@ impl Transcript {
     pub fn finish(mut self, unended: Status, out: &mut Output) {
         self.interrupt(unended, out);
         if let Some(line) = self.lineage.doubt() {
-            out.send(Record::Warning { line, warning: Warning::DoubtfulInheritance });
+            out.warn(line, Warning::DoubtfulInheritance);
         }
         out.event(Event::ThreadEnded { parent_id: self.lineage.meta.parent().cloned() });
         out.end_all_waits();
@@ -493,14 +485,11 @@ impl Transcript {
         self.note_window(count.window_tokens, out);
         self.call.end.links.running_total = Some(count.total);
         if meaning.follows_gap && is_own {
-            out.send(Record::Warning { line: stamp.line, warning: Warning::MissingRequests });
+            out.warn(stamp.line, Warning::MissingRequests);
         }
         if let Some(usage) = meaning.request {
             if self.call.end.links.is_review && !self.call.has_request && is_own {
-                out.send(Record::Warning {
-                    line: stamp.line,
-                    warning: Warning::ReviewRecordedTwice,
-                });
+                out.warn(stamp.line, Warning::ReviewRecordedTwice);
             }
             let total_input = count.total.get(Counter::Input);
             let billed = Billed { usage, total_input, model: None, line: stamp.line, at: stamp.at };

@@ -103,7 +103,7 @@ pub struct Context {
 }
 
 decoder! {
-    Context: |context, json| {
+    Context usually [b"turn_id", b"cwd", b"approval_policy", b"model"]: |context, json| {
         b"effort" => Name::read_into(&mut context.effort, json)?,
         b"final_output_json_schema" => context.schema_bytes = json.size_unless_null()?,
         b"truncation_policy" => context.has_truncation_policy = json.size_unless_null()?.is_some(),

@@ -97,7 +97,10 @@ impl RateLimits {
 
 impl Meter {
     fn read(json: &mut Scanner) -> Result<Option<Meter>> {
-        let (mut used, mut minutes, mut resets_at, mut resets_in) = (None, None, None, None);
+        let mut used = None;
+        let mut minutes = None;
+        let mut resets_at = None;
+        let mut resets_in = None;
         each_member!(json, [b"used_percent", b"window_minutes", b"resets_at"], |key| match key {
             b"used_percent" => used = json.decimal()?.filter(|it| (0.0..=1000.0).contains(it)),
             b"window_minutes" => minutes = json.whole()?,

@@ -3,7 +3,8 @@
 use crate::codex::content::Failure;
 use crate::codex::counters::TokenCount;
 use crate::codex::requests::Requests;
-use crate::model::event::{AgentSettings, CallEnd, CallId, CallStart, Item, Record, StreamEvent};
+use crate::codex::rollout::Output;
+use crate::model::event::{AgentSettings, CallEnd, CallId, CallStart, Item, StreamEvent};
 use crate::model::{ItemType, Name, Source, Status, Usage};
 
 /// One input has at most one call of each kind open.
@@ -45,8 +46,6 @@ impl ExecEvent {
     }
 }
 
-type Take<'a> = &'a mut dyn FnMut(Record);
-
 #[derive(Default)]
 pub struct Exec {
     /// The thread that the stream named last.
@@ -65,68 +64,65 @@ struct OpenCall {
 }
 
 impl Exec {
-    pub fn add(&mut self, event: ExecEvent, take: Take) {
-        let send = |take: Take, event| take(Record::Stream(EXEC_CALL, event));
+    pub fn add(&mut self, event: ExecEvent, out: &mut Output) {
         match event {
-            ExecEvent::ThreadStarted(thread_id) => _ = self.begin_stream(thread_id, None, take),
+            ExecEvent::ThreadStarted(thread_id) => _ = self.begin_stream(thread_id, None, out),
             ExecEvent::UnmarkedRun { thread_id, model } => {
-                self.begin_stream(thread_id, model, take).is_unmarked = true;
+                self.begin_stream(thread_id, model, out).is_unmarked = true;
             }
             ExecEvent::TurnStarted => {
                 if self.call.as_ref().is_some_and(|call| call.has_turn_started) {
-                    self.end_call(Status::Incomplete, take);
+                    self.end_call(Status::Incomplete, out);
                 }
-                self.open_call(None, take).has_turn_started = true;
+                self.open_call(None, out).has_turn_started = true;
             }
             ExecEvent::ItemStarted(item) => {
-                self.open_call(None, take).ends_on_reply &= !item.kind.awaits_result();
-                send(take, StreamEvent::ItemStarted(item));
+                self.open_call(None, out).ends_on_reply &= !item.kind.awaits_result();
+                out.stream(EXEC_CALL, StreamEvent::ItemStarted(item));
             }
             ExecEvent::ItemCompleted(item) => {
-                let call = self.open_call(None, take);
+                let call = self.open_call(None, out);
                 call.ends_on_reply &= !item.kind.awaits_result();
                 call.ends_on_reply |= item.kind == ItemType::AgentMessage;
-                send(take, StreamEvent::ItemCompleted(item));
+                out.stream(EXEC_CALL, StreamEvent::ItemCompleted(item));
             }
             ExecEvent::TurnEnded(status, total, failure) => {
-                let end = &mut self.open_call(None, take).end;
+                let end = &mut self.open_call(None, out).end;
                 end.links.running_total = total.map(|total| *total);
                 if let Some(failure) = failure {
                     end.links.error_digest = failure.digest;
                     end.error = failure.code;
                 }
-                self.end_call(status, take);
+                self.end_call(status, out);
             }
             ExecEvent::Prompt { text_bytes } => {
-                self.open_call(None, take).end.prompt_bytes = Some(text_bytes);
+                self.open_call(None, out).end.prompt_bytes = Some(text_bytes);
             }
             ExecEvent::Request(usage) => {
-                self.open_call(None, take);
-                send(take, StreamEvent::Request(usage));
+                self.open_call(None, out);
+                out.stream(EXEC_CALL, StreamEvent::Request(usage));
             }
             ExecEvent::TokenCount(count) => {
-                let requests = &mut self.open_call(None, take).requests;
+                let requests = &mut self.open_call(None, out).requests;
                 if let Some(usage) = requests.token_count(count.as_deref(), true).request {
-                    send(take, StreamEvent::Request(Box::new(usage)));
+                    out.stream(EXEC_CALL, StreamEvent::Request(Box::new(usage)));
                 }
             }
-            ExecEvent::FatalError => self.open_call(None, take).has_failed = true,
-            ExecEvent::TurnItemsBegin => take(Record::Stream(TURN, StreamEvent::Dropped)),
-            ExecEvent::TurnItem(item) => {
-                take(Record::Stream(TURN, StreamEvent::ItemCompleted(item)))
-            }
+            ExecEvent::FatalError => self.open_call(None, out).has_failed = true,
+            ExecEvent::TurnItemsBegin => out.stream(TURN, StreamEvent::Dropped),
+            ExecEvent::TurnItem(item) => out.stream(TURN, StreamEvent::ItemCompleted(item)),
             ExecEvent::Turn(start, end) => {
-                self.end_stream(Status::Incomplete, take);
-                take(Record::Stream(TURN, StreamEvent::Started(start)));
-                take(Record::Stream(TURN, StreamEvent::Ended(end)));
+                self.end_stream(Status::Incomplete, out);
+                out.stream(TURN, StreamEvent::Started(start));
+                out.stream(TURN, StreamEvent::Ended(end));
             }
             ExecEvent::Other => {}
         }
     }
 
     /// The events have stopped. A call that is still open gets the status `unended`.
-    pub fn end_stream(&mut self, unended: Status, take: Take) {
-        self.end_call(unended, take);
+    pub fn end_stream(&mut self, unended: Status, out: &mut Output) {
+        self.end_call(unended, out);
         self.thread_id = None;
     }
 
@@ -134,15 +130,15 @@ impl Exec {
         &mut self,
         thread: Option<Name>,
         model: Option<Name>,
-        take: Take,
+        out: &mut Output,
     ) -> &mut OpenCall {
-        self.end_call(Status::Incomplete, take);
+        self.end_call(Status::Incomplete, out);
         self.thread_id = thread;
-        self.open_call(model, take)
+        self.open_call(model, out)
     }
 
     /// Returns the open call. Any event opens one, since a stream may start in the middle.
-    fn open_call(&mut self, model: Option<Name>, take: Take) -> &mut OpenCall {
+    fn open_call(&mut self, model: Option<Name>, out: &mut Output) -> &mut OpenCall {
         self.call.get_or_insert_with(|| {
             let start = CallStart {
                 source: Some(Source::Exec),
@@ -150,13 +146,13 @@ impl Exec {
                 settings: AgentSettings { model, ..AgentSettings::default() },
                 ..CallStart::default()
             };
-            take(Record::Stream(EXEC_CALL, StreamEvent::Started(Box::new(start))));
+            out.stream(EXEC_CALL, StreamEvent::Started(Box::new(start)));
             Box::default()
         })
     }
 
     /// `status` is what the stream says, or else how it stopped.
-    fn end_call(&mut self, status: Status, take: Take) {
+    fn end_call(&mut self, status: Status, out: &mut Output) {
         let Some(call) = self.call.take() else { return };
         let has_no_end = matches!(status, Status::Open | Status::Incomplete);
         let status = if call.has_failed {
@@ -166,9 +162,6 @@ impl Exec {
         } else {
             status
         };
-        take(Record::Stream(
-            EXEC_CALL,
-            StreamEvent::Ended(Box::new(CallEnd { status, ..call.end })),
-        ));
+        out.stream(EXEC_CALL, StreamEvent::Ended(Box::new(CallEnd { status, ..call.end })));
     }
 }

@@ -1,7 +1,7 @@
 //! The items of the SDKs and of `codex exec --json`.
 
 use crate::codex::content;
-use crate::codex::excerpt::{self, Excerpt};
+use crate::codex::excerpt;
 use crate::json::{Result, Scanner, each_member, match_bytes};
 use crate::model::event::{Action, Item};
 use crate::model::{ItemType, Name, Status};
@@ -42,7 +42,7 @@ struct Fields {
     id: Option<Name>,
     server: Option<Name>,
     tool: Option<Name>,
-    command: Option<Excerpt>,
+    command: Option<Action>,
     query: Option<(Action, u64)>,
     /// Only two paths are kept, which is enough to tell one file from several.
     changed: Vec<Option<Vec<u8>>>,
@@ -78,7 +78,7 @@ impl Fields {
             b"id" => self.id = Name::read(json)?,
             b"server" => self.server = Name::read(json)?,
             b"tool" => self.tool = Name::read(json)?,
-            b"command" => self.command = Excerpt::read_command(json)?,
+            b"command" => self.command = excerpt::read_command(json)?,
             b"changes" => {
                 self.changed = json.list(2, |json| json.member(b"path", excerpt::read_path))?
             },
@@ -105,7 +105,7 @@ impl Fields {
             ItemType::AgentMessage => item.text_bytes = self.text_bytes.unwrap_or(0),
             ItemType::UserMessage => item.text_bytes = self.content_bytes,
             ItemType::CommandExecution => {
-                item.actions = self.command.map(|command| command.into_command(None)).into();
+                item.actions = self.command.into();
                 item.output_bytes = self.printed_bytes;
                 item.exit_code = self.exit_code;
             }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::items;
 use crate::codex::content::Failure;
-use crate::codex::counters::{Counters, TokenCount};
+use crate::codex::counters::{Info, TokenCount};
 use crate::codex::excerpt;
 use crate::json::{Result, Scanner, ShortText, Stream, each_member};
 use crate::model::event::{AgentSettings, Item};
@@ -95,8 +95,7 @@ struct Body {
     schema_bytes: Option<u64>,
     tier_for_turn: Option<Name>,
     item: Option<Item>,
-    last: Counters,
-    total: Counters,
+    usage: Info,
 }
 
 #[derive(Default)]
@@ -128,11 +127,7 @@ impl Body {
             b"outputSchema" => self.schema_bytes = json.size_unless_null()?,
             b"serviceTierForTurn" => self.tier_for_turn = Name::read(json)?,
             b"item" => self.item = Some(items::read_item(json)?),
-            b"tokenUsage" => each_member!(json, |key| match key {
-                b"last" => self.last.read(json)?,
-                b"total" => self.total.read(json)?,
-                _ => json.skip()?,
-            }),
+            b"tokenUsage" => self.usage.read(json)?,
             _ => read_setting(&mut self.settings, key, json)?,
         });
         Ok(())
@@ -159,8 +154,7 @@ impl Body {
             Some(b"item/completed") => MessageKind::ItemCompleted(self.item?),
             Some(b"item/autoApprovalReview/started") => MessageKind::ApprovalReview,
             Some(b"thread/tokenUsage/updated") => {
-                let (total, last) = (self.total.checked().ok()??, self.last.of_request().ok()?);
-                MessageKind::TokenCount(TokenCount { total, last, window_tokens: None })
+                MessageKind::TokenCount(self.usage.checked().ok()??)
             }
             Some(b"turn/completed") => {
                 let status = items::status(status.as_deref().unwrap_or_default());

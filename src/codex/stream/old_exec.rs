@@ -2,7 +2,7 @@
 
 use super::ExecEvent;
 use crate::codex::counters::{Counters, Info};
-use crate::codex::excerpt::{self, Excerpt};
+use crate::codex::excerpt;
 use crate::json::{Result, Scanner, ShortText, each_member};
 use crate::model::event::Item;
 use crate::model::{ItemType, Name, Refusal, Status};
@@ -29,10 +29,7 @@ impl OldMessage {
         each_member!(json, |key| match key {
             b"type" => self.kind = json.short_text()?,
             b"call_id" => self.item.id = Name::read(json)?,
-            b"command" => {
-                let command = Excerpt::read_command(json)?;
-                self.item.actions = command.map(|it| it.into_command(None)).into()
-            }
+            b"command" => self.item.actions = excerpt::read_command(json)?.into(),
             b"query" => {
                 if let Some((query, bytes)) = excerpt::read_query(json)? {
                     self.item.actions = Some(query).into();
