@@ -8,7 +8,7 @@ PACKAGES = $(CARGO_TARGET_DIR)/packages
 BIN = $(DESTDIR)$(PREFIX)/bin
 SHARE = $(DESTDIR)$(PREFIX)/share
 
-.PHONY: build test lint prices types packages e2e release-check bench fuzz install uninstall
+.PHONY: build test lint prices types packages e2e release-check bench instructions fuzz install uninstall
 
 build: $(BINARY)
 
@@ -50,10 +50,14 @@ release-check:
 	tests/install/from-source
 	tests/install/targets
 
-# FILES are further traces to time. BENCH_ARGS=--help lists the options. Needs Python 3.10.
+# FILES are further rollouts to time. BENCH_ARGS=--help lists the options. Needs Python 3.10.
 bench:
-	$(CARGO) build --locked --release --bins --examples --target-dir target
-	python3 tests/bench/run.py $(BENCH_ARGS) $(FILES)
+	$(CARGO) build --locked --release --bins --examples --target-dir "$(CARGO_TARGET_DIR)"
+	python3 tests/bench/run.py "$(CARGO_TARGET_DIR)/release/ctxtrace" $(BENCH_ARGS) $(FILES)
+
+# Writes the table of instruction counts that .ci/run holds the static binary to. Needs valgrind.
+instructions: packages
+	python3 tests/bench/instructions.py --write "$(BINARY)"
 
 fuzz:
 	tests/fuzz/run $(FUZZ_ARGS)

@@ -1,114 +1,67 @@
-"""What the benchmark reads: generated on first use, then kept."""
+"""The rollouts and the Codex homes that are measured."""
 
-import json
+import io
 import shutil
-import subprocess
-import sys
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
-from itertools import chain
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
 
-from generator import MB, write_rollout, write_sessions
+from generator import MB, Totals, write_rollout
 
 ROOT = Path(__file__).resolve().parents[2]
-CACHE = ROOT / "target/bench"
 RECORDINGS = ROOT / "tests/fixtures/recordings/0.177.3"
-RECORDED_TURNS = RECORDINGS / "sdk-two-calls/turns.jsonl"
-FOLDER_FILES = 100
+SEED = 1
 
-Json = dict[str, Any]
+# This recording has the events of one `codex exec --json` call, and that call's rollout.
+CALL = RECORDINGS / "tools"
+CALL_BEGAN = datetime.fromisoformat("2026-12-25T17:32:34+00:00")
 
-
-@dataclass(frozen=True)
-class Input:
-    name: str
-    path: Path
-    truth: Json | None = None  # the generator's totals for one file; None for a user's own
-    files: int = 1
-    piped: bool = False
+# The generator's first record is stamped with this day.
+FIRST_DAY = datetime.fromisoformat("2026-01-01T00:00:00+00:00")
+LAST_DAY = FIRST_DAY + timedelta(days=364)
+ROLLOUTS_PER_DAY = 3
 
 
-def rollout(profile: str, mb: float, seed: int) -> Input:
-    path = CACHE / f"{profile}-{mb:g}mb-seed{seed}.jsonl"
-    # Written last, so that an interrupted run leaves nothing that looks finished.
-    truth = path.with_suffix(".json")
-    if not (path.exists() and truth.exists()):
-        print(f"generating {path.name}", file=sys.stderr)
-        truth.unlink(missing_ok=True)
-        with path.open("wb", buffering=MB) as out:
-            totals = write_rollout(out, profile, int(mb * MB), seed)
-        truth.write_text(json.dumps(asdict(totals)))
-    return Input(f"`{profile}`", path, json.loads(truth.read_text()))
+def generate(path: Path, profile: str, megabytes: int) -> Totals:
+    with path.open("wb", buffering=MB) as out:
+        return write_rollout(out, profile, megabytes * MB, SEED)
 
 
-def kept(name: str, make: Callable[[Path], object]) -> Path:
-    """A file or folder that gets its name only once it is whole."""
-    path = CACHE / name
-    if not path.exists():
-        print(f"generating {name}", file=sys.stderr)
-        unfinished = CACHE / f"unfinished-{name}"
-        shutil.rmtree(unfinished, ignore_errors=True)
-        make(unfinished)
-        unfinished.rename(path)
-    return path
+def join_recordings(path: Path, megabytes: int = 0) -> None:
+    """Writes the rollouts that Codex recorded, joined, and repeated to about this size."""
+    joined = b"".join(file.read_bytes() for file in sorted(RECORDINGS.rglob("rollout-*.jsonl")))
+    path.write_bytes(joined * max(1, round(megabytes * MB / len(joined))))
 
 
-def recordings(mb: float) -> Input:
-    """What Codex itself wrote, joined, and repeated to about `mb`."""
-    once = b"".join(path.read_bytes() for path in sorted(RECORDINGS.rglob("rollout-*.jsonl")))
-    times = max(1, round(mb * MB / len(once)))
-    path = kept(f"recordings-{mb:g}mb.jsonl", lambda path: path.write_bytes(once * times))
-    return Input("`recordings`", path)
+def thread_id(born: datetime) -> str:
+    """Returns a version 7 UUID, whose first twelve digits are the time."""
+    digits = f"{int(born.timestamp() * 1000):012x}"
+    return f"{digits[:8]}-{digits[8:]}-7000-8000-000000000000"
 
 
-def compressed(source: Input) -> Input:
-    """At Codex's level."""
-
-    def compress(path: Path) -> None:
-        subprocess.run(["zstd", "-3qf", source.path, "-o", path], check=True)
-
-    return replace(
-        source, name=f"{source.name}, zstd", path=kept(f"{source.path.name}.zst", compress)
-    )
+def add_rollout(home: Path, born: datetime, text: bytes, is_archived: bool = False) -> None:
+    folder = home / ("archived_sessions" if is_archived else f"sessions/{born:%Y/%m/%d}")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"rollout-{born:%Y-%m-%dT%H-%M-%S}-{thread_id(born)}.jsonl").write_bytes(text)
 
 
-def folder(one: Input) -> Input:
-    """Copies of one rollout."""
-    suffix = "".join(one.path.name.partition(".jsonl")[1:])
-
-    def fill(path: Path) -> None:
-        path.mkdir()
-        for number in range(FOLDER_FILES):
-            shutil.copyfile(one.path, path / f"rollout-{number:03}{suffix}")
-
-    path = kept(f"folder-of-{one.path.name}", fill)
-    return Input(f"{FOLDER_FILES} files of {one.name}", path, one.truth, files=FOLDER_FILES)
-
-
-def sessions(threads: int, turns: int, seed: int) -> Path:
-    """A folder of `sessions`, their Turns `in-order` and `interleaved`, and `unmatched` Turns."""
-
-    def fill(path: Path) -> None:
-        (path / "sessions").mkdir(parents=True)
-        lines = write_sessions(path / "sessions", threads, turns // threads, seed)
-        interleaved = "".join(chain(*zip(*lines, strict=True)))
-        (path / "in-order").write_text("".join(chain(*lines)))
-        (path / "interleaved").write_text(interleaved)
-        (path / "unmatched").write_text(interleaved.replace('"input_tokens":', '"input_tokens":9'))
-
-    return kept(f"{turns}-turns-of-{threads}-threads-seed{seed}", fill)
+def write_year(home: Path) -> None:
+    """Fills a home with the same few `tools` rollouts on each day from FIRST_DAY to LAST_DAY."""
+    out = io.BytesIO()
+    write_rollout(out, "tools", MB // 4, SEED)
+    text = out.getvalue()
+    original_id = text.partition(b'"id":"')[2][:36]
+    for day in range((LAST_DAY - FIRST_DAY).days + 1):
+        for number in range(ROLLOUTS_PER_DAY):
+            born = FIRST_DAY + timedelta(days=day, seconds=number)
+            dated = text.replace(f"{FIRST_DAY:%Y-%m-%d}T".encode(), f"{born:%Y-%m-%d}T".encode())
+            add_rollout(home, born, dated.replace(original_id, thread_id(born).encode()))
 
 
-def turns(count: int) -> Input:
-    """The recorded Turn, over and over."""
-    turn = small_turn().read_bytes()
-    path = kept(f"{count}-turns.jsonl", lambda path: path.write_bytes(turn * count))
-    return Input(f"{count:,} Turns", path)
-
-
-def small_turn() -> Path:
-    path = CACHE / "turn.json"
-    path.write_bytes(RECORDED_TURNS.read_bytes().splitlines(keepends=True)[0])
-    return path
+def write_home_of_call(home: Path, rollouts: int) -> None:
+    """Fills a home with the rollout of CALL and older, empty ones. A fifth of those are archived."""
+    day = home / f"sessions/{CALL_BEGAN:%Y/%m/%d}"
+    day.mkdir(parents=True)
+    for number in range(1, rollouts):
+        add_rollout(home, CALL_BEGAN - timedelta(minutes=20 * number), b"", number % 5 == 0)
+    for rollout in CALL.glob("rollout-*"):
+        shutil.copyfile(rollout, day / rollout.name)

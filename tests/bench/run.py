@@ -1,131 +1,118 @@
-"""Time ctxtrace beside `wc -l` and its peers, and print Markdown tables.
+"""Time ctxtrace beside its peers and in large Codex homes, and print Markdown tables.
 
-Inputs are generated from a seed under target/bench/ and kept; they take about 25 times --mb.
-The run fails if ctxtrace's totals differ from the generator's.
+It needs Linux, GNU time and npm. It fails if an answer that can be checked is wrong.
 """
 
 import argparse
-import platform
-import shutil
+import json
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+import tempfile
 from pathlib import Path
 
 import inputs
-import machine
 import peers
-import views
-import wall
-from generator import PROFILES
-from measure import Failure, probe
-from table import Table
+from generator import MB, PROFILES, Totals
+from measure import Command, compare
 
-# Under cachegrind, a program runs some twenty times slower.
-COUNTED_MB = 10
+ROUNDS = 11
+LARGE_HOME = 50_000
 
 
-def positive(text: str) -> int:
-    if int(text) <= 0:
-        raise ValueError(text)
-    return int(text)
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def existing_file(text: str) -> Path:
-    if not Path(text).is_file():
-        raise argparse.ArgumentTypeError(f"not a file: {text}")
-    return Path(text).absolute()
+def print_heading(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print_row("---", *["---:"] * (len(cells) - 1))
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    option = parser.add_argument
-    option("files", nargs="*", type=existing_file, metavar="FILE", help="further rollouts to time")
-    option("--mb", type=positive, default=200, help="size of each input (default: %(default)s)")
-    option("--runs", type=positive, default=9, help="timed rounds (default: %(default)s)")
-    option("--seed", type=int, default=1, help="for the generator (default: %(default)s)")
-    option(
-        "--binary",
-        type=existing_file,
-        default=str(inputs.ROOT / "target/release/ctxtrace"),
-        help="ctxtrace, with examples/serde_reader beside it (default: the release build)",
-    )
-    option("--no-slow-peers", action="store_true", help="leave out jq and ccusage")
-    return parser.parse_args()
+def require(condition: bool, what: str) -> None:
+    if not condition:
+        sys.exit(f"bench: {what}")
 
 
-def find_peers(ctxtrace: Path, no_slow_peers: bool) -> dict[str, peers.Peer | Failure]:
-    def find(finder: Callable[[], peers.Peer]) -> peers.Peer | Failure:
-        try:
-            return finder()
-        except Failure as why:
-            return why
-
-    left_out = Failure("left out by `--no-slow-peers`")
-    return {
-        "jq": left_out if no_slow_peers else find(peers.jq),
-        "serde reader": find(lambda: peers.serde_reader(ctxtrace)),
-        "ccusage": left_out if no_slow_peers else find(peers.ccusage),
-    }
+def ctxtrace_tokens(printed: bytes) -> int:
+    usages = filter(None, (json.loads(line)["usage"] for line in printed.splitlines()))
+    return sum(usage["input_tokens"] + usage["output_tokens"] for usage in usages)
 
 
-def report(args: argparse.Namespace) -> Iterator[str]:
-    ctxtrace, mb, seed, runs = str(args.binary), args.mb, args.seed, args.runs
-    inputs.CACHE.mkdir(parents=True, exist_ok=True)
-    profiles = {name: inputs.rollout(name, mb, seed) for name in PROFILES}
-    tools, events = profiles["tools"], profiles["events"]
-    files = [inputs.Input(f"`{path.name}`", path) for path in args.files]
-    written_by_codex = [inputs.recordings(mb), *files]
-
-    table = Table(ctxtrace, find_peers(args.binary, args.no_slow_peers), runs)
-    for source in [
-        *profiles.values(),
-        replace(inputs.rollout("tools", 10 * mb, seed), name="`tools`, ten times the size"),
-        replace(tools, name="`tools`, through a pipe", piped=True),
-        *written_by_codex,
-    ]:
-        table.measure(source)
-    yield str(table)
-
-    sources = [tools, events, *written_by_codex]
-    yield views.beside_default(ctxtrace, [*sources, inputs.turns(500 * mb)], runs)
-    yield views.with_sessions(ctxtrace, seed, runs)
-
-    small = [inputs.rollout("tools", mb / inputs.FOLDER_FILES, seed)]
-    if shutil.which("zstd"):
-        sources += [inputs.compressed(source) for source in [tools, events, *files]]
-        small.append(inputs.compressed(small[0]))
-    else:
-        table.notes.append("zstd files: needs the zstd command")
-    yield wall.two_jobs(ctxtrace, [*sources, *map(inputs.folder, small)], runs)
-
-    if shutil.which("valgrind"):
-        counted = [inputs.rollout(it, COUNTED_MB, seed) for it in ["tools", "events", "commands"]]
-        yield views.per_record(ctxtrace, [*counted, inputs.recordings(COUNTED_MB), *files])
-    else:
-        table.notes.append("Instructions: needs valgrind")
-
-    versions = [
-        probe(ctxtrace, "--version"),
-        probe("wc", "--version") or "the system's wc",
-        *(peer.version for peer in table.peers.values() if isinstance(peer, peers.Peer)),
-        f"Python {platform.python_version()}",
+def time_with_peers(binary: Path, rollout: Path, truth: Totals | None, scratch: Path) -> None:
+    """Only a generated rollout has a `truth`. On others the tools differ over repeated records."""
+    tools = [
+        (Command([binary, rollout]), ctxtrace_tokens),
+        (peers.serde_reader(binary, rollout), peers.serde_reader_tokens),
+        (peers.ccusage(rollout, scratch / "ccusage"), peers.ccusage_tokens),
     ]
-    for note in [
-        *table.notes,
-        wall.start_up(ctxtrace, inputs.small_turn()),
-        f"Machine: {machine.describe()}",
-        f"Versions: {'; '.join(filter(None, versions))}",
+    for command, read_tokens in tools:
+        tokens = read_tokens(command.output())
+        is_right = tokens == truth.usage.total_tokens if truth else tokens > 0
+        require(is_right, f"{command.argv} counted {tokens:,} tokens")
+    commands = [command for command, _ in tools]
+    own, *others = compare(commands, ROUNDS)
+    times = [f"{own.milliseconds:.0f} ms", *(f"{other.ratio:.1f} times" for other in others)]
+    peaks = [command.peak_mebibytes() for command in commands]
+    cells = [f"{time}, {peak:.1f} MiB" for time, peak in zip(times, peaks, strict=True)]
+    print_row(f"`{rollout.name}`", f"{rollout.stat().st_size / MB:.0f}", *cells)
+
+
+def time_rollouts(binary: Path, files: list[Path], megabytes: int, scratch: Path) -> None:
+    print_heading("Input", "MB", "ctxtrace", "serde reader", "ccusage")
+    inputs.join_recordings(scratch / "recordings", megabytes)
+    for rollout in [scratch / "recordings", *files]:
+        time_with_peers(binary, rollout, None, scratch)
+    for profile in PROFILES:
+        truth = inputs.generate(scratch / profile, profile, megabytes)
+        time_with_peers(binary, scratch / profile, truth, scratch)
+        (scratch / profile).unlink()
+
+
+def time_pair(name: str, baseline: Command, command: Command) -> None:
+    base, timing = compare([baseline, command], ROUNDS)
+    times = [f"{it.milliseconds:.1f} ms" for it in (timing, base)]
+    print_row(name, *times, f"{timing.ratio:.2f}")
+
+
+def time_homes(binary: Path, scratch: Path) -> None:
+    print_heading("Command, and its baseline", "CPU", "Baseline", "Ratio")
+    year = scratch / "year"
+    inputs.write_year(year)
+    since = ["--since", f"{inputs.LAST_DAY:%Y-%m-%d}"]
+    every_day = Command([binary, "--group", "day", year]).output().splitlines()
+    last_day = Command([binary, "--group", "day", *since, year]).output().splitlines()
+    require(len(every_day) == 365, "the year's home has another number of days")
+    require(len(last_day) == 1 and last_day[0] in every_day, "--since changes the last day's sums")
+    whole, last = (Command([binary, "report", *flags, year]) for flags in ([], since))
+    time_pair("`report --since` on one day, and on the year", whole, last)
+
+    homes = [scratch / "small", scratch / "large"]
+    inputs.write_home_of_call(homes[0], 1)
+    inputs.write_home_of_call(homes[1], LARGE_HOME)
+    events = inputs.CALL / "exec.jsonl"
+    thread = json.loads(events.read_text().splitlines()[0])["thread_id"]
+    for name, arguments in [
+        ("One exec call", [events]),
+        ("`report TASK_ID`", ["report", thread]),
+        ("`now THREAD_ID`", ["now", thread]),
+        ("`now`", ["now"]),
     ]:
-        yield f"- {note}"
+        small, large = (Command([binary, *arguments], {"CODEX_HOME": str(it)}) for it in homes)
+        # Only the rollout names the model.
+        require(b"gpt-" in large.output(), f"{name} did not find its rollout")
+        time_pair(f"{name} among {LARGE_HOME:,} rollouts, and with one", small, large)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="ctxtrace, with examples/serde_reader beside it")
+    parser.add_argument("files", nargs="*", type=Path, help="further rollouts to time")
+    parser.add_argument("--mb", type=int, default=100, help="each input's size (default: 100)")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        time_rollouts(args.binary.resolve(), args.files, args.mb, Path(scratch))
+        time_homes(args.binary.resolve(), Path(scratch))
 
 
 if __name__ == "__main__":
-    try:
-        for part in report(parse_arguments()):
-            print(part, flush=True)
-    except (Failure, OSError) as failure:
-        sys.exit(f"bench: {failure}")
-    finally:
-        # It holds a link to the last input, which may be the user's own.
-        shutil.rmtree(peers.CCUSAGE_HOME, ignore_errors=True)
+    main()

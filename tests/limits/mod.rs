@@ -5,3 +5,4 @@ mod confined;
 mod memory;
 mod tables;
 mod text;
+mod threads;
