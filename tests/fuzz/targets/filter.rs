@@ -5,6 +5,8 @@
 #[path = "../../support/trickle.rs"]
 mod trickle;
 
+use std::collections::HashSet;
+
 use peak_alloc::PeakAlloc;
 use serde_json::Value;
 use trickle::Trickle;
@@ -32,7 +34,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     };
     let total = |lines: &[Value]| lines.iter().map(input).sum::<Option<i128>>();
     if let (Some(by_call), Some(by_thread)) = (total(&calls), total(&threads)) {
-        assert_eq!(by_call, by_thread);
+        // A thread counts a call once, even if the input has it twice.
+        let ids: HashSet<_> = calls.iter().map(|call| call["thread_id"].to_string()).collect();
+        let may_repeat = ids.len() < calls.len();
+        assert!(by_call == by_thread || (may_repeat && by_call > by_thread));
     }
     let from_rollouts: Vec<_> =
         calls.into_iter().filter(|call| call["source"] == "rollout").collect();
@@ -51,8 +56,11 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         assert!(known.iter().all(|sum| *sum == known[0]), "{sums:?}");
     }
     checked_lines(&run(&["--by", "saving"], data, usize::MAX).1, "saving");
-    let (_, page, _) = run(&["report"], data, usize::MAX);
-    assert!(page.chars().all(|character| character == '\n' || !character.is_control()));
+    checked_lines(&run(&["--by", "window"], data, usize::MAX).1, "window");
+    for view in [&["report"][..], &["report", "--html"], &["report", "--markdown"], &["now", "-"]] {
+        let (_, page, _) = run(view, data, usize::MAX);
+        assert!(page.chars().all(|character| character == '\n' || !character.is_control()));
+    }
 });
 
 fn checked_lines(printed: &str, kind: &str) -> Vec<Value> {
