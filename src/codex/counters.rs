@@ -1,5 +1,6 @@
 //! Token counters as a trace writes them.
 
+use super::Checked;
 use crate::json::{Result, Scanner, each_member, match_bytes};
 use crate::model::{Counter, Refusal, Usage};
 
@@ -78,8 +79,6 @@ impl Counters {
         self.checked()
     }
 }
-
-type Checked<T> = std::result::Result<T, Refusal>;
 
 /// What a `token_count` says.
 pub struct TokenCount {

@@ -3,15 +3,16 @@
 
 use std::sync::Arc;
 
+use super::Checked;
 use super::content::Failure;
 use super::counters::Counters;
 use super::envelope::Decoded;
-use super::records::Translator;
-use super::rollout::{Common, Payload, SessionMeta, Stamp, Undecided};
-use super::stream::{self, ExecEvent, OldMessage};
+
+use super::rollout::{Common, Output, Payload, SessionMeta, Stamp, Undecided};
+use super::stream::{self, ExecEvent, OldMessage, TURN};
 use crate::json::{Result, Scanner, ShortText};
 use crate::lines::{self, FORMAT_VERSION, Stored};
-use crate::model::event::{AgentSettings, CallEnd, CallStart, Item};
+use crate::model::event::{AgentSettings, CallEnd, CallStart, Item, StreamEvent};
 use crate::model::{Category, Labels, Links, Name, Refusal, Source, Status};
 use crate::redact::{self, Printable};
 
@@ -70,8 +71,6 @@ struct ExecFields {
     has_workdir: bool,
 }
 
-type Decided<T> = std::result::Result<T, Refusal>;
-
 impl Unenveloped {
     #[inline(never)]
     pub fn read_member(
@@ -79,7 +78,7 @@ impl Unenveloped {
         key: &[u8],
         json: &mut Scanner,
         previous: PreviousFormat,
-        translator: &mut Translator,
+        out: &mut Output,
     ) -> Result<()> {
         match key {
             b"duration_ms" | b"durationMs" => self.turn.has_duration = true,
@@ -98,7 +97,7 @@ impl Unenveloped {
             b"msg" => self.exec.message = Some(OldMessage::read(json)?),
             b"session_id" => self.exec.session_id = Name::read(json)?,
             b"prompt" => self.exec.prompt_bytes = json.text_bytes()?,
-            b"items" => self.read_items(json, translator)?,
+            b"items" => self.read_items(json, out)?,
             b"usage" => self.usage.read_flat_or_total(json)?,
             b"error" => self.failure = Failure::read(json)?,
             b"status" => self.turn.status = json.short_text()?,
@@ -116,14 +115,16 @@ impl Unenveloped {
         Ok(())
     }
 
-    fn read_items(&mut self, json: &mut Scanner, translator: &mut Translator) -> Result<()> {
+    /// A Turn can be of any size, so its items are passed on before the record is known to be one.
+    /// Any that an earlier record left behind are dropped first.
+    fn read_items(&mut self, json: &mut Scanner, out: &mut Output) -> Result<()> {
         self.turn.has_items = json.peek()? == b'[';
-        translator.add(Decoded::Exec(ExecEvent::TurnItemsBegin));
+        out.stream(TURN, StreamEvent::Dropped);
         let mut items = json.array();
         while items.next(json)? {
             let is_object = json.peek()? == b'{';
             self.turn.has_object_item = self.turn.has_object_item.max(Some(is_object));
-            translator.add(Decoded::Exec(ExecEvent::TurnItem(stream::read_item(json)?)));
+            out.stream(TURN, StreamEvent::ItemCompleted(stream::read_item(json)?));
         }
         Ok(())
     }
@@ -144,7 +145,7 @@ impl Unenveloped {
         bytes: u64,
         json: &mut Scanner,
         previous: &mut PreviousFormat,
-    ) -> Decided<Option<Decoded>> {
+    ) -> Checked<Option<Decoded>> {
         // A to-do list has `items` too, and may stand alone as a piece of a damaged record.
         if self.is_turn() && kind.as_deref() != Some(b"todo_list") {
             return Ok(Some(Decoded::Exec(self.into_turn()?)));
@@ -177,7 +178,7 @@ impl Unenveloped {
         Ok(Some(Decoded::Rollout(Stamp { line: stamp.line, ..Stamp::default() }, payload)))
     }
 
-    fn into_turn(self) -> Decided<ExecEvent> {
+    fn into_turn(self) -> Checked<ExecEvent> {
         let turn = self.turn;
         if turn.has_object_item == Some(false) {
             return Err(Refusal::FlatItems);
@@ -209,7 +210,7 @@ impl Unenveloped {
         &mut self,
         kind: Option<&[u8]>,
         among_events: bool,
-    ) -> Decided<Option<ExecEvent>> {
+    ) -> Checked<Option<ExecEvent>> {
         use ExecEvent::*;
         let (common, exec) = (&mut self.common, &mut self.exec);
         let total = || self.usage.checked().map(|total| total.map(Box::new));

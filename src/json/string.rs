@@ -8,7 +8,7 @@ use super::{Fault, Result, Scanner, ShortText};
 const MAX_CAPTURE_BYTES: usize = 64 * 1024;
 
 /// The head of a string and the length of the whole, both as decoded UTF-8.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Text<'a> {
     pub head: &'a [u8],
     pub bytes: u64,

@@ -20,6 +20,8 @@ pub struct Sent {
 
 #[derive(Default)]
 pub struct ContextBuilder {
+    /// If this is false, as it is by default, the builder only counts the requests.
+    is_wanted: bool,
     pub requests: u64,
     pub misses: Misses,
     pub context: Context,
@@ -29,15 +31,18 @@ pub struct ContextBuilder {
 
 impl ContextBuilder {
     pub fn new(top: usize) -> ContextBuilder {
-        ContextBuilder { costliest: Top::new(top), ..ContextBuilder::default() }
+        ContextBuilder { is_wanted: true, costliest: Top::new(top), ..ContextBuilder::default() }
     }
 
     pub fn add_request(&mut self, input: Tokens, held: &ByCategory, miss: Option<Miss>) {
+        self.requests += 1;
+        if !self.is_wanted {
+            return;
+        }
         let context = &mut self.context;
-        if self.requests == 0 {
+        if self.requests == 1 {
             context.first_tokens = input;
         }
-        self.requests += 1;
         context.peak_tokens = context.peak_tokens.max(input);
         context.held = *held;
         context.carried.add(held);

@@ -23,6 +23,7 @@ pub struct UnsentPart {
     /// The length of the whole item's text, and how much of that a setting of Codex can cut.
     pub bytes: u64,
     pub trimmable_bytes: u64,
+    /// See [`crate::model::Trimmable::has_slack`].
     pub has_slack: bool,
     /// An earlier output of the same tool call has been sent, or is about to be.
     pub is_further: bool,

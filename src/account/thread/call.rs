@@ -5,7 +5,7 @@ use std::mem;
 
 use super::tools::{Answered, Tools, Unanswered};
 use crate::account::Wants;
-use crate::account::context::{Attribution, SizedOutput};
+use crate::account::context::{Attribution, UnsentPart};
 use crate::account::items::{ItemId, Items, Part};
 use crate::account::tally::TallyBuilder;
 use crate::json::ShortText;
@@ -135,14 +135,10 @@ impl CallBuilder {
                 self.items.note_growth(tool.item);
             }
         }
-        self.attribution.add_output(SizedOutput {
-            item: tool.item,
-            category,
-            volume: output.volume,
-            step_sizes: &step_sizes,
-            has_slack,
-            is_further,
-        });
+        let part = Part { item: tool.item, step: None };
+        let bytes = output.volume.text_bytes;
+        let text = UnsentPart { part, bytes, trimmable_bytes: bytes, has_slack, is_further };
+        self.attribution.add_output(text, category, output.volume, &step_sizes);
         if let Some(oldest) = self.tools.keep(tool) {
             self.tally_tool(oldest);
         }

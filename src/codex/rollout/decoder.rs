@@ -14,38 +14,13 @@ pub type Decoded = std::result::Result<Payload, Refusal>;
 /// same one: a key that several need belongs in [`Common`].
 pub trait Decoder: Default {
     /// Reads the value of `key` if it is one of this decoder's.
-    fn read_member(&mut self, key: &[u8], json: &mut Scanner, common: &Common) -> Result<bool>;
+    fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<bool>;
+
+    /// Reads the members of an object that are left.
+    fn read_rest(&mut self, rest: Members, common: &mut Common, json: &mut Scanner) -> Result<()>;
 
     /// `kind` is the payload's own `type`.
     fn finish(&mut self, kind: &[u8], common: &mut Common, place: Place) -> Decoded;
-
-    /// Reads the members that are left. Implement this with [`usual_keys`].
-    fn read_rest(
-        &mut self,
-        members: Members,
-        common: &mut Common,
-        json: &mut Scanner,
-    ) -> Result<()>;
-}
-
-/// Implements [`Decoder::read_rest`], given the keys that most of these payloads have, in order.
-macro_rules! usual_keys {
-    ($($usual:literal),*) => {
-        #[inline(always)]
-        fn read_rest(
-            &mut self,
-            members: crate::json::Members,
-            common: &mut super::decoder::Common,
-            json: &mut crate::json::Scanner,
-        ) -> crate::json::Result<()> {
-            crate::json::each_member!(json, members, [$($usual),*], |key| {
-                if !self.read_member(key, json, common)? && !common.read_member(key, json)? {
-                    json.skip()?;
-                }
-            });
-            Ok(())
-        }
-    };
 }
 
 #[derive(Clone, Copy)]
@@ -105,40 +80,52 @@ impl Common {
 }
 
 /// Implements [`Decoder`]. The first closure says how to read each key, and the second makes the
-/// [`Payload`] from the type of the record, its common keys and its place.
+/// [`Payload`] from the type of the record, its common keys and its place. The keys after `usually`
+/// are for speed alone, as [`crate::json::each_member`] explains.
 macro_rules! decoder {
     (
         $type:ident $(usually [$($usual:literal),*])?:
-        |$it:ident, $json:ident| { $($key:literal => $read:expr,)* }
+        |$it:ident, $json:ident| { $($($key:literal)|+ => $read:expr,)* }
         |$kind:pat_param, $common:pat_param, $place:pat_param| $finish:expr
     ) => {
+        #[allow(unused_variables, unreachable_code, reason = "some have no key of their own")]
         impl super::decoder::Decoder for $type {
-            super::decoder::usual_keys!($($($usual),*)?);
-
             #[inline(always)]
-            #[allow(unused_variables, unreachable_code, reason = "some have no key of their own")]
             fn read_member(
                 &mut self,
                 key: &[u8],
                 $json: &mut crate::json::Scanner,
-                _: &super::decoder::Common,
             ) -> crate::json::Result<bool> {
                 let $it = self;
                 crate::json::match_bytes! { match key {
-                    $($key => $read,)*
+                    $($($key)|+ => $read,)*
                     _ => return Ok(false),
                 }}
                 Ok(true)
             }
 
             #[inline(always)]
-            #[allow(unused_variables, reason = "some have no key of their own")]
+            fn read_rest(
+                &mut self,
+                rest: crate::json::Members,
+                common: &mut super::Common,
+                json: &mut crate::json::Scanner,
+            ) -> crate::json::Result<()> {
+                crate::json::each_member!(json, rest, [$($($usual),*)?], |key| {
+                    if !self.read_member(key, json)? && !common.read_member(key, json)? {
+                        json.skip()?;
+                    }
+                });
+                Ok(())
+            }
+
+            #[inline(always)]
             fn finish(
                 &mut self,
                 $kind: &[u8],
-                $common: &mut super::decoder::Common,
+                $common: &mut super::Common,
                 $place: super::decoder::Place,
-            ) -> super::decoder::Decoded {
+            ) -> super::Decoded {
                 let $it = self;
                 Ok($finish)
             }
@@ -146,4 +133,4 @@ macro_rules! decoder {
     };
 }
 
-pub(super) use {decoder, usual_keys};
+pub(super) use decoder;

@@ -94,10 +94,6 @@ impl<'a> Tool<'a> {
         }
     }
 
-    pub fn needs_arguments(&self) -> bool {
-        !matches!(self, Tool::Mcp { .. } | Tool::Other { .. })
-    }
-
     /// Returns the type of item that a call of this tool is.
     pub fn item_type(&self, arguments: Arguments) -> ItemType {
         match self {

@@ -174,7 +174,7 @@ fn read_history(json: &mut Scanner) -> Result<Vec<Input>> {
         let place = Place { line: 0, bytes: 0 };
         if let Some(kind @ (b"message" | b"agent_message" | b"additional_tools")) = kind.as_deref()
             && !message.is_summary()
-            && let Ok(Payload::Inputs { inputs, .. }) = message.finish(kind, &mut common, place)
+            && let Payload::Inputs { inputs, .. } = message.payload(kind, &mut common, place)
         {
             kept.extend(inputs.into_iter().take(MAX_KEPT - kept.len()));
         }

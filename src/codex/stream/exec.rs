@@ -9,7 +9,7 @@ use crate::model::{ItemType, Name, Source, Status, Usage};
 
 /// One input has at most one call of each kind open.
 const EXEC_CALL: CallId = 0;
-const TURN: CallId = 1;
+pub const TURN: CallId = 1;
 
 pub enum ExecEvent {
     ThreadStarted(Option<Name>),
@@ -31,19 +31,8 @@ pub enum ExecEvent {
     TokenCount(Option<Box<TokenCount>>),
     FatalError,
 
-    /// A list of items begins, in a record that may turn out to be a Turn. A Turn can be of any
-    /// size, so its items are passed on as they are read.
-    TurnItemsBegin,
-    TurnItem(Item),
     Turn(Box<CallStart>, Box<CallEnd>),
     Other,
-}
-
-impl ExecEvent {
-    /// Returns false for the items of a record that may still prove to be something else.
-    pub fn is_certain(&self) -> bool {
-        !matches!(self, ExecEvent::TurnItemsBegin | ExecEvent::TurnItem(_))
-    }
 }
 
 #[derive(Default)]
@@ -109,8 +98,6 @@ impl Exec {
                 }
             }
             ExecEvent::FatalError => self.open_call(None, out).has_failed = true,
-            ExecEvent::TurnItemsBegin => out.stream(TURN, StreamEvent::Dropped),
-            ExecEvent::TurnItem(item) => out.stream(TURN, StreamEvent::ItemCompleted(item)),
             ExecEvent::Turn(start, end) => {
                 self.end_stream(Status::Incomplete, out);
                 out.stream(TURN, StreamEvent::Started(start));

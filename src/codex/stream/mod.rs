@@ -8,7 +8,7 @@ mod messages;
 mod old_exec;
 
 pub use app_server::AppServer;
-pub use exec::{Exec, ExecEvent};
+pub use exec::{Exec, ExecEvent, TURN};
 pub use items::{is_item_type, read_item, status};
 pub use messages::{Message, each_message, read_seconds};
 pub use old_exec::OldMessage;
