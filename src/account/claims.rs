@@ -34,8 +34,9 @@ pub struct Purpose {
 }
 
 impl Claims {
-    /// Says what a recorded call was made for. If it `is_wanted`, its requests count even though
-    /// its rollout is not among the inputs. Of two purposes, the one with more labels holds.
+    /// Records what a call in a rollout was made for. If it `is_wanted`, its requests count even
+    /// though its rollout is not among the inputs. Of two purposes, the one with more labels is
+    /// kept.
     pub fn want(&self, key: CallKey, purpose: Arc<Purpose>, is_wanted: bool) {
         let mut claims = self.lock();
         let claim = claims.entry(key).or_default();

@@ -1,10 +1,11 @@
-//! One of ctxtrace's own call lines, as the options of this run would have it.
+//! Applies this run's options to a call that was read from one of ctxtrace's own lines.
 
 use super::Settings;
 use super::items::redact_again;
 use crate::model::Call;
 
-/// What a stored line is cut to. Without `--top` and `--preview`, it keeps all that it has.
+/// The limits to which a stored line is cut. Without `--top` and `--preview`, it keeps all that it
+/// has.
 #[derive(Clone, Copy, Default)]
 pub struct StoredOptions {
     pub top: Option<usize>,

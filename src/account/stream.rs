@@ -14,7 +14,7 @@ use crate::model::{
 };
 use crate::redact::Printable;
 
-/// The number of item lines that wait to learn their thread. Then they are sent without its id.
+/// The number of item lines that can wait for their thread's id. Past it, they are sent without.
 const MAX_WAITING_ITEMS: usize = 4096;
 /// The number of running tools whose commands are kept. Further ones are described at once.
 const MAX_UNDESCRIBED: usize = 32;
@@ -44,7 +44,8 @@ struct OpenCall {
     subagents: Option<Vec<Delegate>>,
 }
 
-/// An SDK reports a thread's running total, so a call's own usage is the step from the total before.
+/// An SDK reports a thread's running total, so a call's own usage is the step from the total
+/// before.
 #[derive(Default)]
 pub struct RunningTotals(RecentMap<Printable, Box<LastTotal>, MAX_THREADS>);
 
@@ -52,7 +53,8 @@ struct LastTotal {
     total: Usage,
     /// A call has ended without usage since then.
     has_gap: bool,
-    /// The thread has made a step that no requests could make, so it reports each call alone.
+    /// Two totals have differed in a way that no requests could cause, so the thread's figures are
+    /// taken to be per call.
     is_per_call: bool,
 }
 

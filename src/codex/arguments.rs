@@ -101,7 +101,8 @@ pub enum Prompt {
     Stdin,
     /// The prompt is an argument of this many bytes. Stdin is ignored.
     Argument(u64),
-    /// The prompt is an argument of this many bytes. Codex appends stdin, if there is any, in words of its own.
+    /// The prompt is an argument of this many bytes. Codex appends stdin, if there is any, in words
+    /// of its own.
     ArgumentAndStdin(u64),
     /// The command is not `codex exec`, though it may start that.
     ProbablyStdin,

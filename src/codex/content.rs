@@ -1,7 +1,7 @@
 //! The content of messages, tool results and errors. It is measured, and never kept.
 
 use crate::json::{Result, Scanner, Text, each_member};
-use crate::model::event::Volume;
+use crate::model::event::{CallEnd, Volume};
 use crate::model::{Name, digest};
 
 /// This much of an error message tells it from the others. The rest may hold a request id.
@@ -52,8 +52,7 @@ pub fn each_part<T>(
                             .member(b"text", |json| read_text(json).map(Some))?
                             .unwrap_or((0, None)),
                     b"type" => {
-                        let mut kind = None;
-                        json.short_text_into(&mut kind)?;
+                        let kind = json.short_text()?;
                         is_media = matches!(kind.as_deref(), Some(b"input_image" | b"input_audio"));
                     }
                     _ => json.skip()?,
@@ -82,6 +81,11 @@ pub struct Failure {
 }
 
 impl Failure {
+    pub fn note_in(self, end: &mut CallEnd) {
+        end.error = self.code;
+        end.links.error_digest = self.digest;
+    }
+
     /// Returns `None` for `null`.
     pub fn read(json: &mut Scanner) -> Result<Option<Failure>> {
         let has_failed = json.peek()? != b'n';

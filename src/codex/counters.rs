@@ -30,7 +30,8 @@ impl Counters {
         Ok(())
     }
 
-    /// Also reads the Python SDK's `{last, total}`, of which `total` matches the other SDK's figure.
+    /// Also reads the Python SDK's `{last, total}`, of which `total` matches the other SDK's
+    /// figure.
     pub fn read_flat_or_total(&mut self, json: &mut Scanner) -> Result<()> {
         *self = Counters::default();
         each_member!(json, |key| {

@@ -1,10 +1,10 @@
 //! The layout of a Codex home, and the names of the files in it.
 //!
 //! ```text
-//! sessions/2026/01/31/rollout-2026-01-31T23-59-59-THREAD.jsonl       a thread, under the local day on which it began
-//! sessions/2026/02/01/rollout-2026-02-01T08-00-00-THREAD_ID.jsonl    the same thread, after some turns were undone
-//! archived_sessions/rollout-….jsonl.zst                              any rollout may be archived or compressed
-//! worktrees/…                                                        checkouts, whose files are not sessions
+//! sessions/2026/01/31/rollout-TIME-THREAD.jsonl     a thread, under the local day when it began
+//! sessions/2026/02/01/rollout-TIME-THREAD_ID.jsonl  the same thread, after some turns were undone
+//! archived_sessions/rollout-TIME-THREAD.jsonl.zst   any rollout may be archived or compressed
+//! worktrees/…                                       checkouts, whose files are not sessions
 //! ```
 
 use std::collections::HashSet;

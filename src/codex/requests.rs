@@ -1,7 +1,8 @@
 //! Which usage records stand for a request that has not been counted yet.
 //!
 //! `token_count` is written again without a new request, copied into forks, made up after a
-//! compaction, and its total restarts. So totals are compared, and subtracted only as a last resort.
+//! compaction, and its total restarts. So totals are compared, and subtracted only as a last
+//! resort.
 
 use std::mem;
 
@@ -25,7 +26,7 @@ pub struct Requests {
     record: Option<(Usage, Option<Name>)>,
     /// The latest request, if a `token_count` reported it and no record has repeated it yet.
     counted: Option<Usage>,
-    /// The file continues another, whose last count it may repeat before the model has spoken.
+    /// The file continues another, whose last count it may repeat before any new model output.
     continues_another: bool,
     /// A line has been skipped since the latest total, and was reported then.
     gap_is_excused: bool,

@@ -80,7 +80,8 @@ impl Line for Request {
 impl Object for Request {
     fn fields(&self, out: &mut Vec<u8>) {
         thread_fields(&self.run.scope, out);
-        entries!(out, "call" => self.call, "request" => self.number, "line" => self.line, "at" => self.at);
+        entries!(out, "call" => self.call, "request" => self.number);
+        entries!(out, "line" => self.line, "at" => self.at);
         task_fields(&self.run.scope, out);
         model_fields(&self.run.scope, out);
         let missed_tokens = self.miss.map_or(0, |miss| miss.tokens);

@@ -36,7 +36,8 @@ pub trait Line: Object {
     const KIND: &str;
 }
 
-/// Appends each `key => value` to `out`. After `key if_known`, a value of `None` leaves the key out.
+/// Appends each `key => value` to `out`. After `key if_known`, a value of `None` leaves the key
+/// out.
 macro_rules! entries {
     ($out:ident, $($key:literal $($if_known:ident)? => $value:expr),* $(,)?) => {
         $(entries!(@one $out, $key $($if_known)?, $value);)*

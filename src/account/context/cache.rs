@@ -43,9 +43,7 @@ impl Cache {
         self.reusable = request.reusable;
         self.at = request.at;
         self.has_effort_update = false;
-        if !self.run.as_ref().is_some_and(|run| Arc::ptr_eq(run, request.run)) {
-            self.run = Some(request.run.clone());
-        }
+        self.run = Some(request.run.clone());
         miss
     }
 

@@ -1,6 +1,7 @@
 //! Gives a file or a folder one name, however the trace spelled it.
 
 use crate::redact::{self, Printable};
+use crate::shell::bytes::search;
 
 /// Returns the name of the project in a working folder.
 ///
@@ -63,7 +64,7 @@ fn resolve<const N: usize>(paths: [&[u8]; N]) -> Vec<u8> {
             }
         }
         for name in path.split(is_separator).filter(|name| !matches!(*name, b"" | b".")) {
-            let last = memchr::memrchr(b'/', &full).map_or(0, |slash| slash + 1);
+            let last = full.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1);
             if name == b".." && !matches!(&full[last..], b"" | b".." | b"~") {
                 full.truncate(if last > 1 { last - 1 } else { last });
             } else {
@@ -80,7 +81,7 @@ fn resolve<const N: usize>(paths: [&[u8]; N]) -> Vec<u8> {
 fn is_address(path: &[u8]) -> bool {
     let scheme = path.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
     (scheme > 1 && path.get(scheme) == Some(&b':'))
-        || path.windows(3).any(|it| it == b"://" && !has_drive(path))
+        || (search(path, 0, b"://").is_some() && !has_drive(path))
 }
 
 fn has_drive(path: &[u8]) -> bool {

@@ -22,7 +22,7 @@ enum ResponseWork {
     Worked,
 }
 
-/// Between two calls, this collects what the next one will take over.
+/// Builds the current call. Items that come between two calls become part of the second.
 pub struct CallBuilder {
     pub call: Box<Call>,
     pub items: Items,
@@ -144,7 +144,8 @@ impl CallBuilder {
         }
     }
 
-    /// What a compaction keeps has been counted as items already, and gets no lines again.
+    /// Empties the context, and puts back the `kept` items. They have been tallied and printed
+    /// before.
     pub fn compaction(&mut self, last_reply_is_summary: bool, is_own: bool, kept: Vec<Input>) {
         if let Some(summary) = self.last_reply.filter(|_| last_reply_is_summary) {
             self.items[summary].item.kind = ItemType::Other;

@@ -1,7 +1,8 @@
 //! The scope in which a thread's requests are made, and the runs that they fall into.
 //!
-//! A run is a sequence of requests that `--group` cannot tell apart. Items are charged once for each run, and
-//! not once for each request. So whatever changes the scope has to end the current run.
+//! A run is a sequence of requests that `--group` cannot tell apart. Items are charged once for
+//! each run, and not once for each request. So whatever changes the scope has to end the current
+//! run.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -113,7 +114,8 @@ impl RequestRuns {
         &self.levels
     }
 
-    /// Returns the run to which a request of `call` belongs, and the request's level in each window.
+    /// Returns the run to which a request of `call` belongs, and the request's level in each
+    /// window.
     pub fn run_of(
         &mut self,
         usage: &Usage,
@@ -147,7 +149,8 @@ impl RequestRuns {
         (&self.current.get_or_insert_with(begin).run, self.levels.clone())
     }
 
-    /// A request that comes with no reading counts against the last windows, unless they have reset.
+    /// A request that comes with no reading counts against the last windows, unless they have
+    /// reset.
     fn update_windows(&mut self, at: Option<Timestamp>) {
         if let Some(at) = at {
             self.levels.retain(|level| at < level.resets_at || is_same_reset(at, level.resets_at));

@@ -8,7 +8,8 @@ use crate::json::ShortText;
 use crate::model::event::{Action, Item, MAX_STEPS, ToolOutput};
 use crate::model::{ItemType, MAX_PENDING, Name, digest};
 
-/// The number of answered calls that can still take a further output, which a script's `notify` gives.
+/// The number of answered calls that can still take a further output, which a script's `notify`
+/// gives.
 const MAX_ANSWERED: usize = 256;
 /// The number of unanswered calls that are remembered once they are no longer pending. The output
 /// of an older one is an item of its own.
@@ -109,7 +110,8 @@ impl Tools {
         }
     }
 
-    /// Returns an item for an output whose call is not in the table, and whether that call was counted.
+    /// Returns an item for an output whose call is not in the table, and whether that call was
+    /// counted.
     pub fn orphan(&mut self, output: &ToolOutput) -> (Item, bool) {
         let counted = self.counted.remove(&digest(&output.call_id));
         let is_command = counted.unwrap_or(output.exit_code.is_some() || output.session.is_some());
@@ -118,7 +120,8 @@ impl Tools {
         (Item { kind, id, name, ..Item::default() }, counted.is_some())
     }
 
-    /// Keeps an answered call open for more output, and returns the oldest if that had to make room.
+    /// Keeps an answered call open for more output, and returns the oldest if that had to make
+    /// room.
     pub fn keep(&mut self, tool: Answered) -> Option<Answered> {
         self.answered.push(tool)
     }

@@ -1,4 +1,5 @@
-//! The copies that Codex keeps for its own display, as far as they say something that no item does.
+//! Decodes the copies of items that Codex keeps for its own display. Only the few facts that the
+//! items themselves lack are read.
 
 use super::Payload;
 use super::decoder::decoder;
@@ -26,8 +27,9 @@ pub struct CommandShown {
 
 decoder! {
     CommandShown usually [
-        b"call_id", b"process_id", b"turn_id", b"command", b"cwd", b"parsed_cmd", b"source", b"stdout",
-        b"stderr", b"aggregated_output", b"exit_code", b"duration", b"formatted_output", b"status"
+        b"call_id", b"process_id", b"turn_id", b"command", b"cwd", b"parsed_cmd", b"source",
+        b"stdout", b"stderr", b"aggregated_output", b"exit_code", b"duration", b"formatted_output",
+        b"status"
     ]: |shown, json| {
         b"process_id" => {
             shown.session = json.short_text()?.and_then(|id| str::from_utf8(&id).ok()?.parse().ok())

@@ -46,9 +46,12 @@ decoder! {
         b"history_base" => meta.history_is_elsewhere = json.size_unless_null()?.is_some(),
         b"subagent_history_start_ordinal" => meta.own_history_ordinal = json.whole()?,
         b"base_instructions" => {
-            meta.header.base_instruction_bytes = json.member(b"text", Scanner::text_bytes)?.unwrap_or(0)
+            let text_bytes = json.member(b"text", Scanner::text_bytes)?;
+            meta.header.base_instruction_bytes = text_bytes.unwrap_or(0)
         },
-        b"dynamic_tools" => meta.header.tool_definition_bytes = json.size_unless_null()?.unwrap_or(0),
+        b"dynamic_tools" => {
+            meta.header.tool_definition_bytes = json.size_unless_null()?.unwrap_or(0)
+        },
     }
     |_, common, _| {
         let by_link = if meta.spawned_by.is_some() { Role::Subagent } else { Role::Main };
@@ -70,7 +73,7 @@ impl SessionMeta {
         self.spawned_by.as_ref().or(self.forked_from.as_ref())
     }
 
-    /// Returns the plain header. What [`super::lineage`] needs stays behind.
+    /// Moves out the accounting's header, and leaves the fields that [`super::lineage`] needs.
     pub fn take_header(&mut self) -> Box<Header> {
         let root = self.root.as_ref().filter(|&root| Some(root) != self.id.as_ref());
         // A user's fork has a parent, but is a task of its own.
@@ -88,8 +91,8 @@ impl SessionMeta {
         self.spawned_by = thread.or(self.spawned_by.take());
     }
 
-    /// Reads `"review"`, `"guardian"`, `{"other": "guardian"}`, `{"thread_spawn": {...}}` or the name
-    /// of any other job for which Codex starts a thread.
+    /// Reads `"review"`, `"guardian"`, `{"other": "guardian"}`, `{"thread_spawn": {...}}` or the
+    /// name of any other job for which Codex starts a thread.
     fn read_role(&mut self, json: &mut Scanner) -> Result<()> {
         let mut kind = None;
         match json.peek()? {

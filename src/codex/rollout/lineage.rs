@@ -10,8 +10,9 @@ use super::{Payload, SessionMeta, Stamp};
 use crate::json::ShortText;
 use crate::model::{Name, Role, Warning, time};
 
-/// The first release whose turns have ids, and so the first whose forks have a boundary. The shape of
-/// a file cannot show that in one pass, since a recent fork of an old thread starts like an old fork.
+/// The first release whose turns have ids, and so the first whose forks have a boundary. The shape
+/// of a file cannot show that in one pass, since a recent fork of an old thread starts like an old
+/// fork.
 const FIRST_WITH_TURN_IDS: Release = (0, 100);
 /// The number of ancestors whose headers are recognised if they recur. The header of a further one
 /// starts a new thread.
@@ -57,8 +58,9 @@ impl Lineage {
         self.is_copied || self.is_imported
     }
 
-    /// Returns whether a further header is part of this file: an ancestor's, copied in directly after the
-    /// file's own, or a known one that Codex wrote again later. Any other starts another file.
+    /// Returns whether a further header is part of this file: an ancestor's, copied in directly
+    /// after the file's own, or a known one that Codex wrote again later. Any other starts another
+    /// file.
     pub fn includes(&self, other: &SessionMeta, written_at: Option<ShortText>) -> bool {
         // Timestamps of one format sort as text.
         let is_no_newer = other.created_at.as_deref() <= self.meta.created_at.as_deref();
@@ -106,7 +108,8 @@ impl Lineage {
         !self.is_copied
     }
 
-    /// Returns the line from which requests were left out with no proof. Call it at the end of the file.
+    /// Returns the line from which requests were left out with no proof. Call it at the end of the
+    /// file.
     pub fn doubt(&self) -> Option<u64> {
         self.doubt.map(|(line, _)| line)
     }

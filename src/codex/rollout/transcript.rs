@@ -50,7 +50,7 @@ pub struct Transcript {
     wants_windows: bool,
 }
 
-/// The call that is being read. Between calls, it collects what the next one takes over.
+/// The call that is being read. Records that come between two calls become part of the second.
 #[derive(Default)]
 struct CallSoFar {
     end: CallEnd,
@@ -261,7 +261,7 @@ impl Transcript {
         }
     }
 
-    /// Ends the call that is under way, if one is. Without an end of its own it is `unended`.
+    /// Ends the call that is under way, if one is. If it has not finished, its status is `unended`.
     pub fn interrupt(&mut self, unended: Status, out: &mut Output) {
         let has_waiting_prompt = self.waiting.iter().any(|it| it.category == Category::User);
         if self.call.is_done() && has_waiting_prompt {
@@ -273,7 +273,7 @@ impl Transcript {
         }
     }
 
-    /// The thread has no more records.
+    /// Ends the thread, which has no more records.
     pub fn finish(mut self, unended: Status, out: &mut Output) {
         self.interrupt(unended, out);
         if let Some(line) = self.lineage.doubt() {
@@ -327,8 +327,9 @@ impl Transcript {
         if end.turn_id.is_none() || end.links.is_review || marker.status != Status::Aborted {
             end.turn_id = marker.turn_id.or(end.turn_id.take());
         }
-        end.error = marker.failure.code;
-        end.links.error_digest = marker.failure.digest;
+        if let Some(failure) = marker.failure {
+            failure.note_in(end);
+        }
         self.call.ended_at = at.or(self.call.ended_at);
         self.review = Review::None;
         self.end_call(marker.status, out);
@@ -386,7 +387,7 @@ impl Transcript {
         }
     }
 
-    /// The inputs that were waiting belong to the current call.
+    /// Adds the inputs that were waiting to the current call.
     #[inline]
     fn accept_waiting(&mut self, out: &mut Output) {
         if !self.waiting.is_empty() {

@@ -51,27 +51,25 @@ decoder! {
     })
 }
 
+#[derive(Default)]
 pub struct TurnEnd {
     pub turn_id: Option<Name>,
     pub status: Status,
-    pub failure: Failure,
+    pub failure: Option<Failure>,
 }
 
-#[derive(Default)]
-pub struct End(Option<Failure>);
-
 decoder! {
-    End usually [b"turn_id", b"last_agent_message"]: |end, json| {
-        b"error" => end.0 = Failure::read(json)?,
+    TurnEnd usually [b"turn_id", b"last_agent_message"]: |end, json| {
+        b"error" => end.failure = Failure::read(json)?,
     }
     |kind, common, _| Payload::TurnEnded(TurnEnd {
         turn_id: common.turn_id.take(),
         status: match kind {
             b"turn_aborted" => Status::Aborted,
-            _ if end.0.is_some() => Status::Failed,
+            _ if end.failure.is_some() => Status::Failed,
             _ => Status::Completed,
         },
-        failure: end.0.take().unwrap_or_default(),
+        failure: end.failure.take(),
     })
 }
 
@@ -87,6 +85,7 @@ decoder! {
     |_, _, _| Payload::Plain(Event::RolledBack { calls: rollback.turns.unwrap_or(0) })
 }
 
+#[derive(Default)]
 pub struct TurnContext {
     pub turn_id: Option<Name>,
     pub settings: AgentSettings,
@@ -95,31 +94,19 @@ pub struct TurnContext {
     pub outputs_have_slack: bool,
 }
 
-#[derive(Default)]
-pub struct Context {
-    effort: Option<Name>,
-    schema_bytes: Option<u64>,
-    has_truncation_policy: bool,
-}
-
 decoder! {
-    Context usually [b"turn_id", b"cwd", b"approval_policy", b"model"]: |context, json| {
-        b"effort" => Name::read_into(&mut context.effort, json)?,
+    TurnContext usually [b"turn_id", b"cwd", b"approval_policy", b"model"]: |context, json| {
+        b"effort" => Name::read_into(&mut context.settings.effort, json)?,
         b"final_output_json_schema" => context.schema_bytes = json.size_unless_null()?,
-        b"truncation_policy" => context.has_truncation_policy = json.size_unless_null()?.is_some(),
-    }
-    |_, common, _| Payload::TurnContext(TurnContext {
-        turn_id: common.turn_id.take(),
-        settings: AgentSettings {
-            folder: common.folder.take(),
-            model: common.model.take(),
-            effort: context.effort.take(),
-            service_tier: None,
-        },
-        schema_bytes: context.schema_bytes,
         // The releases that write the policy are those that apply it loosely to every tool.
-        outputs_have_slack: context.has_truncation_policy,
-    })
+        b"truncation_policy" => context.outputs_have_slack = json.size_unless_null()?.is_some(),
+    }
+    |_, common, _| {
+        context.turn_id = common.turn_id.take();
+        context.settings.folder = common.folder.take();
+        context.settings.model = common.model.take();
+        Payload::TurnContext(mem::take(context))
+    }
 }
 
 #[derive(Default)]

@@ -117,7 +117,8 @@ impl AppServer {
         }
     }
 
-    /// The server has gone. The calls that are still open get the status `unended`.
+    /// Ends every turn once the server has exited. The calls that are still open get the status
+    /// `unended`.
     pub fn finish(&mut self, unended: Status) {
         let mut threads: Vec<_> = self.threads.drain().map(|(_, thread)| thread).collect();
         threads.sort_by_key(|thread| thread.call());
@@ -138,7 +139,7 @@ impl AppServer {
         task_id: Option<Name>,
         measure: Measure,
     ) -> CallId {
-        // Codex starts some turns unasked.
+        // Codex starts some turns itself, with no request from the client.
         let Requested { snapshot, settings } = thread.next.take().unwrap_or_else(|| Requested {
             snapshot: measure(thread.settings.folder.as_deref()),
             settings: AgentSettings::default(),

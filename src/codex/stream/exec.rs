@@ -79,8 +79,7 @@ impl Exec {
                 let end = &mut self.open_call(None, out).end;
                 end.links.running_total = total.map(|total| *total);
                 if let Some(failure) = failure {
-                    end.links.error_digest = failure.digest;
-                    end.error = failure.code;
+                    failure.note_in(end);
                 }
                 self.end_call(status, out);
             }
@@ -107,7 +106,7 @@ impl Exec {
         }
     }
 
-    /// The events have stopped. A call that is still open gets the status `unended`.
+    /// Ends the stream. A call that is still open gets the status `unended`.
     pub fn end_stream(&mut self, unended: Status, out: &mut Output) {
         self.end_call(unended, out);
         self.thread_id = None;
@@ -138,7 +137,7 @@ impl Exec {
         })
     }
 
-    /// `status` is what the stream says, or else how it stopped.
+    /// Ends the open call. `status` comes from its end marker, or else from how the stream stopped.
     fn end_call(&mut self, status: Status, out: &mut Output) {
         let Some(call) = self.call.take() else { return };
         let has_no_end = matches!(status, Status::Open | Status::Incomplete);

@@ -1,5 +1,6 @@
-//! What applications see of Codex: SDK Turns, the events of `codex exec --json`, and the messages of
-//! `codex app-server`. All three become the same [`StreamEvent`](crate::model::event::StreamEvent)s.
+//! What applications see of Codex: SDK Turns, the events of `codex exec --json`, and the messages
+//! of `codex app-server`. All three become the same
+//! [`StreamEvent`](crate::model::event::StreamEvent)s.
 
 mod app_server;
 mod exec;
