@@ -26,6 +26,15 @@ impl Budget {
         })
     }
 
+    /// Returns the fields of a group line that count what this budget's field leaves out.
+    fn left_out(&self) -> &'static [&'static str] {
+        match self.field.as_str() {
+            "cost_usd" => &["unpriced_tokens", "calls_without_usage"],
+            field if field.ends_with("put_tokens") => &["calls_without_usage"],
+            _ => &[],
+        }
+    }
+
     /// Whole numbers are compared exactly, and not as floating point.
     fn is_exceeded_by(&self, number: &Number) -> bool {
         match number.as_i128().zip(self.limit.as_i128()) {
@@ -39,6 +48,8 @@ impl Budget {
 pub enum Breach<'a> {
     Over(&'a Budget, Number),
     NoNumber(&'a Budget),
+    /// The figure is within the budget, but it leaves out what the named field counts.
+    Partial(&'a Budget, &'static str),
 }
 
 impl fmt::Display for Breach<'_> {
@@ -46,6 +57,9 @@ impl fmt::Display for Breach<'_> {
         match self {
             Breach::Over(Budget { field, limit }, number) => {
                 write!(out, "{field} is {}, over the budget of {}", plain(number), plain(limit))
+            }
+            Breach::Partial(Budget { field, .. }, lack) => {
+                write!(out, "{field} leaves out the {lack}, so its budget cannot be checked")
             }
             Breach::NoNumber(Budget { field, .. }) => {
                 write!(out, "{field} is not a number here, so its budget cannot be checked")
@@ -84,7 +98,11 @@ impl<'a> Gate<'a> {
             Some(number) if self.budget.is_exceeded_by(&number) => {
                 Err(Breach::Over(self.budget, number))
             }
-            Some(_) => Ok(()),
+            Some(_) => {
+                let lack =
+                    self.budget.left_out().iter().find(|&lack| line[lack].as_f64() > Some(0.0));
+                lack.map_or(Ok(()), |lack| Err(Breach::Partial(self.budget, lack)))
+            }
             None => Err(Breach::NoNumber(self.budget)),
         }
     }

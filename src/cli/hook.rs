@@ -2,12 +2,13 @@
 
 use super::budget::{Breach, Gate};
 use super::job::Job;
+use super::now;
 use crate::account::{Settings, Wants};
 use crate::codex::home::FileName;
 use crate::codex::hook::{self, HookEvent, HookInput};
 use crate::join::Matcher;
-use crate::model::{Call, Status, Summary, Thread};
-use crate::sum::Threads;
+use crate::model::{Call, Money, Status, Summary, Thread};
+use crate::sum::{LiveThread, Threads};
 use crate::{lines, read, report, wrapper};
 
 pub fn run(job: &mut Job, settings: &Settings) {
@@ -33,8 +34,11 @@ pub fn run(job: &mut Job, settings: &Settings) {
 }
 
 fn at_stop(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<hook::Reply> {
-    let (thread, call) = read_thread(job, input, settings)?;
-    let mut call = call?;
+    let Some(HookThread { thread, call: Some(mut call), .. }) = read_thread(job, input, settings)
+    else {
+        let message = "ctxtrace: no rollout records this call, so its cost is unknown.";
+        return Some(hook::Reply::message(message.into()));
+    };
     // Codex writes the call's end marker only after this hook has returned.
     if call.status == Status::Open {
         call.status = Status::Completed;
@@ -51,11 +55,14 @@ fn at_stop(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<hook
 
 /// A budget that cannot be checked does not block the user.
 fn at_prompt(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<hook::Reply> {
-    let (thread, _) =
-        read_thread(job, input, settings).filter(|(thread, _)| thread.spend.usage.is_some())?;
+    let HookThread { thread, mut live, .. } =
+        read_thread(job, input, settings).filter(|read| read.thread.spend.usage.is_some())?;
     let mut line = Vec::new();
     lines::write_line(&*thread, &mut line);
-    let line = serde_json::from_slice(&line).ok()?;
+    let mut line: serde_json::Value = serde_json::from_slice(&line).ok()?;
+    // A thread's line has no total, but a budget should be able to include the subagents.
+    now::add_subagents(&mut live, &mut job.index(), settings);
+    line["total_cost_usd"] = live.total_cost().map(Money::printed_dollars).into();
     let mut doubts = Vec::new();
     for mut gate in job.options.budgets.iter().map(Gate::new) {
         match gate.check(&line) {
@@ -71,15 +78,19 @@ fn at_prompt(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<ho
     (!doubts.is_empty()).then(|| hook::Reply::message(format!("ctxtrace: {}", doubts.join("; "))))
 }
 
-/// Returns the hook's thread and its current call. An ephemeral thread has no rollout, and nor does
-/// a new one at its first prompt.
-fn read_thread(
-    job: &mut Job,
-    input: &HookInput,
-    settings: &Settings,
-) -> Option<(Box<Thread>, Option<Box<Call>>)> {
-    let rollout = input.rollout.clone().filter(|path| path.is_file())?;
+/// What the rollout says of the hook's thread.
+struct HookThread {
+    thread: Box<Thread>,
+    /// The call that the hook is run for.
+    call: Option<Box<Call>>,
+    live: LiveThread,
+}
+
+/// Returns `None` for a thread with no rollout: an ephemeral one, or a new one at its first prompt.
+fn read_thread(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<HookThread> {
     let mut index = job.index();
+    let named = input.rollout.clone().filter(|path| path.is_file());
+    let rollout = named.or_else(|| index.files_of(input.thread_id.as_ref()?).pop())?;
     let mut files = Vec::new();
     if FileName::of(&rollout).is_some_and(|name| name.is_continuation()) {
         index.list_days(None, None);
@@ -94,6 +105,7 @@ fn read_thread(
     let mut threads = Threads::new(settings.top);
     let mut thread = None;
     let mut current = None;
+    let mut live = LiveThread::default();
     for path in &files {
         let outcome = read::summarise_file(path, &settings, &mut |summary| {
             if let Summary::Call(call) = &summary
@@ -103,6 +115,9 @@ fn read_thread(
             {
                 current = Some(call.clone());
             }
+            if let Summary::Call(call) = &summary {
+                live.add(Summary::Call(call.clone()));
+            }
             threads.add(summary, &mut |ended| thread = Some(ended));
         });
         if let Err(error) = outcome {
@@ -111,5 +126,5 @@ fn read_thread(
         }
     }
     threads.finish(&mut |ended| thread = Some(ended));
-    Some((thread?, current))
+    Some(HookThread { thread: thread?, call: current, live })
 }

@@ -107,6 +107,7 @@ impl Job<'_, '_> {
             index.add_given(thread, path);
         }
         let mut join = SumJoin::new(Matcher::new(index, &settings), &settings);
+        join.has_several_inputs = others.len() + rollouts.len() > 1;
         self.read_into(&mut join, &others, &settings, take);
 
         let given: HashSet<_> = rollouts.iter().filter_map(Input::path).collect();

@@ -122,7 +122,7 @@ fn latest_thread(index: &mut Index) -> Option<Printable> {
 }
 
 /// Adds what the thread's subagents and reviewers have spent.
-fn add_subagents(live: &mut LiveThread, index: &mut Index, settings: &Settings) {
+pub fn add_subagents(live: &mut LiveThread, index: &mut Index, settings: &Settings) {
     let Some(thread) = live.call.as_ref().and_then(|call| call.scope.thread_id.clone()) else {
         return;
     };
@@ -132,7 +132,7 @@ fn add_subagents(live: &mut LiveThread, index: &mut Index, settings: &Settings) 
             // A rollout that cannot be read to its end has still given what came before.
             let _ = read::summarise_file(&path, &settings, &mut |summary| {
                 if let Summary::Call(call) = summary {
-                    live.delegated.add(&call.spend);
+                    live.add_delegated(&call);
                 }
             });
         }

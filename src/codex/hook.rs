@@ -25,6 +25,7 @@ pub enum HookEvent {
 pub struct HookInput {
     pub event: HookEvent,
     pub rollout: Option<PathBuf>,
+    pub thread_id: Option<Printable>,
     pub turn_id: Option<Printable>,
 }
 
@@ -33,10 +34,12 @@ impl HookInput {
     pub fn read(text: impl Read) -> Option<HookInput> {
         let mut event = None;
         let mut rollout = None;
+        let mut thread_id = None;
         let mut turn_id = None;
         let mut read = |json: &mut Scanner| -> Result<()> {
             each_member!(json, |key| match key {
                 EVENT_KEY => event = json.short_text()?,
+                b"session_id" => thread_id = Name::read(json)?,
                 b"turn_id" => turn_id = Name::read(json)?,
                 b"transcript_path" => {
                     let path = json.text(MAX_PATH_BYTES)?;
@@ -55,6 +58,7 @@ impl HookInput {
         Some(HookInput {
             event,
             rollout: rollout.map(PathBuf::from),
+            thread_id: thread_id.map(|id| id.redacted()),
             turn_id: turn_id.map(|id| id.redacted()),
         })
     }

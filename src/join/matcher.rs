@@ -263,7 +263,10 @@ impl Search<'_> {
                 && thread.calls[*place].began >= self.since
         };
         let marked = || marks.into_iter().flatten().flat_map(|mark| thread.find(mark));
-        let found = marked().find(is_free).or_else(|| marked().next().filter(|_| matches_copies));
+        // A call that made no request repeats the total before it. Any other repeat is a replay.
+        let may_be_copy =
+            matches_copies || (self.since.is_none() && !self.call.tally.counts.is_empty());
+        let found = marked().find(is_free).or_else(|| marked().next().filter(|_| may_be_copy));
         let [turn, total, _] = marks;
         if found.is_some()
             || turn.or(total).is_some()
@@ -302,8 +305,11 @@ impl Search<'_> {
                 delay.is_some_and(|delay| !delay.is_negative() && delay < MAX_START_DELAY);
             // Before release 0.145, a failed call looks like a completed one with no reply.
             let has_succeeded = traits.status == Status::Completed && traits.has_reply;
+            // A stored line says that its call failed, but has no digest of the message.
+            let may_be_any_error = wanted.status == Status::Failed && wanted.error_digest.is_none();
             let is_other_error =
-                traits.error_digest.is_some() && traits.error_digest != wanted.error_digest;
+                traits.error_digest.is_some_and(|it| Some(it) != wanted.error_digest)
+                    && !may_be_any_error;
             let fits =
                 !has_succeeded && !is_other_error && (traits.commands > 0) == (wanted.commands > 0);
             let failed_alike =

@@ -27,6 +27,7 @@
 
 mod delegated;
 mod index;
+mod likeness;
 mod lumps;
 mod matcher;
 mod recorded;

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::likeness::Likenesses;
 use super::lumps;
 use super::matcher::Matcher;
 use super::recorded::Shelf;
@@ -29,6 +30,7 @@ pub struct SumJoin<'a> {
     claims: Arc<Claims>,
     shelf: Shelf,
     set_aside: Vec<SetAside>,
+    likenesses: Likenesses,
     /// The rollouts that hold the requests of matched calls.
     wanted_files: BTreeSet<Arc<Path>>,
     /// The number of each thread that has been seen, in the order in which they came.
@@ -39,6 +41,8 @@ pub struct SumJoin<'a> {
     tasks_with_subagents: HashSet<u64>,
     reviewed: HashSet<u64>,
     wrapped_calls: u64,
+    /// With one input, a Turn that nothing identifies need not wait for a copy of it.
+    pub has_several_inputs: bool,
 }
 
 /// One copy of a call, which waits on the shelf.
@@ -73,12 +77,14 @@ impl<'a> SumJoin<'a> {
             claims: settings.claims.clone().unwrap_or_default(),
             shelf: Shelf::default(),
             set_aside: Vec::new(),
+            likenesses: Likenesses::default(),
             wanted_files: BTreeSet::new(),
             threads: HashMap::new(),
             children_read: HashSet::new(),
             tasks_with_subagents: HashSet::new(),
             reviewed: HashSet::new(),
             wrapped_calls: 0,
+            has_several_inputs: false,
         }
     }
 
@@ -102,6 +108,10 @@ impl<'a> SumJoin<'a> {
     /// Sends the fullest copy of each call that was set aside.
     pub fn finish(mut self, take: Take) -> io::Result<()> {
         let mut copies = std::mem::take(&mut self.set_aside);
+        let true_keys = std::mem::take(&mut self.likenesses).true_keys();
+        for copy in &mut copies {
+            copy.key = true_keys.get(&copy.key).copied().unwrap_or(copy.key);
+        }
         copies.sort_by_key(|copy| (copy.key, Reverse(copy.fullness)));
         let mut calls: Vec<_> = copies.chunk_by(|a, b| a.key == b.key).collect();
         calls.retain(|copies| self.claims.claim_report(copies[0].key));
@@ -175,11 +185,16 @@ impl<'a> SumJoin<'a> {
         let is_from_rollout = call.links.is_from_rollout;
         if !is_from_rollout {
             self.complete(&mut call);
-        } else if !is_indexed && let Some(key) = call.key_as_sdk_call() {
-            // No SDK call can be matched to a rollout on stdin, so it is recognised by its total.
-            self.claims.claim_report(key);
         }
-        let Some(key) = call.key() else { return self.send(call, None, false, take) };
+        if call.key().is_none() && !self.has_several_inputs {
+            return self.send(call, None, false, take);
+        }
+        // A call with no key differs from all others, unless it proves to be like one.
+        let key = call.key().unwrap_or_else(|| CallKey::of(self.set_aside.len()));
+        // The rollouts that the matcher knows come last, so no call after them could be like theirs.
+        if !is_indexed || !self.set_aside.is_empty() {
+            self.likenesses.note(key, &call);
+        }
         let is_final = is_from_rollout && call.has_ended() && call.links.approval_reviews.is_none();
         if is_final && !self.claims.has_purpose(key) {
             if self.claims.claim_report(key) {

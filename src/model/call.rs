@@ -102,6 +102,12 @@ pub fn digest(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
+impl CallKey {
+    pub fn of(identity: impl Hash) -> CallKey {
+        CallKey(digest(identity))
+    }
+}
+
 impl Call {
     pub fn add_request(&mut self, usage: &Usage, cost: Option<Money>) {
         self.spend.add(&Spend::of_request(*usage, cost));
@@ -154,15 +160,9 @@ impl Call {
             digest((thread, total))
         } else {
             let place = (&self.turn_id, &self.started_at, &self.recorded_at, self.number);
-            digest((thread, place, self.tally.serialized_item_bytes))
+            digest((thread, place, self.tally.serialized_item_bytes, self.links.error_digest))
         };
         Some(CallKey(key))
-    }
-
-    /// Returns the key that a rollout's call would have if it were read from an SDK instead.
-    pub fn key_as_sdk_call(&self) -> Option<CallKey> {
-        let total = self.links.running_total.filter(|_| self.spend.usage.is_some())?;
-        Some(CallKey(digest((&self.scope.thread_id, Some(total.digest())))))
     }
 
     /// Returns whether the call has an end. Another copy of one that has none may hold more.

@@ -4,10 +4,11 @@ use crate::shell::bytes::{ByteSet, LETTER, Lexicon, NAME, Span};
 use crate::shell::bytes::{byte_at, byte_before, is_escape_letter, is_listed};
 
 /// These folders lead to a drive or to `home`, as in `/mnt/c/Users` and `/var/home`.
-static MOUNTS: Lexicon =
-    Lexicon::of("mnt host host_mnt run desktop cygdrive cygwin cygwin64 msys64 var usr export");
-/// Windows shows the files of a Linux system under these hosts: `\\wsl$\Ubuntu\home`.
-static WSL_HOSTS: Lexicon = Lexicon::of("wsl.localhost wsl$");
+static MOUNTS: Lexicon = Lexicon::of(
+    "mnt host host_mnt run desktop cygdrive cygwin cygwin64 msys64 var usr export System",
+);
+/// The name of a system or a disk follows these, as in `\\wsl$\Ubuntu\home` and `/Volumes/Data/Users`.
+static DISK_LISTS: Lexicon = Lexicon::of("wsl.localhost wsl$ wsl Volumes");
 
 static SEPARATOR: ByteSet = ByteSet::of(b"/\\");
 static FOLDER_END: ByteSet = ByteSet::of(b"/\\ \t\r\n\"'`:;,&|()<>[]{}$%*?");
@@ -54,7 +55,7 @@ fn home_end(text: &[u8], mut at: usize, mut is_windows: bool) -> Option<usize> {
             b"root" if is_at_root => return Some(end),
             b"home" | b"Users" => break,
             _ if is_windows && folder.eq_ignore_ascii_case(b"users") => break,
-            _ if WSL_HOSTS.has(folder) => {
+            _ if DISK_LISTS.has(folder) => {
                 next_folder()?;
                 continue;
             }
@@ -66,8 +67,13 @@ fn home_end(text: &[u8], mut at: usize, mut is_windows: bool) -> Option<usize> {
     }
     let (_, end) = next_folder().filter(|(user, _)| !is_listed(b"Shared Public ..", user))?;
     // On Windows a user's name may have two words.
-    let goes_on = is_windows && matches!(text[end..], [b' ', b'A'..=b'Z', b'a'..=b'z', ..]);
-    Some(if goes_on { FOLDER_END.seek(text, end + 1) } else { end })
+    let second_end = FOLDER_END.seek(text, (end + 1).min(text.len()));
+    let goes_on = match text[end..] {
+        [b' ', b'A'..=b'Z', b'a'..=b'z', ..] => true,
+        [b' ', b'a'..=b'z', ..] => byte_at(text, second_end) == b'\\',
+        _ => false,
+    };
+    Some(if is_windows && goes_on { second_end } else { end })
 }
 
 /// Reports whether a path can start at `at`. One does in `-I/home/al` and `file:///home/al`, but

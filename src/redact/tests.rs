@@ -251,7 +251,9 @@ fn writes_a_home_folder_as_a_tilde() {
     let homes = r"/Users/al /home/zoë /root C:\Users\al c:/users/al /mnt/c/Users/al D:\\Users\\al";
     let mounted = r"\\wsl.localhost\Ubuntu\home\al \\wsl$\Debian\root //wsl$/Ubuntu-22.04/home/al
         /wsl.localhost/Ubuntu/home/al UNC/wsl$/Ubuntu/mnt/d/users/al /cygdrive/c/Users/al
-        /d/Users/al /run/desktop/mnt/host/c/Users/al /var/home/al C:\msys64\home\al";
+        /d/Users/al /run/desktop/mnt/host/c/Users/al /var/home/al C:\msys64\home\al
+        /System/Volumes/Data/Users/al /Volumes/Old/Users/al /mnt/wsl/Ubuntu/home/al";
+    assert_eq!(tilde(r"C:\Users\al baker\kiln"), r"~\kiln");
     let homes = homes.split(' ').chain(mounted.split_whitespace());
     for other in ["/mnt/root", "/var/users/list", "/wsl$/Ubuntu/srv/home/al", "/Users/Shared/a"] {
         assert_eq!(tilde(other), other);

@@ -92,8 +92,8 @@ fn next(latest: &LiveThread) -> String {
 }
 
 fn subagents(latest: &LiveThread) -> Option<String> {
-    let requests = count(latest.delegated.requests?, "request");
-    Some(match (latest.delegated.cost, latest.total_cost()) {
+    let requests = count(latest.delegated().requests?, "request");
+    Some(match (latest.delegated().cost, latest.total_cost()) {
         (Some(cost), Some(total)) => {
             format!(
                 "{} for {requests}; {} with the thread",

@@ -1,7 +1,7 @@
 //! Where a thread stands at its last request.
 
 use crate::model::{
-    Call, Cost, Counter, Money, Reading, Request, RolloutEnd, Spend, Summary, Tokens, Window,
+    Call, Cost, Counter, Money, Reading, Request, Role, RolloutEnd, Spend, Summary, Tokens, Window,
     is_same_reset,
 };
 
@@ -18,7 +18,9 @@ pub struct LiveThread {
     /// The cost of all the thread's requests so far.
     pub cost: Cost,
     /// What the thread's subagents and reviewers have spent.
-    pub delegated: Spend,
+    other_threads: Spend,
+    /// The approval reviews as this thread notes them, unless the reviewer's own rollout was found.
+    noted_reviews: Spend,
     /// The thread's last reading of each meter.
     pub quota: Option<Vec<Reading>>,
     /// What all the account's sessions show of the windows that those readings are in.
@@ -30,21 +32,37 @@ impl LiveThread {
         match summary {
             Summary::Entered { continues: false, .. } => *self = LiveThread::default(),
             Summary::Request(request) => {
-                self.cost.add(request.cost);
                 self.request = Some(request);
             }
             Summary::Call(call) => {
+                if call.spend.usage.is_some() {
+                    self.cost.add(call.spend.cost);
+                }
                 for reading in call.quota.iter().flatten() {
                     reading.clone().update(&mut self.quota);
                 }
                 if let Some(reviews) = &call.links.approval_reviews {
-                    self.delegated.add(&reviews.spend);
+                    self.noted_reviews.add(&reviews.spend);
                 }
                 self.call = Some(call);
             }
             Summary::RolloutEnd(end) => self.rollout = Some(end),
             _ => {}
         }
+    }
+
+    /// Adds a call of a subagent or a reviewer. The thread's own calls must have been added.
+    pub fn add_delegated(&mut self, call: &Call) {
+        self.other_threads.add(&call.spend);
+        if call.scope.role == Some(Role::ApprovalReview) {
+            self.noted_reviews = Spend::default();
+        }
+    }
+
+    pub fn delegated(&self) -> Spend {
+        let mut sum = self.other_threads;
+        sum.add(&self.noted_reviews);
+        sum
     }
 
     /// Takes the windows of the whole account. Another session may have a later reading.
@@ -76,8 +94,8 @@ impl LiveThread {
 
     /// Returns the cost of the thread together with its subagents and reviewers.
     pub fn total_cost(&self) -> Option<Money> {
-        let delegated =
-            if self.delegated.usage.is_some() { self.delegated.cost? } else { Money::ZERO };
+        let delegated = self.delegated();
+        let delegated = if delegated.usage.is_some() { delegated.cost? } else { Money::ZERO };
         Some(self.cost.known()? + delegated)
     }
 

@@ -46,3 +46,18 @@ fn a_budget_on_the_total_cost_includes_delegated_work() {
     };
     assert_eq!([status("cost_usd"), status("total_cost_usd")], [0, 1]);
 }
+
+#[test]
+fn a_budget_on_a_sum_that_leaves_something_out_fails() {
+    let priced = Rollout::new().model("gpt-5.5").exchange("a", 100);
+    let status = |budget, trace: String| run(&["--group", "role", "--max", budget], trace).status;
+    assert_eq!(status("cost_usd=9", priced.text()), 0);
+    let unpriced = priced.clone().model("homemade").exchange("b", 100).text();
+    assert_eq!(
+        [status("cost_usd=9", unpriced.clone()), status("input_tokens=999", unpriced)],
+        [1, 0]
+    );
+    let without_usage = priced.clone().start("b").prompt("go").reply("done").end().text();
+    assert_eq!(status("input_tokens=999", without_usage), 1);
+    assert_eq!(status("input_tokens=999", priced.text() + "{\"torn\n" + &priced.text()), 1);
+}

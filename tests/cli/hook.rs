@@ -79,7 +79,11 @@ fn max_refuses_a_prompt_only_if_the_thread_is_known_to_be_over_it() {
     assert_eq!(refusal["decision"], "block");
     assert!(refusal["reason"].as_str().unwrap().contains("1.55"), "{refusal}");
     assert_eq!(answer("cost_usd=1.6", "UserPromptSubmit", &rollout), None);
-    assert_eq!(answer("cost_usd=1.5", "UserPromptSubmit", &home.path("not-yet.jsonl")), None);
+    let first_prompt = input("UserPromptSubmit", &home.path("not-yet.jsonl"));
+    assert_eq!(
+        reply(run_at_home(&Scratch::new(), &["hook", "--max", "cost_usd=0"], first_prompt)),
+        None
+    );
     assert_eq!(answer("cost_usd=1.5", "PostToolUse", &rollout), None);
     // At Stop, a refusal would make Codex go on.
     assert_eq!(answer("cost_usd=1.5", "Stop", &rollout).unwrap().get("decision"), None);
@@ -123,4 +127,41 @@ fn no_command_exits_with_2_on_a_hooks_input() {
         }
     }
     assert_eq!(run(&["hook"], "not JSON").status, 1);
+}
+
+#[test]
+fn a_rollout_that_the_input_does_not_name_is_looked_for_and_its_absence_is_said() {
+    let (home, _) = home();
+    let unnamed = input("Stop", "").replace(r#""transcript_path":"""#, r#""transcript_path":null"#);
+    let message = |home| reply(run_at_home(home, &["hook"], &unnamed)).unwrap().to_string();
+    assert!(message(&home).contains("$1.05"));
+    assert!(message(&Scratch::new()).contains("its cost is unknown"));
+}
+
+#[test]
+fn the_total_of_a_thread_has_its_subagents_and_each_approval_review_once() {
+    for recording in ["0.177.3-subagents", "0.177.3-approval"] {
+        let home = Scratch::new();
+        let paths: Vec<_> =
+            ledger::rollouts(recording).iter().map(|it| home.add_session(it)).collect();
+        let billed = parse_lines(
+            &fs::read_to_string(ledger::folder(recording).join("ledger.jsonl")).unwrap(),
+        );
+        let calls = summed(&[&home.path("")], "");
+        let models: Value =
+            calls.iter().map(|it| (it["model"].as_str().unwrap(), rates(1.0, 1.0, 0.0))).collect();
+        let prices = home.write("prices.json", models.to_string());
+        let cost =
+            billed.iter().map(|it| it["usage"]["input_tokens"].as_f64().unwrap()).sum::<f64>()
+                / 1e6;
+        let now = run_at_home(&home, &["now", "--json", "--prices", &prices, &paths[0]], "");
+        assert_dollars(&now.lines()[0]["total_cost_usd"], cost);
+        for (budget, is_refused) in [(cost - 1e-6, true), (cost + 1e-6, false)] {
+            let args = ["hook", "--prices", &prices, "--max", &format!("total_cost_usd={budget}")];
+            assert_eq!(
+                reply(run_at_home(&home, &args, input("UserPromptSubmit", &paths[0]))).is_some(),
+                is_refused
+            );
+        }
+    }
 }

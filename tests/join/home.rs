@@ -187,3 +187,12 @@ fn a_stored_line_passes_byte_for_byte_with_the_keys_that_others_added() {
     let asked = run_at_home(&home, &["--sessions", &home.path("sessions")], &stored);
     assert_has(&asked.lines()[0], json!({"usage": {"input_tokens": 200}, "note": [7]}));
 }
+
+#[test]
+fn a_call_that_is_replayed_has_its_own_usage_both_times() {
+    let recording = "0.177.3/resume";
+    let second = &calls_of(&read(recording, "exec"))[1];
+    let calls = run_at_home(&home_of(recording), &[], second.repeat(2)).lines();
+    let billed = &billed_turns(recording)[1]["usage"]["input_tokens"];
+    assert_eq!(column(&calls, "/usage/input_tokens"), json!([billed, billed]));
+}

@@ -192,3 +192,79 @@ fn skipping_the_rollouts_that_ended_before_since_changes_no_sum() {
         );
     }
 }
+
+/// Returns the sums that must not depend on the copies, for inputs with these contents.
+fn totals(inputs: &[&str]) -> [Option<f64>; 4] {
+    let folder = Scratch::new();
+    let paths: Vec<_> =
+        (0..).zip(inputs).map(|(n, text)| folder.write(&format!("{n}.jsonl"), text)).collect();
+    let args = ["--group", "role"].into_iter().chain(paths.iter().map(String::as_str));
+    let groups = summed(&args.collect::<Vec<_>>(), "");
+    ["input_tokens", "output_tokens", "calls", "failed_calls"].map(|field| sum(&groups, field))
+}
+
+#[test]
+fn a_log_is_one_bill_with_lines_that_were_stored_while_its_rollout_was_there() {
+    for (recording, log) in
+        [("0.177.3/resume", "exec"), ("0.177.3/sdk-resume", "turns"), ("0.47.0/resume", "exec")]
+    {
+        let [log, rollout] =
+            [log, "rollout"].map(|name| fs::read_to_string(&recorded(recording, name)[0]).unwrap());
+        let sessions = fixture(&format!("recordings/{recording}"));
+        let completed = run_by(&["--sessions", &sessions], &log, usize::MAX).stdout;
+        let billed = totals(&[&rollout]);
+        assert_eq!(totals(&[&log, &completed]), billed, "{recording}");
+        assert_eq!(totals(&[&completed, &log, &log]), billed, "{recording}");
+        assert_eq!(totals(&[&log, &rollout]), billed, "{recording}");
+        if log.contains("thread_id") {
+            assert_eq!(totals(&[&(log.clone() + &rollout)]), billed, "{recording}");
+            assert_eq!(
+                totals(&[&run_by(&[], &rollout, usize::MAX).stdout, &log]),
+                billed,
+                "{recording}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_turn_is_recognised_in_a_rollout_among_the_inputs_however_old_that_is() {
+    let home = Scratch::new();
+    let old = home.add_thread(THREAD, Rollout::new().exchange("a", 100).exchange("b", 200).text());
+    fs::File::options()
+        .write(true)
+        .open(&old)
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH)
+        .unwrap();
+    for n in 1..100 {
+        home.add_thread(&uuid(n), Rollout::default().header(json!({"id": uuid(n)})).text());
+    }
+    let turns =
+        home.write("turns.jsonl", jsonl(&[100, 300].map(|total| turn(&[], usage(total, 0, 0)))));
+    assert_eq!(input_tokens(&[&turns, &home.path("")]), Some(300.0));
+}
+
+#[test]
+fn failed_calls_count_once_each_with_or_without_their_rollout() {
+    let [log, rollout] = ["exec", "rollout"]
+        .map(|name| fs::read_to_string(&recorded("0.177.3/failure", name)[0]).unwrap());
+    let stored = run_by(&[], &log, usize::MAX).stdout;
+    let start = r#"{"type":"thread.started""#;
+    let apart: Vec<_> = log.split(start).skip(1).map(|call| format!("{start}{call}")).collect();
+    let apart: Vec<_> = apart.iter().map(String::as_str).collect();
+    for inputs in [&apart[..], &[&log, &stored], &[&stored, &log, &log], &[&stored, &rollout]] {
+        assert_eq!(totals(inputs)[3], Some(3.0));
+    }
+    assert_eq!(totals(&[&stored, &rollout]), totals(&[&rollout]));
+}
+
+#[test]
+fn a_call_and_its_tokens_are_under_one_input() {
+    let folder = Scratch::new();
+    let text = Rollout::new().exchange(&uuid(3), 100).text();
+    let stored = folder.write("stored.json", run_by(&[], &text, usize::MAX).stdout);
+    let rollout = folder.write(&file_name(THREAD), text);
+    let groups = summed(&["--group", "input", &rollout, &stored], "");
+    assert_has(&groups.into(), json!([{"input_tokens": 100, "calls": 1}]));
+}

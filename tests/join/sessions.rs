@@ -46,14 +46,14 @@ fn recorded_calls_get_what_the_server_billed() {
 }
 
 #[test]
-fn each_recorded_call_is_matched_once_in_any_order() {
+fn calls_are_matched_in_any_order_and_again_if_they_are_replayed() {
     let scratch = Scratch::new();
     scratch.write(&rollout_name(THREAD), recorded_calls(300).text());
     let stream = [3, 1, 3, 999, 4, 300].map(sdk_call).concat();
     let calls = lines(&["--sessions", &scratch.path("")], stream);
     assert_eq!(
         column(&calls, "/turn_id"),
-        json!(["turn 3", "turn 1", null, null, "turn 4", "turn 300"])
+        json!(["turn 3", "turn 1", "turn 3", null, "turn 4", "turn 300"])
     );
     assert_has(
         &calls[0],

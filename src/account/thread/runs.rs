@@ -166,7 +166,7 @@ fn scope_for(recorded: &Scope, purpose: Option<&Purpose>) -> Scope {
         if !purpose.labels.is_empty() {
             scope.labels = purpose.labels.clone();
         }
-        scope.input = scope.input.or(purpose.input.clone());
+        scope.input = purpose.input.clone().or(scope.input);
         scope.task_id = purpose.task_id.clone().or(scope.task_id);
         scope.service_tier = purpose.service_tier.clone().or(scope.service_tier);
     }

@@ -138,6 +138,11 @@ fn repository(url: &[u8]) -> Option<Vec<u8>> {
         Some((host, path)) if host.len() > 1 => (host.split(':').next()?, path.trim_matches('/')),
         _ => ("", rest.trim_end_matches('/')),
     };
+    // A repository in a home folder on a server would show the user's name.
+    let in_home =
+        path.strip_prefix("home/").or(path.strip_prefix('~')).filter(|_| !host.is_empty());
+    let in_home = in_home.and_then(|rest| Some(format!("~/{}", rest.split_once('/')?.1)));
+    let path = in_home.as_deref().unwrap_or(path);
     let separator = if host.is_empty() { "" } else { "/" };
     let name = format!("{}{separator}{}", host.to_lowercase(), path.trim_end_matches(".git"));
     (!name.is_empty()).then(|| name.into_bytes())
@@ -157,6 +162,9 @@ mod tests {
             assert_eq!(super::repository(url.as_bytes()).unwrap(), b"git.example.test/ann/kiln");
         }
         assert_eq!(super::repository(b"/srv/git/kiln.git").unwrap(), b"/srv/git/kiln");
+        for url in ["ann@host:/home/ann/kiln.git", "ssh://host/~ann/kiln", "host:~/kiln"] {
+            assert_eq!(super::repository(url.as_bytes()).unwrap(), b"host/~/kiln");
+        }
         assert_eq!(super::repository(b""), None);
     }
 }
