@@ -45,7 +45,9 @@ decoder! {
 pub struct ItemShown(Option<Payload>);
 
 decoder! {
-    ItemShown usually [b"thread_id", b"turn_id", b"item"]: |shown, json| {
+    ItemShown usually [
+        b"thread_id", b"turn_id", b"item", b"started_at_ms", b"completed_at_ms"
+    ]: |shown, json| {
         b"item" => shown.0 = read_item(json)?,
     }
     |_, _, _| shown.0.take().unwrap_or(Payload::Other)

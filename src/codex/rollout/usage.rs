@@ -137,7 +137,8 @@ pub struct Record {
 
 decoder! {
     Record usually [
-        b"thread_id", b"turn_id", b"session_id", b"root_turn_id", b"response_id", b"model", b"usage"
+        b"thread_id", b"turn_id", b"session_id", b"root_turn_id", b"response_id", b"model", b"usage",
+        b"turn_token_usage", b"thread_token_usage"
     ]: |record, json| {
         b"response_id" => Name::read_into(&mut record.response_id, json)?,
         b"usage" => record.usage.read(json)?,
