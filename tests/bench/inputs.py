@@ -58,7 +58,7 @@ def write_year(home: Path) -> None:
 
 
 def write_home_of_call(home: Path, rollouts: int) -> None:
-    """Fills a home with the rollout of CALL and older, empty ones. A fifth of those are archived."""
+    """Fills a home with the rollout of CALL and older, empty ones. A fifth are archived."""
     day = home / f"sessions/{CALL_BEGAN:%Y/%m/%d}"
     day.mkdir(parents=True)
     for number in range(1, rollouts):

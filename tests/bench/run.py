@@ -1,10 +1,11 @@
 """Time ctxtrace beside its peers and in large Codex homes, and print Markdown tables.
 
-It needs Linux, GNU time and npm. It fails if an answer that can be checked is wrong.
+It needs Linux, GNU time, zstd and npm. It fails if an answer that can be checked is wrong.
 """
 
 import argparse
 import json
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -85,18 +86,21 @@ def time_homes(binary: Path, scratch: Path) -> None:
     require(len(last_day) == 1 and last_day[0] in every_day, "--since changes the last day's sums")
     whole, last = (Command([binary, "report", *flags, year]) for flags in ([], since))
     time_pair("`report --since` on one day, and on the year", whole, last)
+    subprocess.run(["zstd", "-qr", "--rm", str(year)], check=True)
+    time_pair("The same, with every rollout compressed", whole, last)
 
     homes = [scratch / "small", scratch / "large"]
     inputs.write_home_of_call(homes[0], 1)
     inputs.write_home_of_call(homes[1], LARGE_HOME)
     events = inputs.CALL / "exec.jsonl"
     thread = json.loads(events.read_text().splitlines()[0])["thread_id"]
-    for name, arguments in [
-        ("One exec call", [events]),
-        ("`report TASK_ID`", ["report", thread]),
-        ("`now THREAD_ID`", ["now", thread]),
-        ("`now`", ["now"]),
-    ]:
+    commands: dict[str, list[str]] = {
+        "One exec call": [str(events)],
+        "`report TASK_ID`": ["report", thread],
+        "`now THREAD_ID`": ["now", thread],
+        "`now`": ["now"],
+    }
+    for name, arguments in commands.items():
         small, large = (Command([binary, *arguments], {"CODEX_HOME": str(it)}) for it in homes)
         # Only the rollout names the model.
         require(b"gpt-" in large.output(), f"{name} did not find its rollout")
