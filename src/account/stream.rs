@@ -9,7 +9,7 @@ use super::{Outbox, Settings};
 use crate::bounded::{Recent, RecentMap};
 use crate::model::event::{AgentSettings, CallEnd, CallId, CallStart, Item, StreamEvent};
 use crate::model::{
-    Call, Delegate, Delegated, ItemLine, MAX_PENDING, Name, Pending, Role, Scope, Snapshot, Source,
+    Call, Counter, Delegate, Delegated, ItemLine, MAX_PENDING, Name, Pending, Role, Scope, Snapshot, Source,
     Spend, Status, Summary, Usage, UsageBasis,
 };
 use crate::redact::Printable;
@@ -256,7 +256,10 @@ impl RunningTotals {
                 Some(step) if last.has_gap => own = (step, UsageBasis::DeltaAfterGap),
                 Some(step) => own = (step, UsageBasis::Delta),
                 // A call that overflows the context fails, and restarts the total.
-                None => next.is_per_call = last.is_per_call || !last.has_gap,
+                None => {
+                    let is_comparable = !last.has_gap && last.total.get(Counter::Input).is_some();
+                    next.is_per_call = last.is_per_call || is_comparable;
+                }
             }
         }
         if let Some(id) = thread_id {

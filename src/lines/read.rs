@@ -3,8 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use serde::de::Error;
+use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
 use crate::model::{
     ByCategory, Call, Category, Counter, ItemType, Money, Named, Refusal, Snapshot, Tokens, Usage,
@@ -28,13 +29,37 @@ pub fn read_line(kind: &[u8], line: Option<Vec<u8>>) -> Result<Stored, Refusal> 
     let line = line.ok_or(Refusal::BadLine)?;
     let text = String::from_utf8_lossy(&line);
     if kind == b"snapshot" {
-        return serde_json::from_str(&text).map(Stored::Snapshot).map_err(|_| Refusal::BadLine);
+        return parse(&text).map(Stored::Snapshot);
     }
-    let mut call: Box<Call> = serde_json::from_str(&text).map_err(|_| Refusal::BadLine)?;
+    let mut call: Box<Call> = parse(&text)?;
     call.links.has_stored_cost = call.spend.cost.is_some();
     call.scope.windows = call.quota.iter().flatten().map(|reading| reading.resets_at).collect();
     call.stored_line = Some(line.into());
     Ok(Stored::Call(call))
+}
+
+/// A line that has been through pandas or a spreadsheet has `3.0` for a count of 3.
+fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Refusal> {
+    let with_whole_numbers = |_| {
+        let mut line = serde_json::from_str(text)?;
+        make_whole(&mut line);
+        serde_json::from_value(line)
+    };
+    serde_json::from_str(text).or_else(with_whole_numbers).map_err(|_| Refusal::BadLine)
+}
+
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Array(elements) => elements.iter_mut().for_each(make_whole),
+        Value::Object(members) => members.values_mut().for_each(make_whole),
+        _ => {
+            // Up to this size, a float holds every whole number exactly.
+            let is_whole = |number: &f64| number.fract() == 0.0 && number.abs() < 9e15;
+            if let Some(number) = value.as_f64().filter(is_whole) {
+                *value = (number as i64).into();
+            }
+        }
+    }
 }
 
 /// Reads an object as a list of its keys and values, sorted by key.

@@ -131,3 +131,12 @@ fn the_report_says_that_a_cost_is_as_stored_and_why_a_rollout_does_not_serve() {
     let page = report(Value::Null);
     assert!(page.contains("$0.80 at the list prices") && page.contains("by origin"), "{page}");
 }
+
+#[test]
+fn a_line_whose_counts_were_saved_as_floats_is_read_the_same() {
+    let line = r#"{"v":1,"kind":"call","call":1,"requests":2,"usage":{"input_tokens":30,"output_tokens":4}}"#;
+    let floats = line.replace(",\"", ".0,\"").replace("\"call\".0", "\"call\"").replace("4}", "4.0}");
+    let groups = |text: &str| run(&["--group", "role"], text).lines();
+    assert_eq!(groups(&floats), groups(line));
+    assert_eq!(groups(&floats)[0]["input_tokens"], 30);
+}
