@@ -8,7 +8,7 @@ use crate::account::Settings;
 use crate::lines::Keyed;
 use crate::model::Key;
 use crate::report;
-use crate::sum::{self, Bill, Condition, GroupTable, Groups, Selection};
+use crate::sum::{self, Bill, Condition, Groups, Selection};
 
 pub fn run(job: &mut Job, settings: &Settings) {
     let options = job.options;
@@ -59,19 +59,14 @@ pub fn run(job: &mut Job, settings: &Settings) {
         printer.max_printed = 0;
         // The tables of the labels come last, and are shown first.
         let (asked, labels) = runs[0].1.split_at(tables.len());
-        let comparison = |GroupTable { keys, .. }: &GroupTable| (keys.clone(), compare(keys));
-        let comparisons: Vec<_> = labels.iter().chain(&asked[1..]).map(comparison).collect();
+        let tables = labels.iter().chain(&asked[1..]);
+        let comparisons: Vec<_> = tables.map(|it| (&it.keys[..], compare(&it.keys))).collect();
         let page = options.page("", job.environment);
         for total in &compare(&[]) {
-            let document = report::diff(
-                [&titles[0], &titles[1]],
-                totals,
-                total,
-                &comparisons,
-                !explores,
-                &page,
+            super::report::print(
+                job,
+                &report::diff(&titles, totals, total, &comparisons, !explores, &page),
             );
-            job.console.print(document.text().as_bytes());
         }
     }
     for difference in compare(&options.keys) {

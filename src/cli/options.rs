@@ -74,6 +74,8 @@ pub struct Options {
     pub command: Command,
     /// The inputs, or for `run` the command and its arguments.
     pub operands: Vec<OsString>,
+    /// Each flag's name and value, as they were typed.
+    pub given: Vec<(&'static str, Option<OsString>)>,
     pub by: Option<LineKind>,
     pub keys: Vec<Key>,
     pub since: Option<Timestamp>,

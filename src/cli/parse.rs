@@ -76,6 +76,7 @@ fn options(info: &CommandInfo, mut parser: lexopt::Parser) -> Result<Invocation,
                 let value = (!flag.value.is_empty()).then(|| parser.value()).transpose()?;
                 (flag.apply)(&mut options, value.as_deref().unwrap_or(OsStr::new("")))
                     .map_err(|takes| format!("--{} takes {takes}", flag.name))?;
+                options.given.push((flag.name, value));
             }
             Value(program) if command == Command::Run => {
                 options.operands = iter::once(program).chain(parser.raw_args()?).collect();

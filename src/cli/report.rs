@@ -8,48 +8,86 @@ use super::options::{Format, for_sums};
 use super::sums;
 use crate::account::Settings;
 use crate::join::Index;
-use crate::model::Role;
+use crate::model::{Key, Role};
+use crate::read;
 use crate::redact::Printable;
-use crate::sum::SurveyBuilder;
-use crate::{read, report};
+use crate::report::{self, Command, Detail, Document};
+use crate::sum::{Savings, Survey, SurveyBuilder};
+
+/// These flags change what is read, selected or hidden, so a suggested command repeats them.
+const REPEATED_FLAGS: [&str; 8] =
+    ["since", "until", "where", "prices", "sessions", "no-sessions", "preview", "label"];
+/// The HTML page opens its tasks to show those of their calls and items that are among so many.
+const RANKED_FOR_HTML: usize = 4096;
+/// Lists are cut back to no fewer entries than this, since cutting them often would be slow.
+const MIN_RANKED: usize = 64;
 
 pub fn run(job: &mut Job, settings: &Settings) {
     let options = job.options;
     let Some(arguments) = job.paths_or_home() else { return };
     let Some(paths) = with_tasks_found(job, &arguments) else { return };
     let page = options.page(&title(&arguments), job.environment);
+    let reads_stdin = arguments.is_empty() || arguments.iter().any(|it| it == "-");
+    let command = Command {
+        operands: (!reads_stdin).then(|| options.operands.clone()),
+        flags: options
+            .given
+            .iter()
+            .filter(|(name, _)| REPEATED_FLAGS.contains(name))
+            .cloned()
+            .collect(),
+        home: std::env::home_dir(),
+    };
     let (document, totals) = if options.keys.is_empty() {
-        let mut survey = SurveyBuilder::new(
-            settings.top,
-            &options.what_if,
-            options.selection(),
-            settings.prices.clone(),
-        );
-        let for_lists = Settings {
-            top: settings.top,
-            preview_chars: settings.preview_chars,
-            ..for_sums(settings, options, survey.bill.keys())
+        let names_task = paths != arguments;
+        let detail = match options.top {
+            _ if options.format() == Format::Html => Detail::Explorable,
+            _ if names_task || !options.conditions.is_empty() => Detail::Narrowed,
+            Some(_) => Detail::Full,
+            None => Detail::Brief,
         };
-        job.read_for_sum(&paths, &for_lists, &mut |summary| survey.add(summary));
-        let survey = survey.finish();
-        (
-            report::report(
-                &survey,
-                &page,
-                options.top.is_none() && options.format() != Format::Html,
-            ),
-            survey.totals,
-        )
+        let survey = survey(job, &paths, settings, names_task);
+        (report::report(&survey, &page, &command, detail), survey.totals)
     } else {
         let (totals, table) = sums::one_table(job, &paths, settings);
-        (report::groups(&table, &totals, &page), totals)
+        (report::groups(&table, &totals, &page, &command, options.top), totals)
     };
     // An input that broke off has still given what came before.
     if !totals.is_empty() || job.console.errors() == 0 {
-        let page = if options.format() == Format::Html { document.html() } else { document.text() };
-        job.console.print(page.as_bytes());
+        print(job, &document);
     }
     sums::name_doubts(job, &[&totals], &settings.prices);
+}
+
+/// Prints a page in the format that was asked for.
+pub fn print(job: &mut Job, document: &Document) {
+    let page = match job.options.format() {
+        Format::Html => document.html(),
+        Format::Markdown => document.markdown(),
+        Format::Text | Format::Json => document.text(),
+    };
+    job.console.print(page.as_bytes());
+}
+
+fn survey(job: &mut Job, paths: &[OsString], settings: &Settings, names_task: bool) -> Survey {
+    let options = job.options;
+    let Settings { top, preview_chars, .. } = *settings;
+    let ranked =
+        if options.format() == Format::Html { RANKED_FOR_HTML } else { top.max(MIN_RANKED) };
+    let savings = Savings::new(&options.what_if, settings.prices.clone());
+    let mut survey = SurveyBuilder::new(top, ranked, options.selection(), savings);
+    let mut settings =
+        Settings { top, preview_chars, ..for_sums(settings, options, survey.bill.keys()) };
+    // A window's figures are those of all its requests, so they would not fit a narrower report.
+    settings.wants.windows |= options.conditions.is_empty() && !names_task;
+    // With an item key, the cost of a call is summed from charges.
+    settings.wants.runs_by_call |= survey.bill.selects_items;
+    // A condition may select items that are far from the costliest of their thread.
+    let selects_whole_threads =
+        options.conditions.iter().all(|(key, _)| matches!(key, Key::Task | Key::Thread));
+    settings.wants.described_parts = if selects_whole_threads { 2 * top } else { usize::MAX };
+    job.read_for_sum(paths, &settings, &mut |summary| survey.add(&summary));
+    survey.finish()
 }
 
 fn title(arguments: &[OsString]) -> String {

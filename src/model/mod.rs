@@ -87,7 +87,8 @@ impl Summary {
             Summary::Call(call) => call.weight(),
             Summary::RolloutEnd(end) => 2 * end.context.as_deref().map_or(0, Context::weight),
             Summary::Item(line) => line.item.weight(),
-            Summary::Charge(_) | Summary::Measured(..) => 0,
+            Summary::Charge(charge) => charge.described.as_ref().map_or(0, |it| it.item.weight()),
+            Summary::Measured(..) => 0,
             _ => size_of::<Request>(),
         };
         size_of::<Summary>() + boxed

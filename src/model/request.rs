@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::context::{ByCategory, Category, Miss};
+use super::context::{ByCategory, Carried, Category, Miss};
 use super::money::{Money, Tariff};
 use super::quota::Reading;
 use super::scope::Scope;
@@ -63,6 +63,10 @@ pub struct Charge {
     pub trimmable: Option<Trimmable>,
     /// The part printed lines of a file that the context held already.
     pub is_reread: bool,
+    /// The item's place in its rollout and the step of its script. It is `None` for a pool.
+    pub part: Option<(u64, Option<u8>)>,
+    /// The last charge of a part describes it, if `Wants::described_parts` asks for that.
+    pub described: Option<Box<Carried>>,
 }
 
 /// The size of a text that a setting of Codex can cut: a tool's result, or AGENTS.md.

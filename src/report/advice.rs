@@ -4,16 +4,17 @@
 
 use std::cmp::Reverse;
 
-use super::document::{Block, Row, Table};
-use super::figures::{percent, ratio, short};
-use super::material::Material;
-use super::names;
+use super::document::{Row, Table};
+use super::figures::{percent, ratio};
+use super::{PageOptions, Report, names};
 use crate::bounded::Sum;
-use crate::model::{Amount, MissCause, Money, Named, Remedy, Saving};
+use crate::model::{Amount, Figures, MissCause, Money, Named, Remedy, Saving};
 use crate::redact;
 
 /// A smaller share of the bill is not worth a change.
 const NOTABLE_SHARE: f64 = 0.005;
+/// The advice keeps this many rows when the other lists are cut to fit the page.
+const MIN_ROWS: usize = 3;
 const NAME_COLUMNS: usize = 20;
 
 struct Advice<'a> {
@@ -24,43 +25,43 @@ struct Advice<'a> {
     note: String,
 }
 
-pub fn changes(material: &Material) -> Option<Block> {
-    let total = material.total();
-    // What has no price goes by its tokens.
-    let share = |amount: &Amount| match (amount.cost, total.cost) {
-        (Some(cost), Some(all)) => (all > Money::ZERO).then(|| cost.dollars() / all.dollars()),
-        _ => ratio(amount.input, total.input?),
-    };
-    let mut shown: Vec<_> = material.survey.savings.iter().flat_map(advice).collect();
-    shown.retain(|it| it.saving.is_asked_for || share(&it.amount) >= Some(NOTABLE_SHARE));
-    shown.sort_by_key(|it| Reverse(it.amount.size()));
-    let mut rank = 0;
-    shown.retain(|it| {
-        rank += 1;
-        it.saving.is_asked_for || rank <= material.page.top
-    });
+impl Report<'_> {
+    pub(super) fn advice(&self) -> Table {
+        let total = self.total();
+        // What has no price goes by its tokens.
+        let share = |amount: &Amount| match (amount.cost, total.cost) {
+            (Some(cost), Some(all)) => (all > Money::ZERO).then(|| cost.dollars() / all.dollars()),
+            _ => ratio(amount.input, total.input?),
+        };
+        let mut all: Vec<_> = self.survey.savings.iter().flat_map(advice).collect();
+        all.retain(|it| it.saving.is_asked_for || share(&it.amount) >= Some(NOTABLE_SHARE));
+        all.sort_by_key(|it| Reverse(it.amount.size()));
 
-    let has_setting = shown.iter().any(|it| it.saving.value.is_some());
-    let caveat = if !material.survey.totals.gaps.lacks_requests() {
-        "Each is an upper bound: it assumes that the agent would do the same work. They do not add up."
-    } else {
-        "Each is an upper bound, for the calls whose requests are recorded. They do not add up."
-    };
-    let rows = shown.into_iter().map(|Advice { amount, step, note, .. }| {
-        let tokens = || format!("{} tokens", short(amount.input));
-        let saved = material.dollars(amount.cost).unwrap_or_else(tokens);
-        Row { note: Some(note), ..Row::new(step, [Some(saved), share(&amount).map(percent)]) }
-    });
-    Table::new(["What to change", "saves up to", "share"], rows)
-        .noting(has_setting.then(|| how_to_keep_a_setting(material)))
-        .noting(Some(caveat.into()))
-        .into_block()
+        let mut rows = Vec::new();
+        let mut has_setting = false;
+        for (rank, Advice { saving, amount, step, note }) in all.into_iter().enumerate() {
+            if saving.is_asked_for || rank < self.rows.max(self.page.top.min(MIN_ROWS)) {
+                has_setting |= saving.value.is_some();
+                let saved = self.amount(&Figures::of_tokens(Some(amount.input), None, amount.cost));
+                let cells = [Some(saved), share(&amount).map(percent)];
+                rows.push(Row { note: Some(note), ..Row::new(step, cells) });
+            }
+        }
+        let caveat = if self.survey.totals.gaps.lacks_requests() {
+            "Each is an upper bound, for the calls whose requests are recorded. They do not add up."
+        } else {
+            "Each is an upper bound: it assumes that the agent would do the same work. They do not add up."
+        };
+        Table::new(["What to change", "saves up to", "share"], rows)
+            .note_if(has_setting, how_to_keep_a_setting(self.page))
+            .note_if(true, caveat)
+    }
 }
 
 /// A line that is appended to the file lands in its last table, where Codex ignores or refuses it.
 /// Codex also refuses a key that is set twice.
-fn how_to_keep_a_setting(material: &Material) -> String {
-    let file = match &material.page.codex_home {
+fn how_to_keep_a_setting(page: &PageOptions) -> String {
+    let file = match &page.codex_home {
         Some(home) => redact::tilde(&home.join("config.toml").to_string_lossy()).into_owned(),
         None => "$CODEX_HOME/config.toml".into(),
     };

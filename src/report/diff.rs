@@ -1,117 +1,157 @@
-//! Two runs side by side.
+//! Two runs, or two selections, side by side.
 
-use super::columns::width;
-use super::document::{Block, Document, Fact, List, Row, Table};
+use super::document::{Block, Document, Row, Table};
 use super::figures::{dollars, exact, short, signed_percent};
-use super::material::PageOptions;
-use super::names;
-use crate::model::{Difference, Gap, Key, Money};
+use super::{PageOptions, names};
+use crate::model::{Difference, Figures, Gap, Key, Measure, Money};
 use crate::sum::{self, Totals};
 
 /// An estimate moves this much when nothing has changed.
 const NOISE_PERCENT: f64 = 1.0;
-const HEADINGS: [&str; 7] =
-    ["", "old input", "new input", "change", "old cost", "new cost", "change"];
+const HEADINGS: [&str; 8] =
+    ["", "old input", "new input", "change", "old cost", "new cost", "change", "per call"];
 
 /// `total` is the difference of the two `runs`. Each further comparison is shown whole if it was
 /// asked for, and otherwise as far as it tells something.
 pub fn diff(
-    titles: [&str; 2],
+    titles: &[String; 2],
     runs: [&Totals; 2],
     total: &Difference,
-    comparisons: &[(Vec<Key>, Vec<Difference>)],
+    comparisons: &[(&[Key], Vec<Difference>)],
     is_asked_for: bool,
     page: &PageOptions,
 ) -> Document {
-    let whole = runs.iter().filter_map(|run| run.figures.cost).max().unwrap_or_default();
+    let whole = runs.iter().filter_map(|run| run.figures.cost).max();
     let mut rows = vec![Row { stands_out: true, ..row("Total".into(), total, whole) }];
+    let mut has_gap = total.has_gap();
     for (keys, differences) in comparisons {
-        let all =
-            if is_asked_for { differences.iter().collect() } else { telling(keys, differences) };
-        let is_of_items = keys.iter().any(Key::is_of_items);
-        let (shown, rest) =
-            all.split_at(if is_asked_for { all.len() } else { page.top.min(all.len()) });
-        if !shown.is_empty() {
-            let names: Vec<_> = keys.iter().map(|key| key.name().to_string()).collect();
-            let estimated = if is_of_items { " (estimated)" } else { "" };
-            let heading = format!("By {}{estimated}", names.join(", "));
-            rows.push(Row { stands_out: true, ..Row::new(heading, []) });
-            rows.extend(shown.iter().map(|it| row(name(it), it, whole)));
-            rows.last_mut().into_iter().for_each(|last| last.note = remainder(rest));
+        let mut shown: Vec<_> = differences.iter().collect();
+        let mut rest = Vec::new();
+        if !is_asked_for {
+            shown = telling(&keys[0], differences, runs);
+            rest = shown.split_off(page.top.min(shown.len()));
+        }
+        if shown.is_empty() {
+            continue;
+        }
+        let names: Vec<_> = keys.iter().map(|key| key.name().to_string()).collect();
+        let estimated = if keys.iter().any(Key::is_of_items) { " (estimated)" } else { "" };
+        rows.push(Row {
+            stands_out: true,
+            ..Row::new(format!("By {}{estimated}", names.join(", ")), [])
+        });
+        has_gap |= shown.iter().any(|it| it.has_gap());
+        rows.extend(shown.iter().map(|it| row(name(it), it, whole)));
+        if let Some(last) = rows.last_mut() {
+            last.note = remainder(&rest);
         }
     }
-    let [old, new] = titles.map(|title| names::brief(title, 45));
-    let blocks =
-        vec![Block::Table(Table::new(HEADINGS, rows)), Block::Facts(facts(runs, total, page))];
-    Document { title: format!("OLD {old}, NEW {new}"), blocks }
+    let table = Table::new(HEADINGS, rows)
+        .note_if(has_gap, "? marks a change that a gap may have distorted. A gate on it fails.");
+    let [old, new] = titles.each_ref().map(|title| names::brief(title, 45));
+    Document::new(format!("OLD {old}, NEW {new}"), [table.into(), facts(runs, total, page)])
 }
 
 fn name(difference: &Difference) -> String {
-    difference.values.iter().map(|it| names::value(it, "(none)")).collect::<Vec<_>>().join(", ")
+    difference.values.iter().map(|it| names::value(it.as_ref())).collect::<Vec<_>>().join(", ")
 }
 
-/// How many more moved, and which of them appeared or went.
+/// Says how many more groups moved, and which of them are new or gone.
 fn remainder(rest: &[&Difference]) -> Option<String> {
-    let list = |word| {
-        let named = rest.iter().filter(|it| fate(it) == Some(word));
-        let list = List::new(word, named.map(|it| names::brief(&name(it), 20)).collect());
-        let fitting = [3, 2].into_iter().map(|most| list.text(most)).find(|it| width(it) <= 32);
-        (!list.entries.is_empty()).then(|| format!("; {word}: {}", fitting.unwrap_or(list.text(1))))
-    };
-    let lists: String = ["new", "gone"].into_iter().filter_map(list).collect();
-    (!rest.is_empty()).then(|| format!("and {} more{lists}", rest.len()))
+    let mut text = format!("and {} more", rest.len());
+    for word in ["new", "gone"] {
+        let groups: Vec<_> = rest.iter().filter(|it| new_or_gone(it) == Some(word)).collect();
+        if !groups.is_empty() {
+            let first = groups.iter().take(2).map(|it| names::brief(&name(it), 11));
+            text += &format!("; {word}: {}", names::list(first, groups.len()));
+        }
+    }
+    (!rest.is_empty()).then_some(text)
 }
 
-fn fate(difference: &Difference) -> Option<&'static str> {
+fn new_or_gone(difference: &Difference) -> Option<&'static str> {
     match (difference.old, difference.new) {
-        (None, Some(_)) if difference.is_comparable => Some("new"),
-        (Some(_), None) if difference.is_comparable => Some("gone"),
+        (None, Some(_)) => Some("new"),
+        (Some(_), None) => Some("gone"),
         _ => None,
     }
 }
 
-/// A label that tells the calls of a run apart, and the items that moved.
-fn telling<'a>(keys: &[Key], all: &'a [Difference]) -> Vec<&'a Difference> {
-    if keys.iter().any(Key::is_of_items) {
-        let has_moved = |it: &&Difference| {
-            it.change(Difference::INPUT).is_none_or(|it| it.abs() >= NOISE_PERCENT)
-        };
-        let is_named = |it: &&Difference| it.values[0].is_some() || keys != [Key::Path];
-        return all
-            .iter()
-            .filter(|it| it.is_comparable)
-            .filter(has_moved)
-            .filter(is_named)
-            .collect();
+/// Returns the items that moved, or the values of a label that tells the calls of a run apart.
+fn telling<'a>(key: &Key, all: &'a [Difference], runs: [&Totals; 2]) -> Vec<&'a Difference> {
+    // The tokens that have no value are no true sum for a label, and of no interest for a file.
+    let mut named: Vec<_> = all.iter().filter(|it| it.values[0].is_some()).collect();
+    let is_in_both = |difference: &Difference| new_or_gone(difference).is_none();
+    if key.is_of_items() {
+        // A run that does not know all its items would seem to lack most of the other's.
+        let knows_items =
+            !runs.iter().any(|run| run.gaps.has(Gap::NoCategories) || run.gaps.has(Gap::NoItems));
+        let has_moved = |change: f64| change.abs() >= NOISE_PERCENT;
+        named.retain(|it| it.is_comparable || knows_items || is_in_both(it));
+        named.retain(|it| it.apparent_change(Difference::INPUT).is_none_or(has_moved));
+    } else if named.len() < 2 || !named.iter().any(|it| is_in_both(it)) {
+        named.clear();
     }
-    // A label's table lacks the calls before the first that had it, so its `None` is no true sum.
-    let named: Vec<_> = all.iter().filter(|it| it.values[0].is_some()).collect();
-    let is_telling = named.len() > 1 && named.iter().any(|it| it.old.is_some() && it.new.is_some());
-    if is_telling { named } else { Vec::new() }
+    named
 }
 
-fn row(name: String, difference: &Difference, whole: Money) -> Row {
+/// Writes the change in a figure, with a mark if it is not fit for a gate.
+fn change(difference: &Difference, measure: impl Fn(&Figures) -> Option<f64>) -> Option<String> {
+    let percent = difference.apparent_change(measure).map(|it| signed_percent(it / 100.0));
+    let text = new_or_gone(difference).map(String::from).or(percent)?;
+    Some(if difference.has_gap() { text + "?" } else { text })
+}
+
+fn change_per_call(difference: &Difference, measure: Measure) -> Option<String> {
+    difference.old?.calls.and(difference.new?.calls)?;
+    change(difference, |side| Some(measure(side)? / side.calls? as f64).filter(|it| it.is_finite()))
+}
+
+/// `whole` is the cost of the dearer run. The change per call is that of the cost, or of the input
+/// where nothing has a price.
+fn row(name: String, difference: &Difference, whole: Option<Money>) -> Row {
     let [old, new] = difference.sides();
-    let change = |percent: Option<f64>| {
-        fate(difference).map(String::from).or(percent.map(|it| signed_percent(it / 100.0)))
-    };
-    let cost = |cost: Option<Money>| cost.map(|cost| dollars(cost, whole));
-    let tokens =
-        [old.input.map(short), new.input.map(short), change(difference.change(Difference::INPUT))];
-    let is_priced =
-        [difference.old, difference.new].iter().flatten().any(|side| side.cost.is_some());
-    let money = [cost(old.cost), cost(new.cost), change(difference.change(Difference::COST))];
-    Row::new(name, tokens.into_iter().chain(money.map(|cell| cell.filter(|_| is_priced))))
+    let cost = |side: Figures| Some(dollars(side.cost?, whole?));
+    let per_call =
+        change_per_call(difference, if whole.is_some() { priced } else { Difference::INPUT });
+    let is_unpriced = !difference.has_gap() && old.unpriced_tokens + new.unpriced_tokens > 0;
+    let marked =
+        |change: String| if is_unpriced && whole.is_some() { change + "?" } else { change };
+    let cells = [
+        old.input.map(short),
+        new.input.map(short),
+        change(difference, Difference::INPUT),
+        cost(old),
+        cost(new),
+        whole.and(change(difference, priced)).map(marked),
+        Some(per_call.map(marked).unwrap_or_default()),
+    ];
+    Row::new(name, cells)
 }
 
-fn facts(runs: [&Totals; 2], total: &Difference, page: &PageOptions) -> Vec<Fact> {
-    let [old, new] = total.sides().map(|side| side.output.map_or("unknown".into(), exact));
-    let change =
-        total.change(Difference::OUTPUT).map(|it| format!(" ({})", signed_percent(it / 100.0)));
-    let mut facts = vec![("Output", format!("old {old}, new {new}{}", change.unwrap_or_default()))];
-    let mut note = |text: String| facts.push(("Note", text));
+/// Unlike [`Difference::COST`], this measures a cost that leaves out some unpriced tokens.
+fn priced(side: &Figures) -> Option<f64> {
+    side.cost.map(Money::dollars)
+}
+
+fn facts(runs: [&Totals; 2], total: &Difference, page: &PageOptions) -> Block {
+    let compared = |figures: [Option<i128>; 2], comment: Option<String>| {
+        figures[0].or(figures[1])?;
+        let [old, new] = figures.map(|figure| figure.map_or("unknown".into(), exact));
+        Some(format!(
+            "old {old}, new {new}{}",
+            comment.map(|it| format!(" ({it})")).unwrap_or_default()
+        ))
+    };
+    let sides = total.sides();
+    let per_call =
+        change_per_call(total, Difference::INPUT).map(|it| format!("input per call {it}"));
+    let mut facts = vec![
+        ("Calls", compared(sides.map(|side| side.calls.map(Into::into)), per_call)),
+        ("Output", compared(sides.map(|side| side.output), change(total, Difference::OUTPUT))),
+    ];
+    let mut note = |text: String| facts.push(("Note", Some(text)));
     for (name, run) in ["OLD", "NEW"].into_iter().zip(runs) {
-        let figures = &run.figures;
         if run.is_empty() && !run.gaps.has(Gap::NoTime) {
             let selected = if page.is_selective { " that are selected" } else { "" };
             note(format!("{name} has no calls{selected}."));
@@ -123,12 +163,10 @@ fn facts(runs: [&Totals; 2], total: &Difference, page: &PageOptions) -> Vec<Fact
         for gap in run.gaps.describe(hinders) {
             note(format!("In {name}, {gap}."));
         }
-        if figures.unpriced_tokens > 0 && figures.cost.is_some() {
-            note(format!(
-                "{name}'s cost leaves out {} unpriced tokens.",
-                short(figures.unpriced_tokens)
-            ));
+        if run.figures.unpriced_tokens > 0 && run.figures.cost.is_some() {
+            let tokens = short(run.figures.unpriced_tokens);
+            note(format!("{name}'s cost leaves out {tokens} unpriced tokens. A gate on it fails."));
         }
     }
-    facts
+    Block::facts(facts)
 }

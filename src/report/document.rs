@@ -1,6 +1,6 @@
 //! A page, before it has a width or a font.
 
-use crate::model::{Category, Tokens};
+use crate::model::Tokens;
 use crate::sum::Point;
 
 pub struct Document {
@@ -10,89 +10,85 @@ pub struct Document {
 
 pub enum Block {
     Facts(Vec<Fact>),
-    Lists(Vec<List>),
     Table(Table),
-    /// A title, and a picture that text does without.
-    Parts(String, Vec<Part>),
+    /// The command that looks more closely at the block before it.
+    Command(String),
+    /// The spending of each day, which only the HTML page draws.
+    Days(Vec<Day>),
     Timeline(Timeline),
 }
 
 /// A label, which may be empty, and a sentence.
-pub type Fact = (&'static str, String);
+pub type Fact = (String, String);
 
-/// A layout shows as many entries as it has room for.
-pub struct List {
-    pub label: String,
-    pub entries: Vec<String>,
-    /// How many there are beyond `entries`.
-    pub unlisted: u64,
-}
-
-pub struct Part {
-    pub name: String,
+pub struct Day {
+    pub date: jiff::civil::Date,
     pub amount: String,
-    /// Of the whole bill.
+    /// The day's share of the whole bill.
     pub share: f64,
-    /// Its parts take its colour.
-    pub category: Option<Category>,
-    pub parts: Vec<Part>,
 }
 
 /// How one context grew.
 pub struct Timeline {
-    /// The last is about the points.
-    pub facts: Vec<Fact>,
     pub points: Vec<Point>,
     pub peak: Tokens,
-    /// What the points stand for: `17 requests`.
+    /// What the points stand for, such as `17 requests`.
     pub extent: String,
 }
 
+#[derive(Default)]
 pub struct Table {
-    /// The first is the table's title.
+    /// The first heading is the table's title.
     pub headings: Vec<String>,
-    /// So many columns hold names, and the rest figures.
+    /// So many columns hold names, and the rest hold figures.
     pub name_columns: usize,
     pub rows: Vec<Row>,
     pub notes: Vec<String>,
+    /// The command that looks inside one of the rows.
+    pub command: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Row {
-    /// `None` is unknown. A column with nothing known is left out.
+    /// `None` is unknown. A column in which nothing is known is left out.
     pub cells: Vec<Option<String>>,
-    /// From 0 to 1.
+    /// The length of the row's bar, from 0 to 1.
     pub bar: Option<f64>,
     /// A second line, which may run under the figures.
     pub note: Option<String>,
-    /// It heads or sums the others.
+    /// The row heads or sums the others.
     pub stands_out: bool,
+    /// What the row shows when it is opened, on the HTML page.
+    pub details: Vec<Block>,
+}
+
+impl Document {
+    /// Leaves out the blocks that are empty.
+    pub fn new(title: String, blocks: impl IntoIterator<Item = Block>) -> Document {
+        Document { title, blocks: blocks.into_iter().filter(|block| !block.is_empty()).collect() }
+    }
 }
 
 impl Block {
-    pub fn facts(facts: Vec<Fact>) -> Option<Block> {
-        (!facts.is_empty()).then_some(Block::Facts(facts))
+    /// Returns a block of the facts that are known.
+    pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, Option<String>)>) -> Block {
+        let known = facts.into_iter().filter_map(|(label, text)| Some((label.into(), text?)));
+        Block::Facts(known.collect())
     }
 
-    /// Of those that have entries.
-    pub fn lists(lists: impl IntoIterator<Item = List>) -> Option<Block> {
-        let lists: Vec<_> = lists.into_iter().filter(|list| !list.entries.is_empty()).collect();
-        (!lists.is_empty()).then_some(Block::Lists(lists))
+    pub fn is_empty(&self) -> bool {
+        match self {
+            Block::Facts(facts) => facts.is_empty(),
+            Block::Table(table) => table.rows.is_empty(),
+            Block::Days(days) => days.len() < 2,
+            Block::Command(_) | Block::Timeline(_) => false,
+        }
     }
 }
 
-impl List {
-    pub fn new(label: &str, entries: Vec<String>) -> List {
-        List { label: label.into(), entries, unlisted: 0 }
-    }
-
-    /// At most so many entries, and a count of the rest.
-    pub fn text(&self, most: usize) -> String {
-        let (shown, rest) = self.entries.split_at(most.min(self.entries.len()));
-        match rest.len() as u64 + self.unlisted {
-            0 => shown.join(", "),
-            rest => format!("{}, and {rest} more", shown.join(", ")),
-        }
+impl From<Table> for Block {
+    fn from(table: Table) -> Block {
+        Block::Table(table)
     }
 }
 
@@ -102,20 +98,15 @@ impl Table {
         rows: impl IntoIterator<Item = Row>,
     ) -> Table {
         let headings = headings.into_iter().map(String::from).collect();
-        Table { headings, name_columns: 1, rows: rows.into_iter().collect(), notes: Vec::new() }
+        Table { headings, name_columns: 1, rows: rows.into_iter().collect(), ..Table::default() }
     }
 
-    pub fn noting(mut self, note: Option<String>) -> Table {
-        self.notes.extend(note);
+    pub fn note_if(mut self, applies: bool, note: impl Into<String>) -> Table {
+        self.notes.extend(applies.then(|| note.into()));
         self
     }
 
-    /// `None` if it has no rows.
-    pub fn into_block(self) -> Option<Block> {
-        (!self.rows.is_empty()).then_some(Block::Table(self))
-    }
-
-    /// Those in which some cell says something.
+    /// Returns the columns in which some cell says something.
     pub fn shown_columns(&self) -> Vec<usize> {
         let is_known = |row: &Row, column: usize| {
             row.cells.get(column).is_some_and(|cell| cell.iter().any(|it| !it.is_empty()))
@@ -127,11 +118,11 @@ impl Table {
 }
 
 impl Row {
-    pub fn new(name: impl Into<String>, figures: impl IntoIterator<Item = Option<String>>) -> Row {
-        Row { cells: [Some(name.into())].into_iter().chain(figures).collect(), ..Row::default() }
+    pub fn new(name: impl Into<String>, cells: impl IntoIterator<Item = Option<String>>) -> Row {
+        Row { cells: [Some(name.into())].into_iter().chain(cells).collect(), ..Row::default() }
     }
 
-    /// A row may end early, and the rest is then blank.
+    /// A row may end early, and its other cells are then blank.
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| cell.as_deref().unwrap_or("unknown"))
     }

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::model::Money;
+use crate::model::{Figures, Money};
 
-/// `1,234,567`.
+/// Writes a number in full: `1,234,567`.
 pub fn exact(number: impl Into<i128>) -> String {
     let number = number.into();
     let mut text = number.unsigned_abs().to_string();
@@ -15,7 +15,7 @@ pub fn exact(number: impl Into<i128>) -> String {
     if number < 0 { format!("-{text}") } else { text }
 }
 
-/// Exact up to `9,999`, and then to three digits: `12.3k`, `456M`. Never over eight columns.
+/// Writes a number in at most eight columns: in full up to `9,999`, and then as `12.3k` or `456M`.
 pub fn short(number: impl Into<i128>) -> String {
     let number = number.into();
     if number.unsigned_abs() < 10_000 {
@@ -32,7 +32,7 @@ pub fn short(number: impl Into<i128>) -> String {
     format!("{:.2e}", number as f64)
 }
 
-/// `1 call`, `2 calls`.
+/// Writes a number with its noun: `1 call`, `2 calls`.
 pub fn count(number: impl Into<i128>, noun: &str) -> String {
     let number = number.into();
     let ending = match number {
@@ -47,7 +47,15 @@ pub fn ratio(part: i128, whole: i128) -> Option<f64> {
     (whole > 0).then(|| part as f64 / whole as f64)
 }
 
-/// A part that is not nothing never reads `0%`, and one that is not all never reads `100%`.
+/// Returns a part's share of the cost, or of the input where nothing has a price.
+pub fn share(part: &Figures, whole: &Figures) -> Option<f64> {
+    match whole.cost.filter(|&cost| cost > Money::ZERO) {
+        Some(cost) => Some(part.cost?.dollars() / cost.dollars()),
+        None => ratio(part.input?, whole.input?),
+    }
+}
+
+/// Writes a ratio as a percentage. Only nothing reads `0%`, and only the whole reads `100%`.
 pub fn percent(ratio: f64) -> String {
     match ratio * 100.0 {
         0.0 => "0%".into(),
@@ -59,12 +67,13 @@ pub fn percent(ratio: f64) -> String {
     }
 }
 
-/// `+12%`.
+/// Writes a change: `+12%`.
 pub fn signed_percent(ratio: f64) -> String {
     format!("{}{}", if ratio > 0.0 { "+" } else { "" }, percent(ratio))
 }
 
-/// `$1,234.56`, `$0.0012`. All parts of one `whole` have the same decimals, so a column lines up.
+/// Writes `$1,234.56` or `$0.0012`. All the parts of one `whole` get the same decimals, so that a
+/// column lines up.
 pub fn dollars(money: Money, whole: Money) -> String {
     let decimals = 2 + [0.5, 0.05].iter().filter(|&&limit| whole.dollars() < limit).count();
     let unit = 10i128.pow(decimals as u32);
@@ -76,7 +85,7 @@ pub fn dollars(money: Money, whole: Money) -> String {
     format!("{bound}${}.{:0decimals$}", exact(units / unit), units % unit)
 }
 
-/// `2026-01-31 23:59`.
+/// Writes a local time: `2026-01-31 23:59`.
 pub fn minute(at: Timestamp, zone: &TimeZone) -> String {
     zone.to_datetime(at).strftime("%F %R").to_string()
 }

@@ -1,155 +1,171 @@
-//! The ranked lists: items, calls, and what went wrong.
+//! The lists of single things: calls, items, and what went wrong.
 
 use jiff::SignedDuration;
 
 use super::columns::clip;
-use super::document::{Block, List, Row, Table};
-use super::figures::{minute, percent, ratio, short};
-use super::material::Material;
-use super::names;
-use crate::model::{Named, Status};
-use crate::redact::{self, Printable};
-use crate::sum::{CallEntry, Listed, ToolEntry};
+use super::document::{Block, Row, Table};
+use super::figures::{minute, short};
+use super::{Report, command, names};
+use crate::model::{Call, Carried, Figures, Gap, Key, Named, Scope, Status};
+use crate::sum::{CallEntry, ItemEntry};
 
 /// A tool that has had no result for longer than this is no longer waited for.
 const MAX_WAIT: SignedDuration = SignedDuration::from_hours(24);
 
-/// Over several threads, single items say less than origins and files do. An item's count is
-/// that of its whole thread, so it would not agree with a selection.
-pub fn costliest_items(material: &Material) -> Option<Block> {
-    let highlights = &material.survey.highlights;
-    let is_shown = !material.has_several_threads() && !material.page.is_selective;
-    let mut items = highlights.costliest_items();
-    items.truncate(if is_shown { material.rows } else { 0 });
-    let bound = if highlights.items_are_lower_bounds && highlights.calls > 1 { "≥" } else { "" };
-    let rows = items.iter().map(|it| {
-        let (times, total) = (short(it.times_sent), short(it.carried_tokens()));
-        let share =
-            material.total().input.and_then(|input| ratio(it.carried_tokens(), input)).map(percent);
-        let sizes =
-            [short(it.tokens), format!("{bound}{times}"), format!("{bound}{total}")].map(Some);
-        Row::new(
-            names::carried(it),
-            sizes.into_iter().chain([share, Some(it.item.line.to_string())]),
-        )
-    });
-    let place = lines_of(material, items.iter().map(|it| &it.file));
-    let bounds = "≥ marks a lower bound: a stored line lists only its own costliest items.";
-    Table::new(["Costliest items (estimated)", "tokens", "sent", "total", "of input", "line"], rows)
-        .noting((!bound.is_empty()).then(|| bounds.into()))
-        .noting(place)
-        .into_block()
-}
-
-/// Bytes only stand in for tokens, so this is left out where any tokens have been traced.
-pub fn largest_items(material: &Material) -> Option<Block> {
-    let items = &material.survey.highlights.largest_items;
-    let is_traced = material.survey.items.groups.iter().any(|group| group.values[0].is_some());
-    let rows = items.iter().filter(|_| !is_traced).take(material.rows).map(
-        |Listed { what, call, .. }| {
-            Row::new(
-                names::item(what),
-                [short(what.bytes), call.to_string(), what.line.to_string()].map(Some),
-            )
-        },
-    );
-    let place = lines_of(material, items.iter().map(|it| &it.file));
-    Table::new(["Largest items (tokens unknown)", "bytes", "call", "line"], rows)
-        .noting(place)
-        .into_block()
-}
-
-/// Says once where the line numbers of a list lead, unless the title has.
-fn lines_of<'a>(
-    material: &Material,
-    files: impl Iterator<Item = &'a Option<Printable>>,
-) -> Option<String> {
-    let mut files: Vec<_> = files.flatten().collect();
-    files.dedup();
-    match files[..] {
-        [only] if redact::tilde(only.as_str()) == material.page.title => None,
-        [only] => Some(format!("Lines are those of {}", names::last_name(only))),
-        [first, ..] => Some(format!("The first is in {}", names::last_name(first))),
-        [] => None,
+impl Report<'_> {
+    fn has_several_threads(&self) -> bool {
+        self.survey.highlights.threads.len() > 1
     }
-}
 
-/// In place of the tasks: of one thread, or of calls that an application has described.
-pub fn costliest_calls(material: &Material) -> Option<Block> {
-    let highlights = &material.survey.highlights;
-    let calls = || highlights.costliest_calls.iter();
-    let is_described = calls().any(|it| it.what.workspace_bytes.is_some())
-        || material.survey.labels.iter().any(|table| table.groups.len() > 1);
-    let has_more_to_say = highlights.calls > 1 || calls().any(|it| !it.what.labels.is_empty());
-    let is_shown = is_described || (has_more_to_say && !material.has_several_threads());
-    let rows = calls().filter(|_| is_shown).take(material.rows).map(|call| {
-        let CallEntry { figures, prompt_bytes, workspace_bytes, status, .. } = &call.what;
-        let status = (*status != Status::Completed).then(|| format!("({}) ", status.name()));
-        let tokens = [
-            figures.input,
-            figures.output,
-            figures.requests,
-            prompt_bytes.map(Into::into),
-            *workspace_bytes,
-        ];
-        Row::new(
-            status.unwrap_or_default() + &call_name(material, call),
-            [material.dollars(figures.cost)].into_iter().chain(tokens.map(|it| it.map(short))),
-        )
-    });
-    Table::new(
-        [
+    /// Returns whether an application has told its calls apart, by labels or by their workspaces.
+    pub(super) fn has_described_calls(&self) -> bool {
+        let mut labels = self.survey.totals.labels.iter().map(|label| Key::Label(label.clone()));
+        labels.any(|label| self.groups(&label).count() > 1)
+            || self.survey.calls.iter().any(|call| call.workspace_bytes.is_some())
+    }
+
+    /// A number alone does not tell the calls of several threads apart.
+    fn call_name(&self, scope: &Scope, number: u64) -> String {
+        let labels: String =
+            scope.labels.iter().map(|(key, value)| format!(" {key}={value}")).collect();
+        match &scope.thread_id {
+            Some(thread) if labels.is_empty() && self.has_several_threads() => {
+                format!("{}#{number}", self.short_id(thread))
+            }
+            _ => format!("call {number}{labels}"),
+        }
+    }
+
+    pub(super) fn calls<'a>(&self, calls: impl Iterator<Item = &'a CallEntry>) -> Table {
+        // An only call has the figures of the whole report.
+        let is_one_of_several = self.survey.calls.len() > 1;
+        let calls: Vec<_> =
+            calls.filter(|it| is_one_of_several || !it.scope.labels.is_empty()).collect();
+        let is_described = self.has_described_calls();
+        let row = |call: &&CallEntry| {
+            let name = self.call_name(&call.scope, call.number);
+            let name = match (call.status, &call.error) {
+                (None | Some(Status::Completed), _) => name,
+                (Some(status), None) => format!("({}) {name}", status.name()),
+                (Some(status), Some(error)) => format!("({}: {error}) {name}", status.name()),
+            };
+            let began = call.began.filter(|_| !is_described).map(|at| minute(at, &self.page.zone));
+            let Figures { cost, input, output, requests, .. } = call.figures;
+            let counts =
+                [input, output, requests, call.prompt_bytes.map(Into::into), call.workspace_bytes];
+            Row::new(
+                name,
+                [began, self.dollars(cost)].into_iter().chain(counts.map(|it| it.map(short))),
+            )
+        };
+        let command = calls.first().filter(|_| is_one_of_several).and_then(|call| {
+            let thread = call.scope.thread_id.as_ref()?;
+            self.command.selecting(&Key::Call, &format!("{thread}#{}", call.number))
+        });
+        let headings = [
             "Costliest calls",
+            "began",
             "cost",
             "input",
             "output",
             "requests",
             "prompt bytes",
             "workspace bytes",
-        ],
-        rows,
-    )
-    .into_block()
-}
-
-/// A number alone does not tell the calls of several threads apart.
-fn call_name(material: &Material, Listed { what, call, thread, .. }: &Listed<CallEntry>) -> String {
-    let thread =
-        thread.as_ref().filter(|_| what.labels.is_empty() && material.has_several_threads());
-    let thread = thread.map(|thread| format!(" of {thread}")).unwrap_or_default();
-    format!("call {call}{}{thread}", names::labels(&what.labels))
-}
-
-/// The latest failures, and the tools that have no result.
-pub fn troubles(material: &Material) -> Option<Block> {
-    let (highlights, page) = (&material.survey.highlights, material.page);
-    let failed = highlights.failed_calls.iter().map(|it| clip(&call_name(material, it), 54));
-    let failures = highlights.by_status.get(&Status::Failed).copied().unwrap_or(0);
-    let unlisted = failures.saturating_sub(failed.len() as u64);
-    let (mut waiting, mut unanswered) = (Vec::new(), Vec::new());
-    for Listed { what: ToolEntry { item, status, since }, call, .. } in
-        highlights.pending_tools.iter()
-    {
-        let is_recent = since.is_none_or(|since| page.now.duration_since(since) < MAX_WAIT);
-        let since = since.map(|since| format!("since {}", minute(since, &page.zone)));
-        let entry = format!(
-            "{} ({})",
-            clip(&names::item(item), 32),
-            since.unwrap_or(format!("call {call}"))
-        );
-        if *status == Status::Open && is_recent {
-            waiting.push(entry);
-        } else if !material.has_several_threads() {
-            unanswered.push(entry);
-        }
+        ];
+        Table { command, ..Table::new(headings, calls.iter().map(row)) }
     }
-    let tools = |label, mut entries: Vec<String>| {
-        let unlisted = entries.drain(page.top.min(entries.len())..).len() as u64;
-        List { unlisted, ..List::new(label, entries) }
-    };
-    Block::lists([
-        List { unlisted, ..List::new("Failed", failed.collect()) },
-        tools("Running or awaiting approval", waiting),
-        tools("Left unanswered", unanswered),
-    ])
+
+    pub(super) fn items<'a>(&self, items: impl Iterator<Item = &'a ItemEntry>) -> Table {
+        let items: Vec<_> = items.collect();
+        let is_bound = |item: &ItemEntry| item.is_lower_bound && self.survey.calls.len() > 1;
+        let row = |item: &&ItemEntry| {
+            let input = item.amount.input;
+            let [cost, share, total] =
+                self.cells(&Figures::of_tokens(Some(input), None, item.amount.cost));
+            let Some(described) = &item.described else {
+                let named = Carried {
+                    origin: item.origin.clone(),
+                    path: item.path.clone(),
+                    ..Carried::default()
+                };
+                return Row::new(names::carried(&named), [cost, share, total]);
+            };
+            // A selection may hold only some of the requests that sent the item, and a stored line
+            // counts only those of its own call.
+            let sent = input.checked_div(described.tokens).unwrap_or(0);
+            let sent =
+                if item.is_lower_bound { sent } else { sent.min(described.times_sent.into()) };
+            let bounded =
+                |figure: String| if is_bound(item) { format!("≥{figure}") } else { figure };
+            let sizes =
+                [short(described.tokens), bounded(short(sent)), described.item.line.to_string()];
+            Row::new(
+                names::carried(described),
+                [cost, share, total.map(bounded)].into_iter().chain(sizes.map(Some)),
+            )
+        };
+        let place = items.first().and_then(|it| it.scope.file.as_ref().zip(it.described.as_ref()));
+        let command = place.and_then(|(file, first)| command::record(file, first.item.line));
+        let file = place.filter(|_| command.is_none()).map(|(file, _)| names::last_name(file));
+        let headings =
+            ["Costliest items (estimated)", "cost", "share", "input", "tokens", "sent", "line"];
+        Table { command, ..Table::new(headings, items.iter().map(row)) }
+            .note_if(
+                items.iter().any(|item| is_bound(item)),
+                "≥ marks a lower bound: a stored line lists only its own costliest items.",
+            )
+            .note_if(file.is_some(), format!("The first is in {}", file.unwrap_or_default()))
+    }
+
+    /// Bytes only stand in for tokens, so this list is left out where any tokens have been traced.
+    pub(super) fn largest_items(&self) -> Table {
+        let rows = if self.groups(&Key::Category).next().is_some() { 0 } else { self.rows };
+        let rows = self.survey.highlights.largest_items.iter().take(rows).map(|(item, call)| {
+            Row::new(
+                names::item(item),
+                [short(item.bytes), call.to_string(), item.line.to_string()].map(Some),
+            )
+        });
+        Table::new(["Largest items (tokens unknown)", "bytes", "call", "line"], rows)
+    }
+
+    /// Returns the latest failures, the tools that have no result, and the doubts about the usage.
+    pub(super) fn troubles(&self) -> Block {
+        let highlights = &self.survey.highlights;
+        let failure = |call: &Call| {
+            let cause = call.error.as_ref().map(|error| format!(" ({})", clip(error.as_str(), 32)));
+            clip(&self.call_name(&call.scope, call.number), 40) + &cause.unwrap_or_default()
+        };
+        let failed = highlights.failed_calls.iter().map(failure).collect();
+        let failures = highlights.by_status.get(&Status::Failed).map_or(0, |&count| count as usize);
+        let mut waiting = Vec::new();
+        let mut unanswered = Vec::new();
+        for (item, since, is_open) in highlights.pending_tools.iter() {
+            let is_recent =
+                since.is_none_or(|since| self.page.now.duration_since(since) < MAX_WAIT);
+            let since = since.map(|since| format!(" (since {})", minute(since, &self.page.zone)));
+            let entry = clip(&names::item(item), 32) + &since.unwrap_or_default();
+            if *is_open && is_recent {
+                waiting.push(entry);
+            } else if !self.has_several_threads() {
+                unanswered.push(entry);
+            }
+        }
+        let list = |count: usize, entries: Vec<String>| {
+            (count > 0 && self.rows > 0)
+                .then(|| names::list(entries.into_iter().take(self.rows), count))
+        };
+        let lists = [
+            ("Failed", list(failures, failed)),
+            ("Running or awaiting approval", list(waiting.len(), waiting)),
+            ("Left unanswered", list(unanswered.len(), unanswered)),
+        ];
+        // A table that has overflowed says so itself.
+        let doubts = self
+            .survey
+            .totals
+            .gaps
+            .describe(|gap| !gap.affects_total() && gap != Gap::TooManyGroups);
+        Block::facts(lists.into_iter().chain(doubts.into_iter().map(|doubt| ("Note", Some(doubt)))))
+    }
 }

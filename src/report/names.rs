@@ -1,7 +1,7 @@
 //! What things are called for a person.
 
 use super::columns::fit;
-use crate::model::{Carried, Category, ItemSummary, ItemType, Labels, Named};
+use crate::model::{Carried, Category, ItemSummary, ItemType};
 use crate::redact::{self, Printable};
 
 pub fn category(category: Category) -> &'static str {
@@ -21,31 +21,36 @@ pub fn category(category: Category) -> &'static str {
     }
 }
 
-pub fn category_of(value: &Option<Printable>) -> Option<Category> {
-    Category::from_name(value.as_ref()?.as_bytes())
-}
-
-/// A name or a path in at most `room` columns.
+/// Returns a name or a path in at most `room` columns.
 pub fn brief(name: &str, room: usize) -> String {
     fit(&redact::tilde(name), room)
 }
 
-/// A value of a key.
-pub fn value(value: &Option<Printable>, absent: &str) -> String {
-    value.as_ref().map_or(absent.into(), |value| redact::tilde(value.as_str()).into())
+/// Returns the value of a key.
+pub fn value(value: Option<&Printable>) -> String {
+    value.map_or("(none)".into(), |value| redact::tilde(value.as_str()).into())
+}
+
+/// Joins the first few of `count` entries, and says how many more there are.
+pub fn list(first: impl Iterator<Item = String>, count: usize) -> String {
+    let mut entries: Vec<_> = first.collect();
+    if count > entries.len() {
+        entries.push(format!("and {} more", count - entries.len()));
+    }
+    entries.join(", ")
 }
 
 pub fn item(item: &ItemSummary) -> String {
     let kind = item.kind.as_str().replace('_', " ");
     match (&item.preview, &item.name) {
-        (Some(_), _) if item.kind == ItemType::CommandExecution => value(&item.preview, ""),
-        (Some(_), _) => format!("{kind}: {}", value(&item.preview, "")),
+        (Some(_), _) if item.kind == ItemType::CommandExecution => value(item.preview.as_ref()),
+        (Some(_), _) => format!("{kind}: {}", value(item.preview.as_ref())),
         (None, Some(tool)) => tool.to_string(),
         (None, None) => kind,
     }
 }
 
-/// A command by its preview, and anything else by its origin and its file.
+/// Names a command by its preview, and anything else by its origin and its file.
 pub fn carried(it: &Carried) -> String {
     match (&it.origin, &it.path) {
         _ if it.category == Category::CommandOutput && it.item.preview.is_some() => item(&it.item),
@@ -56,11 +61,7 @@ pub fn carried(it: &Carried) -> String {
     }
 }
 
-pub fn labels(labels: &Labels) -> String {
-    labels.iter().map(|(key, value)| format!(" {key}={value}")).collect()
-}
-
-/// A file or a project without its folder.
+/// Returns the name of a file or a project without its folder.
 pub fn last_name(path: &Printable) -> &str {
     path.as_str().rsplit(['/', '\\']).next().unwrap_or_default()
 }

@@ -2,16 +2,15 @@
 
 use std::cmp::Reverse;
 
-use super::document::{Block, Document, Fact, Row, Table};
+use super::document::{Block, Document, Row, Table};
 use super::figures::{count, dollars, exact, minute, percent, ratio, short};
-use super::material::PageOptions;
-use super::{names, quota};
+use super::{PageOptions, names, quota};
 use crate::model::{Counter, Named, Pending, Reading, Request, Status, time};
 use crate::sum::LiveThread;
 
 pub const MAY_BE_LATE: &str = "A new session's file can be minutes late.";
 
-/// `was_chosen`: the user named no thread, so this may not be the one that they mean.
+/// `was_chosen` says that the user named no thread, so this may not be the one that they mean.
 pub fn now(latest: &LiveThread, was_chosen: bool, page: &PageOptions) -> Document {
     let request = latest.request.as_deref();
     let no_request = match (&latest.call, &latest.rollout) {
@@ -25,18 +24,17 @@ pub fn now(latest: &LiveThread, was_chosen: bool, page: &PageOptions) -> Documen
         ("Next", request.map(|_| next(latest))),
         ("Subagents", subagents(latest)),
     ];
-    let facts = facts.into_iter().filter_map(|(label, text)| Some((label, text?)));
-    let facts = facts.chain(quota_left(latest, page));
+    let quota =
+        latest.quota.iter().flatten().map(|it| ("Quota", Some(quota_left(it, latest, page))));
+    let mut blocks = vec![Block::facts(facts.into_iter().chain(quota))];
+    if let Some(request) = request {
+        blocks.extend([held(request, latest).into(), categories(request)]);
+    }
     let late = format!("This is the main thread last written to. {MAY_BE_LATE}");
+    blocks.push(Block::facts([("", was_chosen.then_some(late))]));
     // Tools come and go, so they are below all that should keep its place under `watch`.
-    let blocks = [
-        Some(Block::Facts(facts.collect())),
-        request.and_then(|it| held(it, latest)),
-        request.map(categories),
-        was_chosen.then(|| Block::Facts(vec![("", late)])),
-        Block::facts(tools(latest, page)),
-    ];
-    Document { title: page.title.clone(), blocks: blocks.into_iter().flatten().collect() }
+    blocks.push(tools(latest, page));
+    Document::new(page.title.clone(), blocks)
 }
 
 fn thread(latest: &LiveThread) -> Option<String> {
@@ -105,17 +103,13 @@ fn subagents(latest: &LiveThread) -> Option<String> {
     })
 }
 
-fn quota_left(latest: &LiveThread, page: &PageOptions) -> Vec<Fact> {
-    let line = |reading: &Reading| {
-        let left = latest.quota_left(reading).filter(|_| reading.resets_at > page.now);
-        let left =
-            left.map(|it| format!("; about {} of use is left, at list prices", dollars(it, it)));
-        ("Quota", quota::reading(reading, page) + &left.unwrap_or_default())
-    };
-    latest.quota.iter().flatten().map(line).collect()
+fn quota_left(reading: &Reading, latest: &LiveThread, page: &PageOptions) -> String {
+    let left = latest.quota_left(reading).filter(|_| reading.resets_at > page.now);
+    let left = left.map(|it| format!("; about {} of use is left, at list prices", dollars(it, it)));
+    quota::reading(reading, page) + &left.unwrap_or_default()
 }
 
-fn tools(latest: &LiveThread, page: &PageOptions) -> Vec<Fact> {
+fn tools(latest: &LiveThread, page: &PageOptions) -> Block {
     let pending = latest
         .call
         .iter()
@@ -125,12 +119,12 @@ fn tools(latest: &LiveThread, page: &PageOptions) -> Vec<Fact> {
         let since =
             time::instant(&tool.since).map(|at| format!(" since {}", minute(at, &page.zone)));
         let tool = names::brief(&names::item(&tool.item), 40);
-        ("Tool", format!("running or awaiting approval{}: {tool}", since.unwrap_or_default()))
+        ("Tool", Some(format!("running or awaiting approval{}: {tool}", since.unwrap_or_default())))
     };
-    pending.take(page.top).map(line).collect()
+    Block::facts(pending.take(page.top).map(line))
 }
 
-fn held(request: &Request, latest: &LiveThread) -> Option<Block> {
+fn held(request: &Request, latest: &LiveThread) -> Table {
     let rows = latest.rollout.iter().flat_map(|rollout| &rollout.held).map(|it| {
         let share = ratio(it.tokens, request.usage[Counter::Input]).map(percent);
         Row::new(
@@ -144,7 +138,6 @@ fn held(request: &Request, latest: &LiveThread) -> Option<Block> {
         )
     });
     Table::new(["Largest items still held (estimated)", "tokens", "share", "sent", "line"], rows)
-        .into_block()
 }
 
 fn categories(request: &Request) -> Block {
@@ -152,5 +145,5 @@ fn categories(request: &Request) -> Block {
     held.sort_by_key(|&(_, tokens)| Reverse(tokens));
     let entries =
         held.into_iter().map(|(it, tokens)| format!("{} {}", names::category(it), short(tokens)));
-    Block::Facts(vec![("Held (estimated)", entries.collect::<Vec<_>>().join(", "))])
+    Block::facts([("Held (estimated)", Some(entries.collect::<Vec<_>>().join(", ")))])
 }

@@ -1,31 +1,97 @@
-//! What was read, the totals, and how far they can be trusted.
+//! What was read, the totals and how far they can be trusted, and how the largest context grew.
 
-use super::document::{Block, Fact};
+use super::document::{Block, Timeline};
 use super::figures::{count, dollars, exact, minute, percent, ratio, short};
-use super::material::{Material, PageOptions};
+use super::text::SPARKLINE_COLUMNS;
+use super::{PageOptions, Report};
 use crate::model::{Gap, Money, Named, Status};
 use crate::sum::Totals;
 
-pub fn title(material: &Material) -> String {
-    let period = period(material).map(|period| format!(", {period}"));
-    format!("{}{}", material.page.title, period.unwrap_or_default())
+impl Report<'_> {
+    /// Returns what was read, followed by the period of its calls.
+    pub(super) fn title(&self) -> String {
+        let PageOptions { title, zone, .. } = self.page;
+        let Some((from, to)) = self.survey.highlights.period else { return title.clone() };
+        let [first, last] = [from, to].map(|at| at.to_zoned_datetime(zone.clone()));
+        if first.date() != last.date() {
+            format!("{title}, {} to {}", first.date(), last.date())
+        } else {
+            format!("{title}, {} to {}", minute(from, zone), last.strftime("%R %Z"))
+        }
+    }
+
+    pub(super) fn totals(&self) -> Block {
+        let [cost, tokens, gaps] = sums(&self.survey.totals, self.page);
+        let plan = self.survey.highlights.plan.as_ref().filter(|_| self.total().cost.is_some());
+        let plan = plan.map(|plan| {
+            format!("{plan}. On a plan, these dollars are list prices and not a bill.")
+        });
+        Block::facts([cost, ("Plan", plan), tokens, ("Read", Some(self.extent())), gaps])
+    }
+
+    /// Returns the numbers of threads, calls and requests.
+    fn extent(&self) -> String {
+        let highlights = &self.survey.highlights;
+        let mut text = count(highlights.by_status.values().sum::<u64>(), "call");
+        if highlights.threads.len() > 1 {
+            text = format!("{}, {text}", count(highlights.threads.len() as u64, "thread"));
+        }
+        let unusual =
+            highlights.by_status.iter().filter(|&(&status, _)| status != Status::Completed);
+        let unusual: Vec<_> =
+            unusual.map(|(status, &n)| format!("{} {}", exact(n), status.name())).collect();
+        if !unusual.is_empty() {
+            text += &format!(" ({})", unusual.join(", "));
+        }
+        if let Some(requests) = self.total().requests {
+            let bound = if highlights.lacks_requests { "at least " } else { "" };
+            text += &format!(", {bound}{}", count(requests, "request"));
+        }
+        text
+    }
+
+    /// Returns how the cache served all the threads, and how the one with the most input grew.
+    pub(super) fn growth(&self) -> Vec<Block> {
+        let highlights = &self.survey.highlights;
+        let growth = highlights.timelines.largest();
+        if growth.points == 0 {
+            return Vec::new();
+        }
+        let cache = highlights.misses.map(|misses| match misses.count {
+            0 => "no misses".into(),
+            times => format!(
+                "{} billed {} tokens as new that had been sent before",
+                count(times, "miss"),
+                short(misses.tokens)
+            ),
+        });
+        let whose = if highlights.threads.len() > 1 { "largest thread: " } else { "" };
+        let [first, peak, last] =
+            [growth.first_tokens, growth.peak_tokens, growth.last_tokens].map(short);
+        let window =
+            growth.window_tokens.map(|it| format!(" of {}", short(it))).unwrap_or_default();
+        let mut sizes = format!("{whose}first {first} tokens, peak {peak}{window}, last {last}");
+        if growth.compactions > 0 {
+            sizes += &format!(", {} (^)", count(growth.compactions, "compaction"));
+        }
+        let timeline = Timeline {
+            points: growth.columns(SPARKLINE_COLUMNS),
+            peak: growth.peak_tokens,
+            extent: count(growth.points, if growth.is_by_request { "request" } else { "call" }),
+        };
+        vec![Block::facts([("Cache", cache), ("Context", Some(sizes))]), Block::Timeline(timeline)]
+    }
 }
 
-pub fn totals(material: &Material) -> Option<Block> {
-    Block::facts(sums(&material.survey.totals, Some(extent(material)), material.page))
-}
-
-/// The cost and the tokens, and what they leave out.
-pub fn sums(totals: &Totals, extent: Option<String>, page: &PageOptions) -> Vec<Fact> {
-    let mut left_out = totals.gaps.describe(Gap::affects_total);
-    left_out.extend(page.is_selective.then(|| "only the selected requests are counted".into()));
-    let facts = [
+/// Returns the cost, the tokens, and what they leave out.
+pub fn sums(totals: &Totals, page: &PageOptions) -> [(&'static str, Option<String>); 3] {
+    let mut gaps = totals.gaps.describe(Gap::affects_total);
+    gaps.extend(page.is_selective.then(|| "only what is selected is counted".into()));
+    [
         ("Cost", cost(totals, page)),
         ("Tokens", tokens(totals)),
-        ("Read", extent),
-        ("Gaps", (!left_out.is_empty()).then(|| left_out.join("; "))),
-    ];
-    facts.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+        ("Note", (!gaps.is_empty()).then(|| gaps.join("; "))),
+    ]
 }
 
 fn cost(Totals { figures, stored_cost, .. }: &Totals, page: &PageOptions) -> Option<String> {
@@ -44,51 +110,17 @@ fn cost(Totals { figures, stored_cost, .. }: &Totals, page: &PageOptions) -> Opt
 }
 
 fn tokens(totals: &Totals) -> Option<String> {
-    let (total, unknown) = (&totals.figures, totals.input_without_cached);
-    let input = total.input?;
-    let cached = match total.cached.and_then(|cached| ratio(cached, input - unknown)).map(percent) {
+    let Totals { figures, input_without_cached: unknown, .. } = totals;
+    let input = figures.input?;
+    let cached = match figures.cached.and_then(|cached| ratio(cached, input - unknown)).map(percent)
+    {
         _ if input == 0 => "none cached".into(),
         None => "how many were cached is unknown".into(),
-        Some(share) if unknown > 0 => {
-            format!("{share} cached, leaving out {} that do not say", short(unknown))
+        Some(share) if *unknown > 0 => {
+            format!("{share} cached, leaving out {} that do not say", short(*unknown))
         }
         Some(share) => format!("{share} cached"),
     };
-    let output = total.output.map_or("unknown".into(), exact);
+    let output = figures.output.map_or("unknown".into(), exact);
     Some(format!("{} input ({cached}), {output} output", exact(input)))
-}
-
-fn extent(material: &Material) -> String {
-    let highlights = &material.survey.highlights;
-    let unusual = highlights.by_status.iter().filter(|&(&status, _)| status != Status::Completed);
-    let unusual: Vec<_> =
-        unusual.map(|(status, &n)| format!("{} {}", exact(n), status.name())).collect();
-    let mut calls = count(highlights.calls, "call");
-    if !unusual.is_empty() {
-        calls += &format!(" ({})", unusual.join(", "));
-    }
-    let threads =
-        material.has_several_threads().then(|| count(highlights.threads.len() as u64, "thread"));
-    let bound = if highlights.calls_without_rollout > 0 { "at least " } else { "" };
-    let requests = material.total().requests.map(|it| format!("{bound}{}", count(it, "request")));
-    [threads, Some(calls), requests].into_iter().flatten().collect::<Vec<_>>().join(", ")
-}
-
-fn period(material: &Material) -> Option<String> {
-    let (from, to) = material.survey.highlights.period?;
-    let zone = &material.page.zone;
-    let (from, to, zone) =
-        (minute(from, zone), minute(to, zone), to.to_zoned_datetime(zone.clone()).strftime("%Z"));
-    let ((first_day, start), (last_day, end)) = (from.split_once(' ')?, to.split_once(' ')?);
-    Some(match (first_day == last_day, start == end) {
-        (false, _) => format!("{first_day} to {last_day}"),
-        (true, false) => format!("{from} to {end} {zone}"),
-        (true, true) => format!("{from} {zone}"),
-    })
-}
-
-/// Usage that is less than certain, and what would tell more.
-pub fn caveats(material: &Material) -> Option<Block> {
-    let gaps = material.survey.totals.gaps.describe(|gap| !gap.affects_total());
-    Block::facts(gaps.into_iter().map(|gap| ("Note", gap)).collect())
 }

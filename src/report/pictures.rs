@@ -1,72 +1,78 @@
-//! The two pictures of the HTML page. A category has the same colour in both.
+//! The two charts of the HTML page.
 
 use super::columns::escape;
-use super::document::{Part, Timeline};
-use super::figures::{percent, short};
+use super::document::{Day, Timeline};
+use super::figures::short;
 use super::names;
 use crate::model::{Category, Named};
-use crate::sum::Point;
 
-/// Boxes as tall as their shares, each with its own parts on its right.
-pub fn parts(title: &str, parts: &[Part]) -> String {
-    format!("<h2>{}</h2>\n<div class=\"parts\">{}</div>\n", escape(title), boxes(parts))
-}
-
-fn boxes(parts: &[Part]) -> String {
-    let one = |part: &Part| {
-        let (name, amount) = (escape(&part.name), escape(&part.amount));
-        format!(
-            "<li class=\"{}\" style=\"flex-grow:{:.1}\"><p title=\"{name}: {amount}, {}\"><span>{}</span> <b>{amount}</b></p>{}</li>\n",
-            part.category.map_or("", Category::name),
-            part.share * 1e4,
-            escape(&percent(part.share)),
-            escape(&names::brief(&part.name, 20)),
-            boxes(&part.parts),
-        )
+/// Draws a bar for each day, in a space that is one unit wide a day and 100 high. The costliest
+/// day comes first in `days`.
+pub fn days(days: &[Day]) -> String {
+    let dates = days.iter().map(|day| day.date);
+    let (Some(first), Some(last), Some(costliest)) =
+        (dates.clone().min(), dates.max(), days.first())
+    else {
+        return String::new();
     };
-    let items: String = parts.iter().filter(|part| part.share > 0.0).map(one).collect();
-    if items.is_empty() { items } else { format!("<ul>{items}</ul>") }
+    let place = |date: jiff::civil::Date| date.duration_since(first).as_hours() / 24;
+    let mut bars = String::new();
+    for Day { date, amount, share } in days {
+        let height = (100.0 * share / costliest.share).max(0.5).min(100.0);
+        let title = format!("<title>{date}: {}</title>", escape(amount));
+        bars +=
+            &format!("<path d=\"M{}.1 100h.8v-{height:.2}h-.8z\">{title}</path>\n", place(*date));
+    }
+    format!(
+        r#"<h2>Spending by day</h2>
+<p>The tallest bar is {} on {}.</p>
+<svg class="days" viewBox="0 0 {} 100" preserveAspectRatio="none" role="img" aria-label="Spending by day">
+{bars}</svg>
+<p class="axis"><span>{first}</span> <span>{last}</span></p>
+"#,
+        escape(&costliest.amount),
+        costliest.date,
+        place(last) + 1
+    )
 }
 
-/// A stack of categories for each point, in a space one unit wide a point and 100 high.
-pub fn timeline(Timeline { points, peak, extent, .. }: &Timeline) -> String {
-    let column = |(x, point): (usize, &Point)| {
+/// Draws a stack of categories for each point, in a space that is one unit wide a point and 100 high.
+pub fn timeline(Timeline { points, peak, extent }: &Timeline) -> String {
+    let mut stacks = String::new();
+    let mut marks = String::new();
+    for (x, point) in points.iter().enumerate() {
         let height = 100.0 * point.held.total().max(0) as f64 / (*peak).max(1) as f64;
         // A negative remainder cannot be drawn, so the rest shrink to the true total.
-        let held = || point.held.iter().filter(|it| it.1 > 0);
-        let scale = height / held().map(|it| it.1 as f64).sum::<f64>();
-        let (mut shapes, mut y) = (String::new(), 100.0);
-        for (category, tokens) in held() {
-            let (class, height) = (category.name(), tokens as f64 * scale);
+        let held = point.held.iter().filter(|(_, tokens)| *tokens > 0);
+        let scale = height / held.clone().map(|(_, tokens)| tokens as f64).sum::<f64>();
+        let mut y = 100.0;
+        for (category, tokens) in held {
+            let height = tokens as f64 * scale;
             y -= height;
-            shapes += &format!(r#"<path class="{class}" d="M{x} {y:.2}h1v{height:.2}h-1"/>"#);
+            stacks +=
+                &format!(r#"<path class="{}" d="M{x} {y:.2}h1v{height:.2}h-1"/>"#, category.name());
         }
-        shapes + "\n"
-    };
-    let marks = |(x, point): (usize, &Point)| {
-        let compaction =
-            point.is_compacted.then(|| format!(r#"<path class="cut" d="M{x} 0v100"/>"#));
-        let miss = point.is_miss.then(|| format!(r#"<path class="miss" d="M{x}.5 103h0"/>"#));
-        compaction.into_iter().chain(miss)
-    };
-    let indexed = || points.iter().enumerate();
-    let shapes: String = indexed().map(column).chain(indexed().flat_map(marks)).collect();
-
-    let is_held = |category: &&Category| points.iter().any(|point| point.held[**category] > 0);
-    let categories = Category::ALL.iter().filter(is_held);
-    let marks = [
-        points.iter().any(|point| point.is_compacted).then_some(("cut", "compaction")),
-        points.iter().any(|point| point.is_miss).then_some(("miss", "cache miss")),
-    ];
-    let keys =
-        categories.map(|&it| (it.name(), names::category(it))).chain(marks.into_iter().flatten());
-    let legend: String =
-        keys.map(|(class, name)| format!("<li class=\"{class}\">{name}")).collect();
+        if point.is_compacted {
+            marks += &format!(r#"<path class="cut" d="M{x} 0v100"/>"#);
+        }
+        if point.is_miss {
+            marks += &format!(r#"<path class="miss" d="M{x}.5 103h0"/>"#);
+        }
+    }
+    let shapes = stacks + &marks;
+    let keys = Category::ALL.iter().map(|&it| (it.name(), names::category(it)));
+    let mut legend = String::new();
+    for (class, name) in keys.chain([("cut", "compaction"), ("miss", "cache miss")]) {
+        if shapes.contains(&format!("\"{class}\"")) {
+            legend += &format!("<li class=\"{class}\">{name}");
+        }
+    }
     format!(
         r#"<h2>The context over {extent}, by category (estimated)</h2>
-<p>{} tokens</p>
+<p>The peak is {} tokens.</p>
 <svg viewBox="0 0 {} 106" preserveAspectRatio="none" role="img" aria-label="The context's size">
-{shapes}</svg>
+{shapes}
+</svg>
 <ul class="legend">{legend}</ul>
 "#,
         short(*peak),

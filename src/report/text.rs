@@ -1,7 +1,7 @@
 //! A document as plain text.
 
 use super::columns::{clip, fit, tail, width};
-use super::document::{Block, Document, Fact, List, Row, Table, Timeline};
+use super::document::{Block, Document, Fact, Row, Table, Timeline};
 use super::figures::ratio;
 use crate::sum::Point;
 
@@ -13,7 +13,7 @@ const BAR_COLUMNS: usize = 14;
 const FIRST_FIGURES: usize = 60;
 const MIN_FIGURE_COLUMNS: usize = 6;
 const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-/// As many points of a [`Timeline`] as a line has room for.
+/// A line has room for this many points of a [`Timeline`].
 pub const SPARKLINE_COLUMNS: usize = WIDTH - 2;
 
 #[derive(Default)]
@@ -25,17 +25,19 @@ impl Document {
         page.line(&tail(&self.title, WIDTH));
         let tables = self.blocks.iter().filter(|it| matches!(it, Block::Table(_))).count();
         for (index, block) in self.blocks.iter().enumerate() {
-            if !matches!((index, block), (0, Block::Facts(_)) | (_, Block::Parts(..))) {
-                page.line("");
-            }
             match block {
-                Block::Facts(facts) => page.facts(facts),
-                Block::Lists(lists) => page.lists(lists),
+                Block::Facts(facts) => {
+                    if index > 0 {
+                        page.line("");
+                    }
+                    page.facts(facts);
+                }
                 Block::Table(table) => {
                     page.table(table, if tables > 1 { FIRST_FIGURES } else { 0 })
                 }
+                Block::Command(command) => page.command(command),
                 Block::Timeline(timeline) => page.timeline(timeline),
-                Block::Parts(..) => {}
+                Block::Days(_) => {}
             }
         }
         page.0
@@ -48,8 +50,13 @@ impl Page {
         self.0.push('\n');
     }
 
-    /// The first line starts with `lead`, and the rest line up with it. Lines end at commas if
-    /// they can.
+    /// A command is the one kind of line that is never cut, since it must work as it is printed.
+    fn command(&mut self, command: &str) {
+        self.0 += &format!("  → {command}\n");
+    }
+
+    /// Wraps `text`, at commas if it can. The first line starts with `lead`, and the rest are
+    /// indented as far.
     fn paragraph(&mut self, lead: &str, text: &str) {
         let mut line = lead.to_owned();
         let pieces = text.split_inclusive(", ").flat_map(|phrase| {
@@ -67,79 +74,66 @@ impl Page {
     }
 
     fn facts(&mut self, facts: &[Fact]) {
-        let leads = leads(facts.iter().map(|fact| fact.0));
-        leads.zip(facts).for_each(|(lead, (_, text))| self.paragraph(&lead, text));
-    }
-
-    /// Each in one line.
-    fn lists(&mut self, lists: &[List]) {
-        for (lead, list) in leads(lists.iter().map(|list| &*list.label)).zip(lists) {
-            let with = |shown| format!("{lead}{}", list.text(shown));
-            let fitting = (2..WIDTH / 4).rev().map(with).find(|line| width(line) <= WIDTH);
-            self.line(&fitting.unwrap_or_else(|| with(1)));
+        let widest = facts.iter().map(|(label, _)| width(label)).max().unwrap_or(0).min(WIDTH / 3);
+        for (label, text) in facts {
+            let label = clip(label, widest);
+            let padding = if widest > 0 { widest + GAP - width(&label) } else { 0 };
+            self.paragraph(&(label + &" ".repeat(padding)), text);
         }
     }
 
-    /// Names on the left, in the room that the figures on the right leave them.
+    /// Sets the names on the left, in the room that the figures on the right leave them.
     fn table(&mut self, table: &Table, first_figures: usize) {
         let columns = table.shown_columns();
-        let indented = |row: &Row, column| {
-            let indent =
-                if column == 0 && table.name_columns == 1 && !row.stands_out { "  " } else { "" };
-            format!("{indent}{}", row.cell(column))
-        };
-        let mut lines: Vec<Vec<String>> =
-            vec![columns.iter().map(|&it| table.headings[it].clone()).collect()];
-        lines.extend(
-            table.rows.iter().map(|row| columns.iter().map(|&it| indented(row, it)).collect()),
-        );
-
-        let widest = |index: usize| {
-            lines.iter().map(|line| width(&line[index])).max().unwrap_or(0).min(WIDTH)
-        };
-        let mut rooms: Vec<_> = (0..columns.len()).map(widest).collect();
         let names = columns.partition_point(|&column| column < table.name_columns);
-        rooms[names..].iter_mut().for_each(|room| *room = MIN_FIGURE_COLUMNS.max(*room));
-        if let [name, figure, ..] = &mut rooms[..] {
-            *name = first_figures.saturating_sub(GAP + *figure).max(*name);
+        let cells = table.headings.iter().cloned().map(Some).collect();
+        let head = Row { cells, stands_out: true, ..Row::default() };
+        let rows = || [&head].into_iter().chain(&table.rows);
+        let indent = |row: &Row, column| if column == 0 && !row.stands_out { GAP } else { 0 };
+
+        let mut rooms = Vec::new();
+        for (index, &column) in columns.iter().enumerate() {
+            let widest = rows().map(|row| indent(row, column) + width(row.cell(column))).max();
+            rooms.push(
+                widest
+                    .unwrap_or(0)
+                    .clamp(if index < names { 0 } else { MIN_FIGURE_COLUMNS }, WIDTH),
+            );
         }
-        let bar_room =
-            if table.rows.iter().any(|row| row.bar.is_some()) { GAP + BAR_COLUMNS } else { 0 };
+        let up_to_first_figure: usize = rooms.iter().take(names + 1).map(|room| room + GAP).sum();
+        rooms[names - 1] += (first_figures + GAP).saturating_sub(up_to_first_figure);
+        let bar_room = if rows().any(|row| row.bar.is_some()) { GAP + BAR_COLUMNS } else { 0 };
         while rooms.iter().map(|room| room + GAP).sum::<usize>() + bar_room > WIDTH + GAP
             && let Some(room) = rooms[..names].iter_mut().max().filter(|room| **room > 1)
         {
             *room -= 1;
         }
-        let rows = [None].into_iter().chain(table.rows.iter().map(Some));
-        for (cells, row) in lines.iter().zip(rows) {
-            let set = |(index, (cell, &room)): (usize, (&String, &usize))| {
-                let (indent, text) = cell.split_at(cell.len() - cell.trim_start_matches(' ').len());
-                let cell = indent.to_owned() + &fit(text, room.saturating_sub(indent.len()));
+
+        self.line("");
+        for row in rows() {
+            let mut cells = Vec::new();
+            for (index, (&column, &room)) in columns.iter().zip(&rooms).enumerate() {
+                let indent = indent(row, column);
+                let cell = " ".repeat(indent) + &fit(row.cell(column), room.saturating_sub(indent));
                 let padding = " ".repeat(room.saturating_sub(width(&cell)));
-                if index < names { cell + &padding } else { padding + &cell }
-            };
-            let bar =
-                row.and_then(|row| row.bar).unwrap_or(0.0).clamp(0.0, 1.0) * BAR_COLUMNS as f64;
-            let cells = cells
-                .iter()
-                .zip(&rooms)
-                .enumerate()
-                .map(set)
-                .chain(["█".repeat(bar.round() as usize)]);
-            self.line(cells.collect::<Vec<_>>().join(&" ".repeat(GAP)).trim_end());
-            row.iter().flat_map(|row| &row.note).for_each(|note| self.line(&format!("    {note}")));
+                cells.push(if index < names { cell + &padding } else { padding + &cell });
+            }
+            let bar = row.bar.unwrap_or(0.0).clamp(0.0, 1.0) * BAR_COLUMNS as f64;
+            cells.push("█".repeat(bar.round() as usize));
+            self.line(cells.join(&" ".repeat(GAP)).trim_end());
+            if let Some(note) = &row.note {
+                self.line(&format!("    {note}"));
+            }
         }
-        table.notes.iter().for_each(|note| self.paragraph("  ", note));
+        for note in &table.notes {
+            self.paragraph("  ", note);
+        }
+        if let Some(command) = &table.command {
+            self.command(command);
+        }
     }
 
-    fn timeline(&mut self, Timeline { facts, points, peak, .. }: &Timeline) {
-        let mut facts = facts.clone();
-        if let Some((_, text)) =
-            facts.last_mut().filter(|_| points.iter().any(|it| it.is_compacted))
-        {
-            *text += " (^)";
-        }
-        self.facts(&facts);
+    fn timeline(&mut self, Timeline { points, peak, .. }: &Timeline) {
         let top = LEVELS.len() - 1;
         let level = |point: &Point| {
             let size = ratio(point.held.total(), *peak).unwrap_or(0.0);
@@ -154,12 +148,4 @@ impl Page {
             }
         }
     }
-}
-
-/// The labels, padded to one width.
-fn leads<'a>(labels: impl Iterator<Item = &'a str>) -> impl Iterator<Item = String> {
-    let labels: Vec<_> = labels.map(|label| clip(label, WIDTH / 3)).collect();
-    let room = labels.iter().map(|label| width(label)).max().unwrap_or(0);
-    let room = if room > 0 { room + GAP } else { 0 };
-    labels.into_iter().map(move |label| format!("{label}{}", " ".repeat(room - width(&label))))
 }

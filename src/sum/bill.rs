@@ -41,7 +41,7 @@ pub struct Totals {
 
 pub struct Bill {
     pub selection: Selection,
-    selects_items: bool,
+    pub selects_items: bool,
     pub totals: Totals,
     tables: Vec<Groups>,
     /// How many more labels get a table when they are first seen.

@@ -34,18 +34,6 @@ pub struct GroupTable {
     pub has_overflowed: bool,
 }
 
-impl GroupTable {
-    /// Returns the same tokens, grouped by only one of the keys.
-    pub fn by(&self, key: Key) -> Vec<Group> {
-        let column = self.keys.iter().position(|own| *own == key);
-        let mut sums = Groups::new(vec![key]);
-        for Group { values, figures } in &self.groups {
-            sums.add(|_| values[column?].clone(), figures);
-        }
-        sums.finish(Printable::clone).groups
-    }
-}
-
 /// A table that is still being filled.
 pub struct Groups {
     pub keys: Vec<Key>,

@@ -1,85 +1,79 @@
 //! All that the report tells, gathered in one pass.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use super::bill::{Bill, Totals};
 use super::groups::{GroupTable, Groups};
-use super::highlights::Highlights;
+use super::highlights::{CallEntry, Highlights, ItemEntry, Rankings};
 use super::savings::Savings;
 use super::selection::Selection;
+use super::windows::Windows;
 use crate::bounded::Sum;
-use crate::model::{Figures, Group, Key, Saving, Summary, WhatIf};
-use crate::prices::Prices;
-use crate::redact::Printable;
+use crate::model::Key::{self, *};
+use crate::model::{Figures, Group, Saving, Summary, Window};
+
+/// Each of these keys has a table of its own, so that none depends on a finer one that overflowed.
+const KEYS: [Key; 8] = [Category, Origin, Path, Role, Project, Model, Day, Task];
+/// The table by these keys says when and where each task ran, and what its subagents spent.
+pub const TASK_DETAILS: [Key; 5] = [Task, Role, Day, Project, Branch];
 
 pub struct SurveyBuilder {
     pub bill: Bill,
+    top: usize,
     savings: Savings,
+    windows: Windows,
     highlights: Highlights,
+    rankings: Rankings,
 }
 
 pub struct Survey {
     pub totals: Totals,
+    /// The tables of [`KEYS`] and of [`TASK_DETAILS`], and then one for each label.
+    pub tables: Vec<GroupTable>,
     pub savings: Vec<Saving>,
+    pub windows: Vec<Window>,
     pub highlights: Highlights,
-    /// By category, origin and path.
-    pub items: GroupTable,
-    /// By project, model and day.
-    pub requests: GroupTable,
-    /// By task, role and project.
-    pub tasks: GroupTable,
-    pub labels: Vec<GroupTable>,
+    /// These two have the costliest first.
+    pub calls: Vec<CallEntry>,
+    pub items: Vec<ItemEntry>,
 }
 
 impl SurveyBuilder {
-    pub fn new(
-        top: usize,
-        what_if: &[WhatIf],
-        selection: Selection,
-        prices: Arc<Prices>,
-    ) -> SurveyBuilder {
-        use Key::*;
-        let tables = [[Category, Origin, Path], [Project, Model, Day], [Task, Role, Project]];
-        let bill = Bill::new(tables.map(|keys| Groups::new(keys.into())).into(), selection)
-            .with_label_tables();
+    /// The survey will know at least the `ranked` costliest calls and items, and the `top` entries
+    /// of every other list.
+    pub fn new(top: usize, ranked: usize, selection: Selection, savings: Savings) -> SurveyBuilder {
+        let keys = KEYS.into_iter().map(|key| vec![key]).chain([TASK_DETAILS.into()]);
         SurveyBuilder {
-            bill,
-            savings: Savings::new(what_if, prices),
+            bill: Bill::new(keys.map(Groups::new).collect(), selection).with_label_tables(),
+            top,
+            savings,
+            windows: Windows::default(),
             highlights: Highlights::new(top),
+            rankings: Rankings::new(ranked),
         }
     }
 
-    pub fn add(&mut self, summary: Summary) {
-        let is_selected = self.bill.add(&summary);
-        self.savings.add(&summary, is_selected);
-        self.highlights.add(summary, is_selected);
+    pub fn add(&mut self, summary: &Summary) {
+        let is_selected = self.bill.add(summary);
+        self.savings.add(summary, is_selected);
+        self.windows.add(summary, &mut self.bill);
+        self.rankings.add(summary, is_selected, &mut self.bill);
+        if is_selected {
+            self.highlights.add(summary);
+        }
     }
 
     pub fn finish(mut self) -> Survey {
-        self.highlights.finish();
+        let windows = self.windows.finish(self.top, &mut self.bill);
+        let (calls, items) = self.rankings.finish(&self.bill.selection);
         let (totals, tables) = self.bill.finish();
-        let mut tables = tables.into_iter();
-        let [items, requests, tasks] = [(); 3].map(|()| tables.next().unwrap_or_default());
-        let (savings, labels) = (self.savings.finish(&totals.figures), tables.collect());
-        Survey { totals, savings, highlights: self.highlights, items, requests, tasks, labels }
+        let savings = self.savings.finish(&totals.figures);
+        Survey { totals, tables, savings, windows, highlights: self.highlights, calls, items }
     }
 }
 
 pub fn total<'a>(groups: impl IntoIterator<Item = &'a Group>) -> Figures {
     let mut sum = Figures::default();
-    groups.into_iter().for_each(|group| sum.add(&group.figures));
-    sum
-}
-
-/// The groups that share each value in `column`, the costliest first.
-pub fn split<'a>(groups: &[&'a Group], column: usize) -> Vec<(Option<Printable>, Vec<&'a Group>)> {
-    let mut parts = BTreeMap::<_, Vec<_>>::new();
-    for (value, group) in groups.iter().filter_map(|&it| Some((it.values.get(column)?, it))) {
-        parts.entry(value.clone()).or_default().push(group);
+    for group in groups {
+        sum.add(&group.figures);
     }
-    let mut parts = Vec::from_iter(parts);
-    parts.sort_by_cached_key(|(_, groups)| Reverse(total(groups.iter().copied()).size()));
-    parts
+    sum
 }

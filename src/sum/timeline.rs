@@ -1,9 +1,12 @@
-//! How one thread's context grew.
+//! How the context of the thread with the most input grew.
 
-use crate::model::{ByCategory, Tokens};
+use std::mem;
+
+use crate::model::{ByCategory, Call, Context, Request, Scope, Tokens};
 use crate::redact::Printable;
 
-/// Past it, neighbours merge in pairs. It is even, so that all but the last stay equally long.
+/// Past this many buckets, neighbours merge in pairs. The number is even, so that all the buckets
+/// but the last stay equally long.
 const MAX_BUCKETS: usize = 512;
 
 /// One request, or the largest of several.
@@ -14,13 +17,14 @@ pub struct Point {
     pub is_miss: bool,
 }
 
+/// One thread's context over time.
 #[derive(Default)]
 pub struct Growth {
-    pub thread_id: Option<Printable>,
-    /// If not, each point is the last request of a call.
+    thread_id: Option<Printable>,
+    /// Each point is a request. Otherwise it is the last request of a call.
     pub is_by_request: bool,
     pub points: u64,
-    pub input: Tokens,
+    input: Tokens,
     pub first_tokens: Tokens,
     pub peak_tokens: Tokens,
     pub last_tokens: Tokens,
@@ -31,12 +35,68 @@ pub struct Growth {
     merges: u32,
 }
 
-impl Growth {
-    pub fn new(thread_id: Option<Printable>, is_by_request: bool, first_tokens: Tokens) -> Growth {
-        Growth { thread_id, is_by_request, first_tokens, ..Growth::default() }
+/// Follows the thread that is being read, and keeps the one with the most input.
+#[derive(Default)]
+pub struct Timelines {
+    largest: Growth,
+    current: Growth,
+}
+
+impl Timelines {
+    pub fn add_request(&mut self, request: &Request) {
+        let Request { held, after_compaction, .. } = *request;
+        let growth = self.growth_of(&request.run.scope, held.total());
+        growth.is_by_request = true;
+        growth.push(Point {
+            held,
+            is_compacted: after_compaction,
+            is_miss: request.miss.is_some(),
+        });
+        growth.input += held.total();
+        growth.compactions += u64::from(after_compaction);
     }
 
-    pub fn push(&mut self, point: Point) {
+    /// A call whose requests are not at hand makes one point.
+    pub fn add_call(&mut self, call: &Call, context: &Context) {
+        if !call.links.has_requests {
+            let growth = self.growth_of(&call.scope, context.first_tokens);
+            let is_miss = call.cache.is_some_and(|misses| misses.count > 0);
+            growth.push(Point {
+                held: context.held,
+                is_compacted: context.compactions > 0,
+                is_miss,
+            });
+            growth.input += context.carried.total();
+            growth.peak_tokens = growth.peak_tokens.max(context.peak_tokens);
+            growth.compactions = growth.compactions.saturating_add(context.compactions);
+        }
+        for growth in [&mut self.largest, &mut self.current] {
+            if growth.thread_id == call.scope.thread_id {
+                growth.window_tokens = context.window_tokens.or(growth.window_tokens);
+            }
+        }
+    }
+
+    pub fn largest(&self) -> &Growth {
+        if self.current.input > self.largest.input { &self.current } else { &self.largest }
+    }
+
+    /// Returns the growth of the thread of `scope`, which starts anew if another came between.
+    fn growth_of(&mut self, scope: &Scope, first_tokens: Tokens) -> &mut Growth {
+        if self.current.thread_id != scope.thread_id || self.current.points == 0 {
+            let next =
+                Growth { thread_id: scope.thread_id.clone(), first_tokens, ..Growth::default() };
+            let ended = mem::replace(&mut self.current, next);
+            if ended.input > self.largest.input {
+                self.largest = ended;
+            }
+        }
+        &mut self.current
+    }
+}
+
+impl Growth {
+    fn push(&mut self, point: Point) {
         if self.points >> self.merges == MAX_BUCKETS as u64 {
             self.buckets = self.buckets.chunks(2).map(merge).collect();
             self.merges += 1;
@@ -50,7 +110,7 @@ impl Growth {
         self.peak_tokens = self.peak_tokens.max(self.last_tokens);
     }
 
-    /// All of it in at most `width` points.
+    /// Returns the whole thread in at most `width` points.
     pub fn columns(&self, width: usize) -> Vec<Point> {
         let width = width.min(self.buckets.len());
         let start = |column| column * self.buckets.len() / width;
@@ -58,7 +118,7 @@ impl Growth {
     }
 }
 
-/// No peak, compaction or miss is averaged away.
+/// Merges points so that no peak, compaction or miss is averaged away.
 fn merge(points: &[Point]) -> Point {
     Point {
         held: points

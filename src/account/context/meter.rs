@@ -42,6 +42,7 @@ use std::sync::Arc;
 use super::ledger::{self, Addition, Dropped};
 use super::pools::{Pools, TokenRates};
 use super::unsent::Unsent;
+use crate::account::Wants;
 use crate::account::items::{ItemId, Items, Part, Rereads};
 use crate::bounded::Top;
 use crate::model::event::Header;
@@ -74,6 +75,8 @@ struct HeldPart {
     output: Tokens,
     /// What it cost beyond the price of old tokens, until that has been charged.
     surcharge: Money,
+    /// The sum of its charges so far.
+    spent: Money,
     counts_item: bool,
     trimmable: Option<Trimmable>,
     is_reread: bool,
@@ -109,12 +112,16 @@ pub struct Meter {
     /// shared among them only at the next request.
     billed: ResponseOutput,
     unbilled: ResponseOutput,
+    /// The ranks of the costliest parts so far, which are described. With `None`, every part is.
+    costliest: Option<Top<Reverse<(Money, Tokens)>, ()>>,
 }
 
 impl Meter {
-    pub fn new(header: Option<&Header>, makes_charges: bool) -> Meter {
+    pub fn new(header: Option<&Header>, wants: Wants) -> Meter {
         Meter {
-            charges: makes_charges.then(Vec::new),
+            charges: wants.charges.then(Vec::new),
+            costliest: (wants.described_parts < usize::MAX)
+                .then(|| Top::new(wants.described_parts)),
             held: Default::default(),
             named_tokens: ByCategory::default(),
             pools: Pools::new(header),
@@ -335,6 +342,7 @@ impl Meter {
             charged: self.now,
             output: 0,
             surcharge: Money::ZERO,
+            spent: Money::ZERO,
             counts_item: false,
             trimmable: None,
             is_reread: false,
@@ -379,6 +387,14 @@ impl Meter {
     fn release(&mut self, held: &mut HeldPart, items: &mut Items) {
         self.charge(held, items);
         self.named_tokens[held.category] -= held.tokens;
+        let times = self.now.requests - held.requests_before;
+        let rank = Reverse((held.spent, held.tokens.saturating_mul(times.into())));
+        if let Some(last) = self.charges.as_mut().and_then(|charges| charges.last_mut())
+            && self.costliest.as_mut().is_none_or(|top| top.offer(rank, || ()))
+        {
+            last.described =
+                Some(items.carried(held.part, held.category, held.tokens, times).into());
+        }
     }
 
     /// Charges a part for the requests since its last reading.
@@ -388,6 +404,7 @@ impl Meter {
         let input = held.tokens.saturating_mul((self.now.requests - then.requests).into());
         let cost = (self.now.old_token - then.old_token).times(held.tokens)
             + mem::take(&mut held.surcharge);
+        held.spent += cost;
         let cost = run.tariff.map(|_| cost);
         items[held.part.item].cost.money.add(cost);
         if let Some(charges) = &mut self.charges {
@@ -403,6 +420,8 @@ impl Meter {
                 counts_item: mem::take(&mut held.counts_item),
                 trimmable: held.trimmable,
                 is_reread: held.is_reread,
+                part: Some((held.part.item.order, held.part.step)),
+                described: None,
             });
         }
     }

@@ -156,6 +156,8 @@ impl Pools {
                     counts_item: false,
                     trimmable: None,
                     is_reread: false,
+                    part: None,
+                    described: None,
                 });
             }
         }
