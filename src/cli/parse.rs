@@ -10,7 +10,7 @@ use lexopt::prelude::*;
 use super::flags::{self, COMMANDS, CommandInfo};
 use super::help;
 use super::options::{Command, LineKind, Options};
-use crate::model::Key;
+use crate::model::{Key, Remedy};
 use crate::wrapper;
 
 pub enum Invocation {
@@ -135,6 +135,14 @@ fn conflict(options: &Options) -> Option<&'static str> {
         (
             !options.what_if.is_empty() && !saves,
             "--what-if needs --by saving, or a report without --group",
+        ),
+        (
+            options.conditions.iter().any(|(key, _)| key.is_of_items())
+                && options
+                    .what_if
+                    .iter()
+                    .any(|it| !matches!(it.0, Remedy::OutputLimit | Remedy::DocLimit)),
+            "this --what-if replays whole requests, so --where cannot select a category, origin or path",
         ),
         (
             options.preview_chars == Some(0) && selects_hidden,

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use crate::model::{Key, time};
-use crate::redact::{Printable, is_harmful};
+use crate::redact::is_harmful;
 
 /// The parts of a `ctxtrace report` command that decide what it reads and selects.
 pub struct Command {
@@ -55,6 +55,13 @@ impl Command {
         self.narrowed(&[(key, Some(value))])
     }
 
+    /// Returns the command that prints one record of a rollout, unless the file is compressed or a
+    /// stored line has hidden a part of its name.
+    pub fn record(&self, file: &str, line: u64) -> Option<String> {
+        let is_readable = file.ends_with(".jsonl") && !file.contains(['[', '…', '~']);
+        Some(format!("sed -n {line}p <{}", self.argument(file.as_ref()).filter(|_| is_readable)?))
+    }
+
     fn argument(&self, argument: &OsStr) -> Option<String> {
         let text = argument.to_str()?;
         let below_home = || text.strip_prefix(self.home.as_ref()?.to_str()?)?.strip_prefix('/');
@@ -63,15 +70,6 @@ impl Command {
             None => quoted(text),
         }
     }
-}
-
-/// Returns the command that prints one record of a rollout, unless the file is compressed or a part
-/// of its name is hidden.
-pub fn record(file: &Printable, line: u64) -> Option<String> {
-    let file =
-        Some(file.as_str()).filter(|it| it.ends_with(".jsonl") && !it.contains(['[', '…']))?;
-    let (home, rest) = file.strip_prefix("~/").map_or(("", file), |rest| ("~/", rest));
-    Some(format!("sed -n {line}p <{home}{}", quoted(rest)?))
 }
 
 /// Returns `None` for a word with a character that a page must not print.

@@ -62,7 +62,7 @@ fn remainder(rest: &[&Difference]) -> Option<String> {
     for word in ["new", "gone"] {
         let groups: Vec<_> = rest.iter().filter(|it| new_or_gone(it) == Some(word)).collect();
         if !groups.is_empty() {
-            let first = groups.iter().take(2).map(|it| names::brief(&name(it), 11));
+            let first = groups.iter().take(1).map(|it| names::brief(&name(it), 18));
             text += &format!("; {word}: {}", names::list(first, groups.len()));
         }
     }

@@ -1,33 +1,60 @@
-//! The line or two that Codex shows under a reply.
+//! The two lines that the hook shows under a reply. Codex shows them to the user alone.
 
-use super::figures::{count, dollars, short};
+use super::figures::{count, dollars, percent, ratio, short};
 use super::{names, quota};
 use crate::model::{Call, Counter, Thread};
 
-/// Says what the call cost, what filled its context most, and how full the quota is.
 pub fn after_call(call: &Call, thread: &Thread) -> String {
-    let mut spent = Vec::new();
-    if let Some(cost) = call.total_cost().or(call.spend.cost) {
-        spent.push(dollars(cost, cost));
-    }
-    spent.extend(call.spend.requests.map(|requests| count(requests, "request")));
-    spent.push(match call.spend.usage.and_then(|usage| usage.get(Counter::Input)) {
-        Some(input) => format!("{} input tokens", short(input)),
-        None => "no recorded usage".into(),
-    });
-    let mut first = format!("ctxtrace: {}", spent.join(", "));
-    if let Some(cost) = thread.spend.cost.filter(|&cost| Some(cost) != call.spend.cost) {
-        first += &format!("; {} in this thread", dollars(cost, cost));
-    }
+    let context = [largest(call), meters(call)].into_iter().flatten();
+    let context = context.collect::<Vec<_>>().join(" ");
+    format!("ctxtrace: {}\n{context}", spending(call, thread)).trim_end().into()
+}
 
-    let mut second = Vec::new();
-    if let Some(item) = call.context.as_ref().and_then(|context| context.top.first()) {
+fn spending(call: &Call, thread: &Thread) -> String {
+    let Some(usage) = call.spend.usage else { return "this call recorded no usage.".into() };
+    let mut text = match call.total_cost().or(call.spend.cost) {
+        Some(cost) => format!("{} for ", dollars(cost, cost)),
+        None => "an unknown cost for ".into(),
+    };
+    text += &count(call.spend.requests.unwrap_or(0), "request");
+    text += &format!(" ({} input tokens", short(usage[Counter::Input]));
+    if let Some(share) = usage.get(Counter::Cached).and_then(|it| ratio(it, usage[Counter::Input]))
+    {
+        text += &format!(", {} cached", percent(share));
+    }
+    text += ")";
+    match call.delegated.as_ref().filter(|delegated| delegated.threads > 0) {
+        Some(delegated) if call.total_cost().is_some() => {
+            text += &format!(" and {}", count(delegated.threads, "other thread"));
+        }
+        Some(delegated) => {
+            text += &format!(", leaving out {}", count(delegated.threads, "other thread"))
+        }
+        None => {}
+    }
+    if let Some(cost) = thread.spend.cost.filter(|_| thread.calls > 1) {
+        text += &format!("; this thread's own requests have cost {}", dollars(cost, cost));
+    }
+    text + "."
+}
+
+fn largest(call: &Call) -> Option<String> {
+    let context = call.context.as_ref()?;
+    let mut text = format!("The context holds {} tokens", short(context.held.total()));
+    if let Some(item) = context.top.first() {
         let name = names::brief(&names::carried(item), 40);
-        second.push(format!("Most sent: {name} (about {} tokens)", short(item.carried_tokens())));
+        text += &format!("; the costliest item was {name}, of about {}", short(item.tokens));
     }
-    for reading in call.quota.iter().flatten() {
-        let meter = quota::meter(&reading.limit, reading.window_minutes);
-        second.push(format!("{meter} quota {}%", reading.used_percent.round()));
-    }
-    format!("{first}\n{}", second.join("; ")).trim_end().into()
+    Some(text + ".")
+}
+
+fn meters(call: &Call) -> Option<String> {
+    let meters = call.quota.as_ref()?.iter().map(|reading| {
+        format!(
+            "{} {:.0}%",
+            quota::meter(&reading.limit, reading.window_minutes),
+            reading.used_percent
+        )
+    });
+    Some(format!("Quota used: {}.", meters.collect::<Vec<_>>().join(", ")))
 }

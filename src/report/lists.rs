@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 use super::columns::clip;
 use super::document::{Block, Row, Table};
 use super::figures::{minute, short};
-use super::{Report, command, names};
+use super::{Report, names};
 use crate::model::{Call, Carried, Figures, Gap, Key, Named, Scope, Status};
 use crate::sum::{CallEntry, ItemEntry};
 
@@ -72,7 +72,7 @@ impl Report<'_> {
             "prompt bytes",
             "workspace bytes",
         ];
-        Table { command, ..Table::new(headings, calls.iter().map(row)) }
+        Table { name_columns: 2, command, ..Table::new(headings, calls.iter().map(row)) }
     }
 
     pub(super) fn items<'a>(&self, items: impl Iterator<Item = &'a ItemEntry>) -> Table {
@@ -105,7 +105,8 @@ impl Report<'_> {
             )
         };
         let place = items.first().and_then(|it| it.scope.file.as_ref().zip(it.described.as_ref()));
-        let command = place.and_then(|(file, first)| command::record(file, first.item.line));
+        let command =
+            place.and_then(|(file, first)| self.command.record(file.as_str(), first.item.line));
         let file = place.filter(|_| command.is_none()).map(|(file, _)| names::last_name(file));
         let headings =
             ["Costliest items (estimated)", "cost", "share", "input", "tokens", "sent", "line"];

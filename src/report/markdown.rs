@@ -57,8 +57,13 @@ fn table(table: &Table) -> String {
 
 /// Returns whether a word can be nothing but text, once its `$` and `<` are escaped.
 fn is_plain(word: &str) -> bool {
-    let word = word.trim_end_matches(':');
-    let marks = if word.contains(char::is_alphabetic) { "" } else { ":<>" };
+    let word = word.strip_suffix(':').filter(|rest| !rest.contains(':')).unwrap_or(word);
+    // A colon makes a link after letters, and two of them make an emoji. One is a time of day.
+    let marks = if word.contains(char::is_alphabetic) || word.matches(':').count() > 1 {
+        ""
+    } else {
+        ":<>"
+    };
     !word.to_lowercase().contains("www.")
         && word
             .chars()

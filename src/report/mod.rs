@@ -41,7 +41,7 @@ use crate::redact::Printable;
 use crate::sum::{GroupTable, Survey, Totals};
 use document::Block;
 
-const MAX_LINES: usize = 60;
+const MAX_LINES: usize = 80;
 /// The length of an id up to its second hyphen, which gives the millisecond that it was made in.
 const SHORT_ID_BYTES: usize = 13;
 

@@ -22,10 +22,8 @@ impl Report<'_> {
 
     pub(super) fn totals(&self) -> Block {
         let [cost, tokens, gaps] = sums(&self.survey.totals, self.page);
-        let plan = self.survey.highlights.plan.as_ref().filter(|_| self.total().cost.is_some());
-        let plan = plan.map(|plan| {
-            format!("{plan}. On a plan, these dollars are list prices and not a bill.")
-        });
+        let plan = (self.survey.highlights.is_on_plan && self.total().cost.is_some())
+            .then(|| "on a ChatGPT plan, these dollars are list prices and not a bill".into());
         Block::facts([cost, ("Plan", plan), tokens, ("Read", Some(self.extent())), gaps])
     }
 

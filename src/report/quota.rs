@@ -12,24 +12,32 @@ use crate::redact::Printable;
 /// The number of tasks that are named under a window.
 const MAX_TASKS: usize = 2;
 
-/// Returns a meter's name, such as `5-hour` or `7-day`. Old releases state a minute too few.
-pub fn meter(limit: &Printable, minutes: u64) -> String {
-    let length = match minutes.saturating_add(1) / 60 {
-        0 => format!("{minutes}-minute"),
-        hours if hours % 24 == 0 => format!("{}-day", hours / 24),
-        hours => format!("{hours}-hour"),
+/// The limit that every model draws on. Some models have a limit of their own as well.
+const GENERAL_LIMIT: &str = "codex";
+
+/// Names a meter as Codex does: `5-hour`, `weekly`.
+pub fn meter(limit: &Printable, window_minutes: u64) -> String {
+    const HOUR: u64 = 60;
+    const DAY: u64 = 24 * HOUR;
+    // Some releases record a window as one minute shorter than it is.
+    let length = match window_minutes.saturating_add(1) / HOUR * HOUR {
+        0 => format!("{window_minutes}-minute"),
+        minutes if minutes == 7 * DAY => "weekly".into(),
+        minutes if minutes % DAY == 0 => format!("{}-day", minutes / DAY),
+        minutes => format!("{}-hour", minutes / HOUR),
     };
-    if limit.as_str() == "codex" { length } else { format!("{limit} {length}") }
+    if limit.as_str() == GENERAL_LIMIT { length } else { format!("{length} {limit}") }
 }
 
+/// Says how full a meter is: `5-hour 42% used, resets 2026-01-31 23:59`.
 pub fn reading(reading: &Reading, page: &PageOptions) -> String {
-    format!(
-        "{}% of the {} window, which {} at {}",
-        reading.used_percent.round(),
-        meter(&reading.limit, reading.window_minutes),
-        if reading.resets_at > page.now { "resets" } else { "reset" },
-        minute(reading.resets_at, &page.zone)
-    )
+    let meter = meter(&reading.limit, reading.window_minutes);
+    let resets = minute(reading.resets_at, &page.zone);
+    if reading.resets_at <= page.now {
+        format!("{meter} was {:.0}% used, and has reset since {resets}", reading.used_percent)
+    } else {
+        format!("{meter} {:.0}% used, resets {resets}", reading.used_percent)
+    }
 }
 
 impl Report<'_> {
@@ -38,18 +46,23 @@ impl Report<'_> {
     pub(super) fn quota(&self) -> Table {
         let rows =
             if self.detail == Detail::Explorable { self.rows * 2 } else { self.rows.div_ceil(2) };
-        let used = self.survey.windows.iter().filter(|window| window.requests > 0);
+        let is_open = |window: &Window| window.resets_at > self.page.now && window.requests > 1;
+        // A stray window, of a request or two that moved nothing, is not worth a row.
+        let used = self.survey.windows.iter().filter(|window| {
+            window.used_percent > window.first_percent
+                || window.full_at.is_some()
+                || is_open(window)
+        });
         let windows = Top::of(rows, used, |window| {
-            let is_open = window.resets_at > self.page.now && window.requests > 1;
             let rise = (window.used_percent - window.first_percent) as i64;
-            Reverse((is_open, window.full_at.is_some(), rise, window.resets_at))
+            Reverse((is_open(window), window.full_at.is_some(), rise, window.resets_at))
         });
         let first = windows.first().filter(|_| self.survey.windows.len() > 1);
         let command =
             first.and_then(|it| self.command.selecting(&Key::Window, &it.resets_at.to_string()));
         let headings =
-            ["Quota windows", "reset", "used", "full at", "elsewhere", "cost", "requests"];
-        Table { command, ..Table::new(headings, windows.iter().map(|window| self.window(window))) }.note_if(
+            ["Quota windows", "reset", "full at", "used", "elsewhere", "cost", "requests"];
+        Table { name_columns: 3, command, ..Table::new(headings, windows.iter().map(|window| self.window(window))) }.note_if(
             windows.iter().any(|window| window.unseen_percent.is_some()),
             "A task's percent is an estimate, and so is what was used elsewhere than in these inputs.",
         )
@@ -59,8 +72,8 @@ impl Report<'_> {
         let time = |at| minute(at, &self.page.zone);
         let cells = [
             Some(time(window.resets_at)),
-            Some(format!("{}% to {}%", window.first_percent.round(), window.used_percent.round())),
             Some(window.full_at.map(time).unwrap_or_default()),
+            Some(format!("{}% to {}%", window.first_percent.round(), window.used_percent.round())),
             window.unseen_percent.map(|points| format!("{points:.0}%")),
             self.dollars(window.cost),
             Some(short(window.requests)),

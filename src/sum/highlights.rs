@@ -34,7 +34,8 @@ pub struct Highlights {
     pub lacks_requests: bool,
     /// The earliest and the latest time.
     pub period: Option<(Timestamp, Timestamp)>,
-    pub plan: Option<Printable>,
+    /// Some call names a plan, or has a reading of a plan's quota.
+    pub is_on_plan: bool,
     pub misses: Option<Misses>,
     pub failed_calls: Latest<Call>,
     /// Each tool with no result, since when it has waited, and whether its call is still open.
@@ -51,7 +52,7 @@ impl Highlights {
             by_status: BTreeMap::new(),
             lacks_requests: false,
             period: None,
-            plan: None,
+            is_on_plan: false,
             misses: None,
             failed_calls: Top::new(top),
             pending_tools: Top::new(top.max(MAX_PENDING_TOOLS)),
@@ -82,7 +83,7 @@ impl Highlights {
         if !call.links.has_requests {
             add_known(&mut self.misses, call.cache);
         }
-        self.plan = scope.plan.clone().or(self.plan.take());
+        self.is_on_plan |= scope.plan.is_some() || call.quota.is_some();
         let began = call.began();
         for at in began.into_iter().chain(time::instant(&call.ended_at)) {
             let (earliest, latest) = self.period.unwrap_or((at, at));

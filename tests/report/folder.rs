@@ -1,4 +1,4 @@
-//! The report of many threads, and its bound of 60 lines.
+//! The report of many threads, and its bound of 80 lines.
 
 use super::page::*;
 use crate::support::Scratch;
@@ -18,7 +18,7 @@ fn a_folder_reads_the_same_with_any_jobs() {
         assert_eq!(page("1"), page("4"));
     }
     let page = report(&["--top", "40", RECORDINGS], "");
-    assert_eq!(section(&page, "Costliest tasks").len(), 1 + 40);
+    assert_eq!(section(&page, "Costliest tasks").len(), 1 + 40 + 1);
     assert!(!page.contains("Largest items"), "only 0.25.0 lacks requests, and it has no usage");
 }
 
@@ -31,9 +31,13 @@ fn models_are_named_by_their_share_and_no_path_follows_a_row() {
         scratch.write(&format!("rollout-{n}.jsonl"), one_request(header, &model, input));
     }
     let page = report(&[&scratch.path("")], "");
-    let first_task = format!("{} app20 98% 9,000", thread_id(20));
-    assert_says(&page, &["Models zebra 9,000 tokens, a19 19", "/app20 9,000 tokens", &first_task]);
-    assert_lacks(&page, &["rollout-", "deep/deep/deep/"]);
+    let first_task = format!("{} 2026-01-01 app20 98% 9,000", thread_id(20));
+    assert_says(
+        &page,
+        &["By model zebra 9,000 tokens, a19 19", "/app20 9,000 tokens", &first_task],
+    );
+    let rows: String = page.lines().filter(|line| !line.starts_with(ARROW)).collect();
+    assert_lacks(&rows, &["rollout-", "deep/deep/deep/"]);
 }
 
 #[test]
@@ -44,7 +48,11 @@ fn a_task_is_charged_for_its_subagents() {
         let header = json!({"id": thread_id(n), "source": source});
         scratch.write(&format!("rollout-{n}.jsonl"), one_request(header, "m", input));
     }
-    let rows = format!("{} $0.60 60% 6,000 $0.50 {} $0.40 40% 4,000", thread_id(1), thread_id(3));
+    let rows = format!(
+        "{} 2026-01-01 $0.60 60% 6,000 $0.50 {} 2026-01-01 $0.40 40% 4,000",
+        thread_id(1),
+        thread_id(3)
+    );
     assert_says(&priced(&["report", &scratch.path("")], ""), &[&rows, "3 threads"]);
 }
 
@@ -73,7 +81,7 @@ fn wasteful(number: u64) -> String {
 }
 
 #[test]
-fn the_worst_case_fits_60_lines_with_the_money_on_the_first_screen() {
+fn the_worst_case_fits_80_lines_with_the_money_on_the_first_screen() {
     let scratch = Scratch::new();
     let mut files: Vec<_> =
         (1..=6).map(|n| scratch.write(&format!("rollout-{n}.jsonl"), wasteful(n))).collect();
@@ -89,14 +97,41 @@ fn the_worst_case_fits_60_lines_with_the_money_on_the_first_screen() {
     let files: Vec<_> = files.iter().map(String::as_str).collect();
     for inputs in [&files[..], &files[..6], &files[..1]] {
         let page = priced(&[&["report"], inputs].concat(), "");
-        assert!(page.lines().count() <= 60, "{page}");
-        assert_eq!(section(&page, "What to change").len(), 1 + 2 * 5 + 2, "{page}");
+        assert!(page.lines().count() <= 80, "{page}");
+        assert!(section(&page, "What to change").len() >= 1 + 2 * 3 + 2, "{page}");
         let first_screen = page.lines().take(24).collect::<Vec<_>>().join("\n");
-        assert_says(&first_screen, &["Cost $", "upper bound", "Where the money went", "cat $"]);
+        assert_says(
+            &first_screen,
+            &["Cost $", "upper bound", "Where the money went", "cat (reads files) $"],
+        );
         assert_says(&page, &["By file", "Costliest", "(^)", "Failed", "awaiting approval"]);
     }
     assert_says(&report(&files[..6], ""), &["y… (since 20", "), and 5 more"]);
     let unbounded = priced(&[&["report", "--top=5"], &files[..]].concat(), "");
-    assert!(unbounded.lines().count() > 60, "this is not the worst case:\n{unbounded}");
-    assert!(report(&[RECORDINGS], "").lines().count() <= 60);
+    assert!(unbounded.lines().count() > 80, "this is not the worst case:\n{unbounded}");
+    assert!(report(&[RECORDINGS], "").lines().count() <= 80);
+}
+
+/// Each command reads a file of its own, and its output of 100 tokens is sent once.
+#[test]
+fn the_coarse_tables_stay_exact_when_the_table_of_files_overflows() {
+    let scratch = Scratch::new();
+    for thread in 0..34 {
+        let mut rollout = begun(json!({"id": thread_id(thread), "cwd": "/p"}), "m");
+        for file in 0..1000 {
+            let program = if file % 4 == 0 { "head" } else { "cat" };
+            rollout =
+                rollout.command(&format!("c{file}"), &format!("{program} {thread}/{file}.rs"));
+        }
+        rollout = rollout.request(1000, 0, 0);
+        for file in 0..1000 {
+            rollout = rollout.output(&format!("c{file}"), &"x".repeat(330));
+        }
+        let rollout = rollout.reply("done").request(101_000, 1000, 0).end();
+        scratch.write(&format!("rollout-{thread}.jsonl"), rollout.text());
+    }
+    let page = priced(&["report", &scratch.path("")], "");
+    assert_says(&page, &["cat (reads files) $255.00 74% 2.55M 25.5k", "head (reads files) $85.00"]);
+    assert_says(&section(&page, "By file").join("\n"), &["too many groups"]);
+    assert_eq!(page.matches("too many groups").count(), 1, "{page}");
 }

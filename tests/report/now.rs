@@ -96,7 +96,7 @@ fn what_was_compacted_away_is_not_shown() {
     let page = priced(&["now", "-"], &later);
     assert_says(&page, &["pwd 200"]);
     assert_lacks(&page, &["make"]);
-    assert_says(&report(&[], &later), &["make 4,000"]);
+    assert_says(&report(&[], &later), &["12.0k 4,000 3"]);
 }
 
 #[test]

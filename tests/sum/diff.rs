@@ -198,3 +198,15 @@ fn subagents_that_only_one_side_can_divide_do_not_seem_to_move() {
     assert_eq!(changes(&[]), json!([null]));
     assert_eq!(changes(&["--sessions", folder]), json!([0]));
 }
+
+#[test]
+fn the_gate_per_call_ignores_the_number_of_calls() {
+    let calls = |count, input| vec![step("a", input); count];
+    for (new, per_call, statuses) in [(calls(13, 1_000), 0, [0, 1]), (calls(5, 2_000), 100, [1, 0])]
+    {
+        let gate = |field| diff(&["--json", "--max", field], &calls(10, 1_000), &new);
+        let ran = gate("change_per_call.cost_usd=20");
+        assert_eq!(ran.lines()[0]["change_per_call"]["cost_usd"], per_call);
+        assert_eq!([ran.status, gate("change.cost_usd=20").status], statuses);
+    }
+}
