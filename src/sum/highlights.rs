@@ -289,6 +289,10 @@ impl Rankings {
         entry.prompt_bytes = call.input_text_bytes;
         entry.workspace_bytes = folders.map(|it| Tokens::from(it.bytes)).reduce(|a, b| a + b);
 
+        // A call without requests is complete now, and one input may hold any number of them.
+        if !call.links.has_requests {
+            self.calls.shed(self.needed);
+        }
         // A stored line has no charges, but it lists its own costliest items.
         let Some(context) = call.context.as_ref().filter(|_| !call.links.has_requests) else {
             return;

@@ -102,7 +102,7 @@ fn two_weeks_are_compared_in_all_and_per_call() {
     let weeks = ["diff", "--old=week=2026-W01", "--new=week=2026-w02", "-"];
     let phrases = [
         "OLD week=2026-W01, NEW week=2026-w02",
-        "per call Total 1,000 3,000 +200% $0.10 $0.30 +200% +50%",
+        "per call Total 1,000 3,000 +200% $0.100 $0.300 +200% +50%",
         "Calls old 1, new 2 (input per call +50%)",
     ];
     assert_says(&priced(&weeks, &rollout.text()), &phrases);

@@ -122,8 +122,8 @@ fn every_suggested_command_works_as_printed() {
         let mut shell = crate::support::isolated("sh");
         shell.args(["-c", &script, crate::support::BINARY]).env("HOME", &home.0).env("TZ", "UTC");
         let ran = outcome(shell.current_dir("/"));
-        assert_eq!(ran.stderr, "", "{line}");
-        checked(ran)
+        assert_eq!((ran.status, ran.stderr.as_str()), (0, ""), "{line}");
+        ran.stdout
     };
     let start = "ctxtrace report ~/a* --prices ~/prices --since 2025-01-01";
     let mut commands = ["", "--where origin=cat", "--where project=shop", "--group project,path"]

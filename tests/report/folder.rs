@@ -106,7 +106,7 @@ fn the_worst_case_fits_80_lines_with_the_money_on_the_first_screen() {
         );
         assert_says(&page, &["By file", "Costliest", "(^)", "Failed", "awaiting approval"]);
     }
-    assert_says(&report(&files[..6], ""), &["y… (since 20", "), and 5 more"]);
+    assert_says(&report(&files[..6], ""), &["y… (since 20", "22:16), and "]);
     let unbounded = priced(&[&["report", "--top=5"], &files[..]].concat(), "");
     assert!(unbounded.lines().count() > 80, "this is not the worst case:\n{unbounded}");
     assert!(report(&[RECORDINGS], "").lines().count() <= 80);

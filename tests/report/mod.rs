@@ -249,7 +249,13 @@ fn compactions_are_marked_and_a_negative_remainder_keeps_its_sign() {
 #[test]
 fn failures_and_pending_tools_are_listed() {
     let failures = report(&["--top", "2"], &recording("0.177.3/failure", "rollout"));
-    assert_says(&failures, &["5 calls (3 failed)", "Failed call 4, call 3, and 1 more"]);
+    assert_says(
+        &failures,
+        &[
+            "5 calls (3 failed)",
+            "Failed call 4 (context_window_exceeded), call 3 (internal_server_error), and 1 more",
+        ],
+    );
     let waiting = Rollout::new().start("a").prompt("go").command("c", "rm -r build");
     let page = report(&[], &today(&waiting.clone().wait(86_000).command("d", "make")));
     assert_says(&page, &["Running or awaiting approval make (since 20"]);
@@ -293,8 +299,19 @@ fn no_edit_of_a_call_line_breaks_the_page() {
             "a, ",
         ];
         match value {
-            _ if random.below(30) == 0 => *value = Value::Null,
-            Value::Object(map) => map.values_mut().for_each(|value| edit(value, random)),
+            Value::Object(map) => {
+                // A line with a field of the wrong type is skipped, and would test nothing here.
+                let fixed = ["kind", "v", "source", "status", "role", "usage_basis", "category"];
+                let optional =
+                    "model thread_id cost_usd usage context cache started_at preview origin file";
+                for (key, value) in map.iter_mut().filter(|(key, _)| !fixed.contains(&key.as_str()))
+                {
+                    if optional.split(' ').any(|it| it == key) && random.below(10) == 0 {
+                        *value = Value::Null;
+                    }
+                    edit(value, random);
+                }
+            }
             Value::Array(list) => list.iter_mut().for_each(|value| edit(value, random)),
             Value::Number(_) => *value = random.pick(&[0, 1, u32::MAX.into(), i64::MAX]).into(),
             _ if !value.is_string() || random.below(2) == 0 => {}
@@ -311,8 +328,6 @@ fn no_edit_of_a_call_line_breaks_the_page() {
         let mut lines = lines.clone();
         for line in &mut lines {
             edit(line, &mut random);
-            *line = if line.is_null() { json!({}) } else { line.take() };
-            (line["v"], line["kind"]) = (json!(1), json!("call"));
         }
         assert_says(&report(&[], &jsonl(&lines)), &["3 calls"]);
         assert_lacks(&report(&["--html"], &jsonl(&lines)), &["NaN", "inf%", ":inf"]);
@@ -321,8 +336,9 @@ fn no_edit_of_a_call_line_breaks_the_page() {
 
 #[test]
 fn empty_input_is_no_error() {
-    assert_eq!(report(&[], ""), "");
-    assert_eq!(report(&[], &Rollout::new().text()), "<stdin>\nNo calls so far.\n");
+    for input in [String::new(), Rollout::new().text()] {
+        assert_eq!(report(&[], &input), "<stdin>\nNo calls so far.\n");
+    }
     let ran = ran(&["report"], "hello\n");
     assert_eq!((ran.status, ran.stdout.as_str()), (2, ""));
 }

@@ -1,7 +1,6 @@
 //! `ctxtrace now`: which thread it takes, and what it says of it.
 
-use std::fs::{self, File};
-use std::time::{Duration, SystemTime};
+use std::fs;
 
 use super::page::*;
 use crate::support::Scratch;
@@ -13,10 +12,12 @@ fn write(home: &Scratch, number: u64, project: &str, source: Value, minutes_ago:
     let id = thread_id(number);
     fs::create_dir_all(home.0.join(project)).unwrap();
     let folder = fs::canonicalize(home.0.join(project)).unwrap();
-    let rollout = begun(json!({"id": id, "cwd": folder, "source": source}), "m").request(900, 0, 0);
-    let name = format!("sessions/rollout-2026-01-01T{number:02}-00-00-{id}.jsonl");
-    let file = File::options().write(true).open(home.write(&name, rollout.text())).unwrap();
-    file.set_modified(SystemTime::now() - Duration::from_secs(60 * minutes_ago)).unwrap();
+    let rollout = begun(json!({"id": id, "cwd": folder, "source": source}), "m");
+    let rollout = rollout.wait(60 * (100 - minutes_ago)).request(900, 0, 0);
+    home.write(
+        &format!("sessions/rollout-2026-01-01T{number:02}-00-00-{id}.jsonl"),
+        rollout.text(),
+    );
 }
 
 fn home() -> Scratch {

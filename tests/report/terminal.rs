@@ -24,7 +24,10 @@ fn the_report_reads_the_codex_home_and_its_archive() {
         home.write(&format!("{folder}/rollout-{n}.jsonl"), rollout.end().text());
     }
     assert_says(&checked(typed(&home, &["report"])), &["Tokens 300 input", "2 threads"]);
-    assert_eq!(checked(outcome(&mut command(&home, &["report"]))), "", "stdin is no terminal");
+    // A job that has no stdin, such as one of cron's, is given /dev/null.
+    assert_says(&checked(outcome(&mut command(&home, &["report"]))), &["Tokens 300 input"]);
+    let piped = outcome(command(&home, &["report"]).stdin(std::process::Stdio::piped()));
+    assert_says(&checked(piped), &["No calls so far."]);
 }
 
 #[test]

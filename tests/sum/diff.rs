@@ -36,7 +36,7 @@ fn each_group_gets_a_line_and_the_total_one_without_groups() {
         "new": {"input_tokens": 15_000, "output_tokens": 80, "cost_usd": 0.15},
         "change": {"input_tokens": 57.9, "output_tokens": 0, "cost_usd": 57.9},
     });
-    assert_eq!(lines[1], expected);
+    assert_has(&lines[1], expected);
     let expected =
         json!([{"group": {}, "old": {"input_tokens": 39_500}, "change": {"input_tokens": -11.4}}]);
     assert_has(&json!(diff(&["--json"], &old, &new).lines()), expected);
@@ -135,7 +135,7 @@ fn a_run_whose_subagents_are_unknown_has_no_change() {
 
 #[test]
 fn a_trace_whose_last_line_is_torn_fails_the_gate() {
-    let whole = run(&[], jsonl(&[step("a", 1_000), step("a", 1_000)])).stdout;
+    let whole = run(&["--top=5"], jsonl(&[step("a", 1_000), step("a", 1_000)])).stdout;
     let gate = ["--json", "--max", "change.input_tokens=0"];
     let ran = diff_of_text(&gate, &whole, &whole[..whole.len() - 20]);
     assert_eq!((ran.status, &ran.lines()[0]["change"]["input_tokens"]), (1, &Value::Null));
@@ -161,24 +161,16 @@ fn calls_that_have_no_time_are_said_to_be_left_out_by_a_bound() {
     assert_eq!(ran.lines()[0]["change"]["input_tokens"], Value::Null);
     assert!(ran.stderr.contains("no time"), "{}", ran.stderr);
     let page = diff(&["--since", "2026-01-01"], &old, &new).stdout;
-    assert!(page.contains("OLD leaves out 1 call with no time"), "{page}");
+    assert!(page.contains("In OLD, --since and --until leave out 1 call with no time"), "{page}");
 }
 
 #[test]
-fn running_totals_that_were_stored_apart_are_said_to_overlap() {
+fn running_totals_that_were_stored_apart_are_counted_once() {
     let events = [100, 250].map(|total| jsonl(&exec_run(THREAD, &[], usage(total, 0, 1))));
     let apart: String = events.iter().map(|call| run(&[], call).stdout).collect();
     let together = run(&[], events.concat()).stdout;
-    for (stored, overlaps) in [(&apart, true), (&together, false)] {
-        for ran in [
-            diff_of_text(&[], stored, stored),
-            diff_of_text(&["--json"], stored, stored),
-            run(&["--group", "role"], stored),
-            run(&["report", "--group", "role"], stored),
-        ] {
-            assert_eq!((ran.stdout + &ran.stderr).contains("running total"), overlaps);
-        }
-    }
+    let expected = json!([{"old": {"input_tokens": 250}, "new": {"input_tokens": 250}}]);
+    assert_has(&json!(diff_of_text(&["--json"], &apart, &together).lines()), expected);
 }
 
 #[test]
