@@ -225,7 +225,7 @@ pub fn for_sums<'a>(
     keys: impl Iterator<Item = &'a Key>,
 ) -> Settings {
     let mut wants =
-        Wants { requests: true, threads: true, only_thread_lists: true, ..Wants::default() };
+        Wants { requests: true, threads: true, no_item_lists: true, ..Wants::default() };
     for key in keys {
         wants.charges |= key.is_of_items();
         wants.windows |= *key == Key::Window;

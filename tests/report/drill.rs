@@ -25,7 +25,7 @@ fn home(folder: &str) -> Scratch {
 
     let second =
         begun(json!({"id": uuid(0x100), "cwd": "/srv/it's $(blog)"}), "m").wait(7 * 86_400);
-    let second = second.command("c", "cat 'a;$b.md'").request(1000, 0, 0);
+    let second = second.command("c", "cat 'a;b (c).md'").request(1000, 0, 0);
     write(
         0x100,
         second.output("c", &"x".repeat(4000)).reply("done").request(2000, 1000, 0).end().text(),
@@ -147,7 +147,7 @@ fn every_suggested_command_works_as_printed() {
     }
     assert_says(
         &seen,
-        &["origin=rg", "'path=a;$b.md'", "task=", "'call=", "project=", "sed -n 8p <~/"],
+        &["origin=rg", "'path=a;b (c).md'", "task=", "'call=", "project=", "sed -n 8p <~/"],
     );
     assert_lacks(&seen, &[home.0.to_str().unwrap()]);
     assert_lacks(&report(&[], &two_calls().text()), &[ARROW]);

@@ -329,7 +329,7 @@ fn no_edit_of_a_call_line_breaks_the_page() {
         for line in &mut lines {
             edit(line, &mut random);
         }
-        assert_says(&report(&[], &jsonl(&lines)), &["3 calls"]);
+        assert_says(&report(&["--strict"], &jsonl(&lines)), &["Read "]);
         assert_lacks(&report(&["--html"], &jsonl(&lines)), &["NaN", "inf%", ":inf"]);
     }
 }

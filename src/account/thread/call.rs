@@ -175,7 +175,7 @@ impl CallBuilder {
             call.pending.push(Pending { item: self.items.summary(item), since });
         }
         call.input_text_bytes = self.tally.user_text_bytes;
-        if wants.only_thread_lists && call.spend.usage.is_some() {
+        if wants.no_item_lists && call.spend.usage.is_some() {
             self.tally.largest.clear();
         }
         call.tally = self.tally.take(|item| self.items.summary(item));
