@@ -1,6 +1,7 @@
 //! The two ways to divide a thread's bill: into requests, and into charges for what the requests
 //! carried. Each way counts every token once.
 
+use std::num::NonZero;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -63,8 +64,8 @@ pub struct Charge {
     pub trimmable: Option<Trimmable>,
     /// The part printed lines of a file that the context held already.
     pub is_reread: bool,
-    /// The item's place in its rollout and the step of its script. It is `None` for a pool.
-    pub part: Option<(u64, Option<u8>)>,
+    /// This number tells the parts of one rollout apart. It is `None` for a pool.
+    pub part: Option<NonZero<u64>>,
     /// The last charge of a part describes it, if `Wants::described_parts` asks for that.
     pub described: Option<Box<Carried>>,
 }

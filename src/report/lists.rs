@@ -24,7 +24,7 @@ impl Report<'_> {
             || self.survey.calls.iter().any(|call| call.workspace_bytes.is_some())
     }
 
-    /// A number alone does not tell the calls of several threads apart.
+    /// Names a call. A number alone does not tell the calls of several threads apart.
     fn call_name(&self, scope: &Scope, number: u64) -> String {
         let labels: String =
             scope.labels.iter().map(|(key, value)| format!(" {key}={value}")).collect();

@@ -18,7 +18,7 @@ pub fn days(days: &[Day]) -> String {
     let place = |date: jiff::civil::Date| date.duration_since(first).as_hours() / 24;
     let mut bars = String::new();
     for Day { date, amount, share } in days {
-        let height = (100.0 * share / costliest.share).max(0.5).min(100.0);
+        let height = (100.0 * share / costliest.share).max(0.5);
         let title = format!("<title>{date}: {}</title>", escape(amount));
         bars +=
             &format!("<path d=\"M{}.1 100h.8v-{height:.2}h-.8z\">{title}</path>\n", place(*date));

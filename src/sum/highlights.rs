@@ -166,7 +166,7 @@ pub struct Rankings {
     /// The keys are a digest of the thread, and the call's number.
     calls: Capped<(u64, u64), CallEntry>,
     /// The keys are a digest of the rollout, and [`Charge::part`].
-    items: Capped<(u64, (u64, Option<u8>)), ItemEntry>,
+    items: Capped<(u64, u64), ItemEntry>,
     /// The run that was seen last, its scope, and the digests of its thread and of its rollout.
     run: Option<Arc<RequestRun>>,
     scope: Arc<Scope>,
@@ -265,7 +265,7 @@ impl Rankings {
             self.call(charge.run.call).figures.add(&figures);
         }
         let Some(part) = charge.part else { return };
-        let entry = self.items.entry((self.rollout, part));
+        let entry = self.items.entry((self.rollout, part.get()));
         if is_selected {
             entry.amount.add(&Amount { input: charge.input, cost: charge.cost });
             entry.scope = self.scope.clone();
@@ -303,7 +303,7 @@ impl Rankings {
             let Carried { category, origin, path, .. } = listed.clone();
             let keys = ItemKeys { category: Some(category), origin, path };
             if selection.meets_conditions(spender, Some(&keys)) {
-                let part = (digest((listed.item.line, listed.tokens)), None);
+                let part = digest((listed.item.line, listed.tokens));
                 let entry = self.items.entry((self.rollout, part));
                 entry.amount.add(&Amount { input: listed.carried_tokens(), cost: None });
                 entry.scope = self.scope.clone();

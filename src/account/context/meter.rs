@@ -420,7 +420,7 @@ impl Meter {
                 counts_item: mem::take(&mut held.counts_item),
                 trimmable: held.trimmable,
                 is_reread: held.is_reread,
-                part: Some((held.part.item.order, held.part.step)),
+                part: held.part.number(),
                 described: None,
             });
         }

@@ -10,6 +10,7 @@ mod paths;
 
 use std::borrow::Cow;
 use std::mem;
+use std::num::NonZero;
 use std::ops::{Index, IndexMut};
 
 pub use describe::{Describer, Description, Rereads, redact_again};
@@ -40,6 +41,13 @@ pub struct ItemId {
 pub struct Part {
     pub item: ItemId,
     pub step: Option<u8>,
+}
+
+impl Part {
+    /// Returns a number that no other part of the rollout has.
+    pub fn number(self) -> Option<NonZero<u64>> {
+        NonZero::new((self.item.order + 1) << 8 | u64::from(self.step.unwrap_or(u8::MAX)))
+    }
 }
 
 pub struct Items {
