@@ -98,6 +98,7 @@ struct ResponseOutput {
     rate: Money,
 }
 
+#[derive(Default)]
 pub struct Meter {
     /// The charges that the caller has yet to take. It is `None` if only item lines are wanted.
     pub charges: Option<Vec<Charge>>,
@@ -122,14 +123,8 @@ impl Meter {
             charges: wants.charges.then(Vec::new),
             costliest: (wants.described_parts < usize::MAX)
                 .then(|| Top::new(wants.described_parts)),
-            held: Default::default(),
-            named_tokens: ByCategory::default(),
             pools: Pools::new(header),
-            rereads: Rereads::default(),
-            run: None,
-            now: MeterReading::default(),
-            billed: ResponseOutput::default(),
-            unbilled: ResponseOutput::default(),
+            ..Meter::default()
         }
     }
 

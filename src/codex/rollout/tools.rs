@@ -4,21 +4,19 @@ use std::sync::LazyLock;
 
 use memchr::memmem::{self, Finder};
 
-use super::arguments::{self, Arguments};
+use super::arguments::{self, Argument, Arguments};
 use super::lexer::unescape;
-use crate::codex::excerpt::{self, MAX_PATH_BYTES};
+use crate::codex::excerpt::{self, Excerpt, MAX_PATH_BYTES};
 use crate::json::match_bytes;
 use crate::model::ItemType;
-use crate::model::event::Action;
+use crate::model::event::{Action, MAX_STEPS};
 use crate::redact::Unredacted;
 
 /// Only this much of a call's arguments, or of its script, is searched.
 pub const MAX_ARGUMENT_BYTES: usize = 64 * 1024;
-/// At most this many tool calls of one script are named.
-pub const MAX_STEPS: usize = 32;
+
 /// At most this many files of one patch are noted.
 const MAX_PATCHED_FILES: usize = 16;
-const COMMAND_KEYS: &[&[u8]] = &[b"cmd", b"command"];
 
 static APPLY: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"apply"));
 static FILE: LazyLock<Finder> = LazyLock::new(|| Finder::new(b" File: "));
@@ -105,7 +103,7 @@ impl<'a> Tool<'a> {
         match self {
             Tool::Shell
                 if APPLY.find(arguments.script).is_some()
-                    && arguments.excerpt(COMMAND_KEYS).is_some_and(|it| is_patch(&it.text)) =>
+                    && matches!(command(arguments), Action::Patch { .. }) =>
             {
                 ItemType::FileChange
             }
@@ -145,7 +143,9 @@ impl<'a> Tool<'a> {
             Tool::Stdin => named(b"write_stdin", None),
             Tool::Wait => named(b"wait", None),
             Tool::Patch => patch_in(arguments.script),
-            Tool::ViewImage => named(b"view_image", arguments.text(b"path")),
+            Tool::ViewImage => {
+                named(b"view_image", arguments.get(b"path").and_then(Argument::text))
+            }
             Tool::Mcp { server: Some(server), tool } => excerpt::mcp_tool(server, tool),
             Tool::Mcp { server: None, tool } => excerpt::labelled(tool.into()),
             Tool::Other { namespace: None, name, .. } => named(name, None),
@@ -176,17 +176,29 @@ pub fn steps(script: &[u8]) -> impl Iterator<Item = (Tool<'_>, Arguments<'_>)> {
     arguments::tools(script).take(MAX_STEPS).map(step)
 }
 
-fn command(arguments: Arguments) -> Action {
-    match arguments.excerpt(COMMAND_KEYS) {
+pub fn command(arguments: Arguments) -> Action {
+    let mut command = None;
+    let mut folder = None;
+    for argument in arguments.iter() {
+        match argument.key {
+            b"cmd" | b"command" => command = command.or_else(|| argument.excerpt()),
+            b"workdir" => folder = argument.text(),
+            _ => {}
+        }
+        if command.is_some() && folder.is_some() {
+            break;
+        }
+    }
+    match command {
         Some(excerpt) if is_patch(&excerpt.text) => patch_in(arguments.script),
-        Some(excerpt) => excerpt.into_command(arguments.text(b"workdir")),
+        Some(Excerpt { text, cut }) => Action::Command { text, cut, folder },
         None => Action::UnknownCommand,
     }
 }
 
 /// Finds the files that a patch changes. The patch is either bare, or inside a string of JSON or
 /// JavaScript, where it is still escaped.
-fn patch_in(text: &[u8]) -> Action {
+pub fn patch_in(text: &[u8]) -> Action {
     const VERBS: [&[u8]; 3] = [b"*** Update", b"*** Add", b"*** Delete"];
     let is_quoted = !text.trim_ascii_start().starts_with(b"***");
     let ends_line = |text: &[u8]| text.ends_with(b"\n") || (is_quoted && text.ends_with(br"\n"));

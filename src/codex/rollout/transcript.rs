@@ -18,7 +18,7 @@ use crate::bounded::Recent;
 use crate::codex::counters::TokenCount;
 use crate::codex::requests::Requests;
 use crate::json::ShortText;
-use crate::model::event::{Billed, CallEnd, Event, Input, Record, ToolOutput};
+use crate::model::event::{Billed, CallEnd, Event, Input, Quota, Record, ToolOutput};
 use crate::model::{Category, Counter, Name, Status, Warning};
 use crate::redact;
 
@@ -27,6 +27,7 @@ const MAX_WAITING_INPUTS: usize = 256;
 /// These releases record the service tier, but first write it at a thread's second call.
 const RELEASES_WITH_LATE_TIER: Range<Release> = (0, 145)..(0, 163);
 
+#[derive(Default)]
 pub struct Transcript {
     lineage: Lineage,
     requests: Requests,
@@ -63,6 +64,8 @@ struct CallSoFar {
     next_reply_is_shown: bool,
     /// The latest item is a reply with no display copy, so it may be a compaction's summary.
     has_unshown_reply: bool,
+    /// The call's latest rate limits, and when they were written.
+    limits: Option<(RateLimits, Option<ShortText>)>,
 }
 
 /// What opened a call.
@@ -85,8 +88,9 @@ enum Stage {
 }
 
 /// A review shows its prompt twice, which must not make two calls.
-#[derive(PartialEq)]
+#[derive(Default, PartialEq)]
 enum Review {
+    #[default]
     None,
     Started,
     PromptShown,
@@ -122,6 +126,22 @@ impl CallSoFar {
         }
     }
 
+    /// A call's line shows only the last reading of each meter, so readings are held back until
+    /// other meters appear or the call ends. The plan is sent at once, because requests need it.
+    fn note_limits(&mut self, limits: RateLimits, at: Option<ShortText>, out: &mut Output) {
+        if !self.limits.as_ref().is_some_and(|(latest, _)| latest.has_same_meters(&limits)) {
+            self.send_limits(out);
+            out.event(Event::Quota(Quota { plan: limits.plan(), readings: Vec::new(), at: None }));
+        }
+        self.limits = Some((limits, at));
+    }
+
+    fn send_limits(&self, out: &mut Output) {
+        if let Some((limits, at)) = &self.limits {
+            out.event(Event::Quota(limits.to_quota(*at, false)));
+        }
+    }
+
     fn add_input(&mut self, input: Input, out: &mut Output) {
         if input.category == Category::User {
             self.stage = Stage::Prompted;
@@ -150,19 +170,9 @@ impl Transcript {
         let mut transcript = Box::new(Transcript {
             requests: Requests::new(meta.history_is_elsewhere),
             lineage: Lineage::new(*meta, stamp.at),
-            call: CallSoFar::default(),
-            waiting: Vec::new(),
-            waiting_since: None,
             began_midway: first.is_some(),
-            review: Review::None,
-            is_inherited: false,
-            own_calls: 0,
-            model_has_spoken: false,
-            window_tokens: None,
-            context_model: None,
-            applied_model: None,
-            spawns: Recent::default(),
             wants_windows,
+            ..Transcript::default()
         });
         transcript.report_inheritance(out);
         if let Some(payload) = first {
@@ -184,7 +194,7 @@ impl Transcript {
     pub fn add(&mut self, stamp: &Stamp, payload: Payload, out: &mut Output) {
         if let Some(boundary) = self.lineage.follow(stamp, &payload) {
             if let Some((line, warning)) = boundary.warning {
-                out.send(Record::Warning { line, warning });
+                out.warn(line, warning);
             }
             self.end_call(Status::Incomplete, out);
         }
@@ -267,7 +277,7 @@ impl Transcript {
     pub fn finish(mut self, unended: Status, out: &mut Output) {
         self.interrupt(unended, out);
         if let Some(line) = self.lineage.doubt() {
-            out.send(Record::Warning { line, warning: Warning::DoubtfulInheritance });
+            out.warn(line, Warning::DoubtfulInheritance);
         }
         out.event(Event::ThreadEnded { parent_id: self.lineage.meta.parent().cloned() });
         out.end_all_waits();
@@ -325,6 +335,7 @@ impl Transcript {
     }
 
     fn end_call(&mut self, status: Status, out: &mut Output) {
+        self.call.send_limits(out);
         let call = mem::take(&mut self.call);
         let is_call = call.is_call();
         let written = |at: Option<ShortText>| at.map(|at| redact::name(&at));
@@ -461,23 +472,24 @@ impl Transcript {
         out: &mut Output,
     ) {
         let is_own = !self.lineage.is_inherited();
-        let limits = limits.filter(|_| is_own);
-        let quota = limits.map(|limits| limits.into_quota(stamp.at, self.wants_windows));
-        out.end_wait(Wait::Reading, quota.map(Event::Quota));
+        match limits.filter(|_| is_own) {
+            Some(limits) if !self.wants_windows => self.call.note_limits(limits, stamp.at, out),
+            Some(limits) => {
+                out.end_wait(Wait::Reading, Some(Event::Quota(limits.to_quota(stamp.at, true))));
+            }
+            None => out.end_wait(Wait::Reading, None),
+        }
 
         let meaning = self.requests.token_count(count.as_deref(), self.model_has_spoken);
         let Some(count) = count else { return };
         self.note_window(count.window_tokens, out);
         self.call.end.links.running_total = Some(count.total);
         if meaning.follows_gap && is_own {
-            out.send(Record::Warning { line: stamp.line, warning: Warning::MissingRequests });
+            out.warn(stamp.line, Warning::MissingRequests);
         }
         if let Some(usage) = meaning.request {
             if self.call.end.links.is_review && !self.call.has_request && is_own {
-                out.send(Record::Warning {
-                    line: stamp.line,
-                    warning: Warning::ReviewRecordedTwice,
-                });
+                out.warn(stamp.line, Warning::ReviewRecordedTwice);
             }
             let total_input = count.total.get(Counter::Input);
             let billed = Billed { usage, total_input, model: None, line: stamp.line, at: stamp.at };
@@ -524,6 +536,6 @@ impl Transcript {
         if is_new_model && self.call.has_start_marker() && !self.call.has_context {
             out.begin_wait(Wait::TurnContext);
         }
-        out.event(Event::Request(Box::new(billed)));
+        out.event(Event::Request(billed));
     }
 }
