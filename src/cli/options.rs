@@ -74,6 +74,8 @@ pub struct Options {
     pub command: Command,
     /// The inputs, or for `run` the command and its arguments.
     pub operands: Vec<OsString>,
+    /// Each flag's name and value, as they were typed.
+    pub given: Vec<(&'static str, Option<OsString>)>,
     pub by: Option<LineKind>,
     pub keys: Vec<Key>,
     pub since: Option<Timestamp>,
@@ -223,7 +225,7 @@ pub fn for_sums<'a>(
     keys: impl Iterator<Item = &'a Key>,
 ) -> Settings {
     let mut wants =
-        Wants { requests: true, threads: true, only_thread_lists: true, ..Wants::default() };
+        Wants { requests: true, threads: true, no_item_lists: true, ..Wants::default() };
     for key in keys {
         wants.charges |= key.is_of_items();
         wants.windows |= *key == Key::Window;

@@ -10,7 +10,7 @@ use lexopt::prelude::*;
 use super::flags::{self, COMMANDS, CommandInfo};
 use super::help;
 use super::options::{Command, LineKind, Options};
-use crate::model::Key;
+use crate::model::{Key, Remedy};
 use crate::wrapper;
 
 pub enum Invocation {
@@ -76,6 +76,7 @@ fn options(info: &CommandInfo, mut parser: lexopt::Parser) -> Result<Invocation,
                 let value = (!flag.value.is_empty()).then(|| parser.value()).transpose()?;
                 (flag.apply)(&mut options, value.as_deref().unwrap_or(OsStr::new("")))
                     .map_err(|takes| format!("--{} takes {takes}", flag.name))?;
+                options.given.push((flag.name, value));
             }
             Value(program) if command == Command::Run => {
                 options.operands = iter::once(program).chain(parser.raw_args()?).collect();
@@ -134,6 +135,14 @@ fn conflict(options: &Options) -> Option<&'static str> {
         (
             !options.what_if.is_empty() && !saves,
             "--what-if needs --by saving, or a report without --group",
+        ),
+        (
+            options.conditions.iter().any(|(key, _)| key.is_of_items())
+                && options
+                    .what_if
+                    .iter()
+                    .any(|it| !matches!(it.0, Remedy::OutputLimit | Remedy::DocLimit)),
+            "this --what-if replays whole requests, so --where cannot select a category, origin or path",
         ),
         (
             options.preview_chars == Some(0) && selects_hidden,

@@ -1,11 +1,12 @@
 //! The two ways to divide a thread's bill: into requests, and into charges for what the requests
 //! carried. Each way counts every token once.
 
+use std::num::NonZero;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::context::{ByCategory, Category, Miss};
+use super::context::{ByCategory, Carried, Category, Miss};
 use super::money::{Money, Tariff};
 use super::quota::Reading;
 use super::scope::Scope;
@@ -63,6 +64,10 @@ pub struct Charge {
     pub trimmable: Option<Trimmable>,
     /// The part printed lines of a file that the context held already.
     pub is_reread: bool,
+    /// This number tells the parts of one rollout apart. It is `None` for a pool.
+    pub part: Option<NonZero<u64>>,
+    /// The last charge of a part describes it, if `Wants::described_parts` asks for that.
+    pub described: Option<Box<Carried>>,
 }
 
 /// The size of a text that a setting of Codex can cut: a tool's result, or AGENTS.md.

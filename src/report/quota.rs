@@ -1,9 +1,16 @@
-//! A plan's quota, for a person.
+//! A plan's quota: one reading in words, and the report's table of windows.
 
-use super::figures::minute;
-use super::material::PageOptions;
-use crate::model::Reading;
+use std::cmp::Reverse;
+
+use super::document::{Row, Table};
+use super::figures::{minute, short};
+use super::{Detail, PageOptions, Report, names};
+use crate::bounded::Top;
+use crate::model::{Key, Reading, TaskShare, Window};
 use crate::redact::Printable;
+
+/// The number of tasks that are named under a window.
+const MAX_TASKS: usize = 2;
 
 /// The limit that every model draws on. Some models have a limit of their own as well.
 const GENERAL_LIMIT: &str = "codex";
@@ -30,5 +37,58 @@ pub fn reading(reading: &Reading, page: &PageOptions) -> String {
         format!("{meter} was {:.0}% used, and has reset since {resets}", reading.used_percent)
     } else {
         format!("{meter} {:.0}% used, resets {resets}", reading.used_percent)
+    }
+}
+
+impl Report<'_> {
+    /// Returns the windows that matter: those that are still open, then those that filled up, then
+    /// those that rose most.
+    pub(super) fn quota(&self) -> Table {
+        let rows =
+            if self.detail == Detail::Explorable { self.rows * 2 } else { self.rows.div_ceil(2) };
+        let is_open = |window: &Window| window.resets_at > self.page.now && window.requests > 1;
+        // A stray window, of a request or two that moved nothing, is not worth a row.
+        let used = self.survey.windows.iter().filter(|window| {
+            window.used_percent > window.first_percent
+                || window.full_at.is_some()
+                || is_open(window)
+        });
+        let windows = Top::of(rows, used, |window| {
+            let rise = (window.used_percent - window.first_percent) as i64;
+            Reverse((is_open(window), window.full_at.is_some(), rise, window.resets_at))
+        });
+        let first = windows.first().filter(|_| self.survey.windows.len() > 1);
+        let command =
+            first.and_then(|it| self.command.selecting(&Key::Window, &it.resets_at.to_string()));
+        let headings =
+            ["Quota windows", "reset", "full at", "used", "elsewhere", "cost", "requests"];
+        Table { name_columns: 3, command, ..Table::new(headings, windows.iter().map(|window| self.window(window))) }.note_if(
+            windows.iter().any(|window| window.unseen_percent.is_some()),
+            "A task's percent is an estimate, and so is what was used elsewhere than in these inputs.",
+        )
+    }
+
+    fn window(&self, window: &Window) -> Row {
+        let time = |at| minute(at, &self.page.zone);
+        let cells = [
+            Some(time(window.resets_at)),
+            Some(window.full_at.map(time).unwrap_or_default()),
+            Some(format!("{}% to {}%", window.first_percent.round(), window.used_percent.round())),
+            window.unseen_percent.map(|points| format!("{points:.0}%")),
+            self.dollars(window.cost),
+            Some(short(window.requests)),
+        ];
+        let task = |task: &TaskShare| {
+            let id = task.task_id.as_ref()?;
+            let [_, project, _] = self.whereabouts(id);
+            let points = task.percent.map(|points| format!("{points:.0}%"));
+            let used =
+                points.or(self.dollars(task.cost).map(|cost| cost + " here")).unwrap_or_default();
+            let words = [self.short_id(id), &names::brief(&project, 16), &used];
+            Some(words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "))
+        };
+        let tasks: Vec<_> = window.tasks.iter().filter_map(task).take(MAX_TASKS).collect();
+        let note = (!tasks.is_empty()).then(|| format!("Most went to {}", tasks.join(", then ")));
+        Row { note, ..Row::new(meter(&window.limit, window.window_minutes), cells) }
     }
 }

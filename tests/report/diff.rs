@@ -37,12 +37,12 @@ fn a_step_that_grew_shows_though_the_total_fell() {
     assert_says(
         &page,
         &[
-            "Total 9,500 7,600 -20% By label.step analyse 8,000 6,000 -25%",
+            "Total 9,500 7,600 -20% -20% By label.step analyse 8,000 6,000 -25%",
             "tidy 1,000 1,500 +50%",
             "lint 500 0 gone",
             "sign 0 100 new",
             "Output old 30, new 30 (0%)",
-            "Add --sessions ~/.codex/sessions to compare categories, origins and files too.",
+            "In OLD, no rollout was found for 3 calls",
         ],
     );
     assert_lacks(&page, &["label.run", "label.app", "By category", "$"]);
@@ -76,12 +76,34 @@ fn rollouts_are_compared_by_category_origin_and_path() {
 fn it_shows_only_what_both_sides_can_tell() {
     let [old, new] = [2000, 3000].map(|tokens| commands(&[("make", tokens)]));
     let page = diff(&[], &call_lines(&[], &old), &new);
-    assert_says(&page, &["command_output 2,000 3,000 +50%", "to compare origins and files too"]);
-    assert_lacks(&page, &["By origin"]);
-
-    let incomplete = steps("1", &[("tidy", 1000)]) + &jsonl(&[turn(&[], Value::Null)]);
-    let page = diff(&[], &steps("1", &[("tidy", 2000)]), &incomplete);
-    assert_says(&page, &["Total 2,000 1,000", "NEW has 1 call with no usage"]);
-    assert_lacks(&page, &["%", "By label"]);
+    assert_says(&page, &["command_output 2,000 3,000 +50%", "origins and files are partial"]);
+    assert_says(&page, &["By origin (estimated) make 2,000 3,000 +50%?"]);
+    assert_lacks(&page, &["new?", "gone"]);
     assert_says(&diff(&[], "", &new), &["OLD has no calls."]);
+}
+
+#[test]
+fn a_change_across_a_gap_is_shown_and_marked_and_only_the_gate_refuses_it() {
+    let old = steps("1", &[("tidy", 2000)]);
+    let new = steps("1", &[("tidy", 1000)]) + &jsonl(&[turn(&[], Value::Null)]);
+    let phrases = ["Total 2,000 1,000 -50%? -50%?", "? marks", "In NEW, the sums leave out 1 call"];
+    assert_says(&diff(&[], &old, &new), &phrases);
+    let scratch = Scratch::new();
+    let gated =
+        ran(&["diff", "--max=change.input_tokens=0", &scratch.write("old", old), "-"], &new);
+    assert_eq!(gated.status, 1);
+    assert_says(&gated.stdout, &phrases);
+}
+
+#[test]
+fn two_weeks_are_compared_in_all_and_per_call() {
+    let first = begun(json!({"id": THREAD}), "m").request(1000, 0, 0).end();
+    let rollout = first.wait(7 * 86_400).exchange("b", 1500).exchange("c", 1500);
+    let weeks = ["diff", "--old=week=2026-W01", "--new=week=2026-w02", "-"];
+    let phrases = [
+        "OLD week=2026-W01, NEW week=2026-w02",
+        "per call Total 1,000 3,000 +200% $0.100 $0.300 +200% +50%",
+        "Calls old 1, new 2 (input per call +50%)",
+    ];
+    assert_says(&priced(&weeks, &rollout.text()), &phrases);
 }
