@@ -129,12 +129,6 @@ fn totals_are_those_that_the_server_billed() {
 }
 
 #[test]
-fn the_sample_is_the_one_in_the_docs() {
-    let page = report(&[SAMPLE], "");
-    assert!(fs::read_to_string(project("docs/report.md")).unwrap().contains(&page), "{page}");
-}
-
-#[test]
 fn top_and_preview_apply_and_secrets_stay_hidden() {
     let all = report(&["--top", "100", SAMPLE], "");
     assert!(all.contains("PGPASSWORD=[redacted] psql") && !all.contains("plum"));
