@@ -1,5 +1,6 @@
 //! Token counters as a trace writes them.
 
+use super::Checked;
 use crate::json::{Result, Scanner, each_member, match_bytes};
 use crate::model::{Counter, Refusal, Usage};
 
@@ -29,7 +30,8 @@ impl Counters {
         Ok(())
     }
 
-    /// Also reads the Python SDK's `{last, total}`, of which `total` matches the other SDK's figure.
+    /// Also reads the Python SDK's `{last, total}`, of which `total` matches the other SDK's
+    /// figure.
     pub fn read_flat_or_total(&mut self, json: &mut Scanner) -> Result<()> {
         *self = Counters::default();
         each_member!(json, |key| {
@@ -78,8 +80,6 @@ impl Counters {
         self.checked()
     }
 }
-
-type Checked<T> = std::result::Result<T, Refusal>;
 
 /// What a `token_count` says.
 pub struct TokenCount {

@@ -5,7 +5,7 @@ use std::mem;
 
 use super::tools::{Answered, Tools, Unanswered};
 use crate::account::Wants;
-use crate::account::context::{Attribution, SizedOutput};
+use crate::account::context::{Attribution, UnsentPart};
 use crate::account::items::{ItemId, Items, Part};
 use crate::account::tally::TallyBuilder;
 use crate::json::ShortText;
@@ -22,7 +22,7 @@ enum ResponseWork {
     Worked,
 }
 
-/// Between two calls, this collects what the next one will take over.
+/// Builds the current call. Items that come between two calls become part of the second.
 pub struct CallBuilder {
     pub call: Box<Call>,
     pub items: Items,
@@ -135,20 +135,17 @@ impl CallBuilder {
                 self.items.note_growth(tool.item);
             }
         }
-        self.attribution.add_output(SizedOutput {
-            item: tool.item,
-            category,
-            volume: output.volume,
-            step_sizes: &step_sizes,
-            has_slack,
-            is_further,
-        });
+        let part = Part { item: tool.item, step: None };
+        let bytes = output.volume.text_bytes;
+        let text = UnsentPart { part, bytes, trimmable_bytes: bytes, has_slack, is_further };
+        self.attribution.add_output(text, category, output.volume, &step_sizes);
         if let Some(oldest) = self.tools.keep(tool) {
             self.tally_tool(oldest);
         }
     }
 
-    /// What a compaction keeps has been counted as items already, and gets no lines again.
+    /// Empties the context, and puts back the `kept` items. They have been tallied and printed
+    /// before.
     pub fn compaction(&mut self, last_reply_is_summary: bool, is_own: bool, kept: Vec<Input>) {
         if let Some(summary) = self.last_reply.filter(|_| last_reply_is_summary) {
             self.items[summary].item.kind = ItemType::Other;

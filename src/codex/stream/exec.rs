@@ -9,7 +9,7 @@ use crate::model::{ItemType, Name, Source, Status, Usage};
 
 /// One input has at most one call of each kind open.
 const EXEC_CALL: CallId = 0;
-const TURN: CallId = 1;
+pub const TURN: CallId = 1;
 
 pub enum ExecEvent {
     ThreadStarted(Option<Name>),
@@ -31,19 +31,8 @@ pub enum ExecEvent {
     TokenCount(Option<Box<TokenCount>>),
     FatalError,
 
-    /// A list of items begins, in a record that may turn out to be a Turn. A Turn can be of any
-    /// size, so its items are passed on as they are read.
-    TurnItemsBegin,
-    TurnItem(Item),
     Turn(Box<CallStart>, Box<CallEnd>),
     Other,
-}
-
-impl ExecEvent {
-    /// Returns false for the items of a record that may still prove to be something else.
-    pub fn is_certain(&self) -> bool {
-        !matches!(self, ExecEvent::TurnItemsBegin | ExecEvent::TurnItem(_))
-    }
 }
 
 #[derive(Default)]
@@ -90,8 +79,7 @@ impl Exec {
                 let end = &mut self.open_call(None, out).end;
                 end.links.running_total = total.map(|total| *total);
                 if let Some(failure) = failure {
-                    end.links.error_digest = failure.digest;
-                    end.error = failure.code;
+                    failure.note_in(end);
                 }
                 self.end_call(status, out);
             }
@@ -109,8 +97,6 @@ impl Exec {
                 }
             }
             ExecEvent::FatalError => self.open_call(None, out).has_failed = true,
-            ExecEvent::TurnItemsBegin => out.stream(TURN, StreamEvent::Dropped),
-            ExecEvent::TurnItem(item) => out.stream(TURN, StreamEvent::ItemCompleted(item)),
             ExecEvent::Turn(start, end) => {
                 self.end_stream(Status::Incomplete, out);
                 out.stream(TURN, StreamEvent::Started(start));
@@ -120,7 +106,7 @@ impl Exec {
         }
     }
 
-    /// The events have stopped. A call that is still open gets the status `unended`.
+    /// Ends the stream. A call that is still open gets the status `unended`.
     pub fn end_stream(&mut self, unended: Status, out: &mut Output) {
         self.end_call(unended, out);
         self.thread_id = None;
@@ -151,7 +137,7 @@ impl Exec {
         })
     }
 
-    /// `status` is what the stream says, or else how it stopped.
+    /// Ends the open call. `status` comes from its end marker, or else from how the stream stopped.
     fn end_call(&mut self, status: Status, out: &mut Output) {
         let Some(call) = self.call.take() else { return };
         let has_no_end = matches!(status, Status::Open | Status::Incomplete);
