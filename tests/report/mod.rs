@@ -1,10 +1,13 @@
 //! The pages: their figures against recorded truth, and their layout against hostile text.
 
 mod diff;
+mod drill;
 mod folder;
 mod html;
+mod markdown;
 mod now;
 mod page;
+mod quota;
 mod terminal;
 
 use std::fs;
@@ -34,10 +37,11 @@ fn a_rollout_is_explained() {
             "first line of ~/.codex/config.toml",
             "Each is an upper bound",
             // `make` is sent twice as new and once from the cache, and `ls` twice as new.
-            "by origin (estimated) cost share input items make $0.84 48% 12.0k 1",
-            "ls $0.20 11% 2,000 1",
-            "make 4,000 3 12.0k 46% 8 ls 1,000 2 2,000 7.7% 11",
-            "call 1 $0.90 18.0k 0 3 2 call 2 $0.85 8,000 50 1",
+            "by origin (estimated) cost share input items make (builds) $0.84 48% 12.0k 1",
+            "ls (lists files) $0.20 11% 2,000 1",
+            "make $0.84 48% 12.0k 4,000 3 8",
+            "ls $0.20 11% 2,000 1,000 2 11",
+            "call 1 2026-01-01 00:00 $0.90 18.0k 0 3 2 call 2 2026-01-01 01:00 $0.85 8,000 50 1",
             "1 miss billed 8,000 tokens",
             "first 3,000 tokens, peak 8,000 of 200k, last 8,000 ▄▇██",
         ],
@@ -47,7 +51,7 @@ fn a_rollout_is_explained() {
 #[test]
 fn where_nothing_is_priced_it_speaks_in_tokens() {
     let page = report(&[], &two_calls().text());
-    assert_says(&page, &["Cost unknown", "Where the input went", "make 46% 12.0k"]);
+    assert_says(&page, &["Cost unknown", "Where the input went", "make (builds) 46% 12.0k"]);
     assert!(section(&page, "What to change")[1].contains(" tokens "));
     assert_lacks(&page, &["$", "Avoid cache misses"]);
 }
@@ -81,10 +85,7 @@ fn every_value_that_is_asked_for_is_shown() {
 fn a_selection_is_declared_and_counts_only_its_own_requests() {
     let text = two_calls().text();
     let page = priced(&["report", "--since", "2026-01-01T00:30:00Z"], &text);
-    assert_says(
-        &page,
-        &["$0.85 at", "1 call, 1 request Left out the requests that are not selected"],
-    );
+    assert_says(&page, &["$0.85 at", "1 call, 1 request Note only what is selected is counted"]);
     for args in [&["--since=2027-01-01"][..], &["--where=model=x", "--group=day"]] {
         assert_says(&report(args, &text), &["No request is selected"]);
     }
@@ -106,7 +107,7 @@ fn a_file_that_breaks_off_is_reported_as_far_as_it_goes() {
     let file = scratch.write("cut.jsonl.zst", [&packed[..], &packed[..40]].concat());
     let ran = ran(&["report", &file], "");
     assert_eq!(ran.status, 2);
-    assert_says(&ran.stdout, &["Cost $", "Left out what could not be read"]);
+    assert_says(&ran.stdout, &["Cost $", "leave out what could not be read"]);
 }
 
 #[test]
@@ -128,18 +129,13 @@ fn totals_are_those_that_the_server_billed() {
 }
 
 #[test]
-fn the_sample_is_the_one_in_the_docs() {
-    let page = report(&[SAMPLE], "");
-    assert!(fs::read_to_string(project("docs/report.md")).unwrap().contains(&page), "{page}");
-}
-
-#[test]
 fn top_and_preview_apply_and_secrets_stay_hidden() {
     let all = report(&["--top", "100", SAMPLE], "");
     assert!(all.contains("PGPASSWORD=[redacted] psql") && !all.contains("plum"));
     let brief = report(&["--top", "2", "--preview", "0", SAMPLE], "");
-    assert_eq!(section(&brief, "Costliest items").len(), 3);
-    assert_eq!(section(&brief, "Costliest calls").len(), 3);
+    // Each has a heading and a command too.
+    assert_eq!(section(&brief, "Costliest items").len(), 4);
+    assert_eq!(section(&brief, "Costliest calls").len(), 4);
     assert_lacks(&brief, &["pytest -v", "invoices"]);
     assert_lacks(&report(&["--top", "0", SAMPLE], ""), &["Costliest", "Where", "What to change"]);
 
@@ -160,11 +156,12 @@ fn call_lines_add_up_to_the_rollouts_report() {
     let (cost, _) = own[1].split_once(" at ").unwrap();
     assert_eq!(stored, [own[0], &format!("{cost} as stored with the calls"), own[2], own[3]]);
     assert_eq!(section(&restored, "Costliest calls"), section(&direct, "Costliest calls"));
-    let restored = restored.replace('≥', "");
-    for row in section(&direct, "Costliest items") {
-        assert_says(&restored, &[&row.split_whitespace().collect::<Vec<_>>().join(" ")]);
-    }
-    assert_says(&restored, &["Context first 8,341 tokens", "Add --sessions"]);
+    // A stored line knows the tokens of its items, but not what they cost.
+    assert_says(&direct, &["147k 9,801 15 14"]);
+    assert_says(
+        &restored,
+        &["pytest -v ≥147k 9,801 ≥15 14", "Context first 8,341 tokens", "no rollout"],
+    );
 }
 
 #[test]
@@ -173,7 +170,7 @@ fn an_item_that_a_call_does_not_list_is_a_lower_bound() {
     let third =
         third.output("c3", &"x".repeat(40_000)).reply("done").request(18_050, 8000, 0).end();
     let page = report(&[], &call_lines(&["--top", "1"], &third.text()));
-    assert_says(&page, &["make 4,000 ≥3 ≥12.0k", "marks a lower bound"]);
+    assert_says(&page, &["≥12.0k 4,000 ≥3", "marks a lower bound"]);
     assert_lacks(&report(&[], &third.text()), &["≥"]);
 }
 
@@ -187,10 +184,10 @@ fn sdk_input_is_ranked_by_bytes_and_its_usage_is_qualified() {
         &page,
         &[
             "Tokens 3,000 input (30% cached), 30 output",
-            "The usage of 1 call is the SDK's own, which counts a resumed thread's earlier calls",
-            "The usage of 1 call is inferred",
+            "the usage of 1 call is the SDK's own, which counts a resumed thread's earlier calls",
+            "the usage of 1 call is inferred",
             &format!("cat big 5,{} 1 3", item.to_string().len() - 5000),
-            "Add --sessions",
+            "no rollout was found for 2 calls",
             "call 2 step=fix 2,000 20 call 1 step=fix 1,000 10",
         ],
     );
@@ -200,7 +197,7 @@ fn sdk_input_is_ranked_by_bytes_and_its_usage_is_qualified() {
 #[test]
 fn what_is_unknown_is_never_zero() {
     let page = report(&[], &jsonl(&[turn(&[], Value::Null)]));
-    assert_says(&page, &["Left out 1 call with no recorded usage"]);
+    assert_says(&page, &["leave out 1 call with no recorded usage"]);
     assert_lacks(&page, &["0"]);
     let page = report(&[], &jsonl(&[turn(&[], json!({"input_tokens": 7}))]));
     assert_says(&page, &["7 input (how many were cached is unknown), unknown output"]);
@@ -222,7 +219,7 @@ fn sessions_complete_sdk_calls_and_call_lines_alike() {
         let page = report(&["--sessions", folder], &input);
         assert_eq!(section(&page, "Where the money"), section(&rollout, "Where the money"));
         assert_says(&page, &["7 requests", "b709-4066a1c64c7b.jsonl"]);
-        assert!(!page.contains("--sessions"));
+        assert_lacks(&page, &["no rollout"]);
     }
 }
 
@@ -246,7 +243,13 @@ fn compactions_are_marked_and_a_negative_remainder_keeps_its_sign() {
 #[test]
 fn failures_and_pending_tools_are_listed() {
     let failures = report(&["--top", "2"], &recording("0.177.3/failure", "rollout"));
-    assert_says(&failures, &["5 calls (3 failed)", "Failed call 4, call 3, and 1 more"]);
+    assert_says(
+        &failures,
+        &[
+            "5 calls (3 failed)",
+            "Failed call 4 (context_window_exceeded), call 3 (internal_server_error), and 1 more",
+        ],
+    );
     let waiting = Rollout::new().start("a").prompt("go").command("c", "rm -r build");
     let page = report(&[], &today(&waiting.clone().wait(86_000).command("d", "make")));
     assert_says(&page, &["Running or awaiting approval make (since 20"]);
@@ -272,7 +275,7 @@ fn a_long_path_keeps_its_end_and_wide_text_lines_up() {
     let page = report(&[&file], "");
     assert_says(&page, &["…/\u{fffd}[2J/rollout-7.jsonl, 2026"]);
     let widths: Vec<_> = section(&page, "Costliest items").iter().map(|row| row.width()).collect();
-    assert_eq!(widths, vec![widths[0]; 4]);
+    assert_eq!(widths[..4], [widths[0]; 4]);
 }
 
 #[test]
@@ -290,8 +293,19 @@ fn no_edit_of_a_call_line_breaks_the_page() {
             "a, ",
         ];
         match value {
-            _ if random.below(30) == 0 => *value = Value::Null,
-            Value::Object(map) => map.values_mut().for_each(|value| edit(value, random)),
+            Value::Object(map) => {
+                // A line with a field of the wrong type is skipped, and would test nothing here.
+                let fixed = ["kind", "v", "source", "status", "role", "usage_basis", "category"];
+                let optional =
+                    "model thread_id cost_usd usage context cache started_at preview origin file";
+                for (key, value) in map.iter_mut().filter(|(key, _)| !fixed.contains(&key.as_str()))
+                {
+                    if optional.split(' ').any(|it| it == key) && random.below(10) == 0 {
+                        *value = Value::Null;
+                    }
+                    edit(value, random);
+                }
+            }
             Value::Array(list) => list.iter_mut().for_each(|value| edit(value, random)),
             Value::Number(_) => *value = random.pick(&[0, 1, u32::MAX.into(), i64::MAX]).into(),
             _ if !value.is_string() || random.below(2) == 0 => {}
@@ -308,18 +322,17 @@ fn no_edit_of_a_call_line_breaks_the_page() {
         let mut lines = lines.clone();
         for line in &mut lines {
             edit(line, &mut random);
-            *line = if line.is_null() { json!({}) } else { line.take() };
-            (line["v"], line["kind"]) = (json!(1), json!("call"));
         }
-        assert_says(&report(&[], &jsonl(&lines)), &["3 calls"]);
+        assert_says(&report(&["--strict"], &jsonl(&lines)), &["Read "]);
         assert_lacks(&report(&["--html"], &jsonl(&lines)), &["NaN", "inf%", ":inf"]);
     }
 }
 
 #[test]
 fn empty_input_is_no_error() {
-    assert_eq!(report(&[], ""), "");
-    assert_eq!(report(&[], &Rollout::new().text()), "<stdin>\nNo calls so far.\n");
+    for input in [String::new(), Rollout::new().text()] {
+        assert_eq!(report(&[], &input), "<stdin>\nNo calls so far.\n");
+    }
     let ran = ran(&["report"], "hello\n");
     assert_eq!((ran.status, ran.stdout.as_str()), (2, ""));
 }

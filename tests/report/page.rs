@@ -9,8 +9,11 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 /// Of the model `m`, in dollars a million: a cent for each 100 new tokens.
-const PRICES: &str =
+pub const PRICES: &str =
     r#"{"m": {"uncached_input_tokens": 100, "cached_input_tokens": 10, "output_tokens": 1000}}"#;
+
+/// This starts a line that holds a command, which is never cut.
+pub const ARROW: &str = "  → ";
 
 /// The binary in UTC, with `scratch` as its Codex home, and the project as its folder.
 pub fn command(scratch: &Scratch, args: &[&str]) -> Command {
@@ -32,12 +35,14 @@ pub fn ran(args: &[&str], stdin: &str) -> Ran {
     outcome(command(&scratch, args).env("CODEX_HOME", "/home/no-such-user/.codex").stdin(stdin))
 }
 
-/// The output of a run that must succeed, checked to be fit for a terminal unless it is HTML.
+/// The output of a run that must succeed, checked to be fit for a terminal unless it is markup.
 #[track_caller]
 pub fn checked(ran: Ran) -> String {
     assert_eq!(ran.status, 0, "{}", ran.stderr);
     for line in ran.stdout.split('\n') {
-        assert!(line.width() <= 100 || ran.stdout.starts_with("<!doctype"), "too wide: {line}");
+        let may_be_wide = line.starts_with(ARROW)
+            || ran.stdout.starts_with(['<', '#']) && !ran.stdout.starts_with("<stdin>");
+        assert!(line.width() <= 100 || may_be_wide, "too wide: {line}");
         assert!(!line.contains(char::is_control), "{line:?}");
         assert!(!line.contains(['\u{202e}', '\u{2066}', '\u{2028}']), "{line:?}");
     }
