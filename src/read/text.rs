@@ -44,8 +44,10 @@ pub fn last_record_time(path: &Path) -> Option<Timestamp> {
     let mut tail = vec![b'\n'];
     if home::is_compressed(path) {
         let mut text = decode(file).ok()?;
-        while text.by_ref().take(MAX_TAIL_BYTES).read_to_end(&mut tail).ok()? > 0 {
-            tail.drain(..tail.len().saturating_sub(MAX_TAIL_BYTES as usize));
+        // Only the last line is kept, because a large buffer costs more than the decompression.
+        while text.by_ref().take(16 << 10).read_to_end(&mut tail).ok()? > 0 {
+            let last_line = memchr::memrchr(b'\n', tail.trim_ascii_end()).unwrap_or(0);
+            tail.drain(..last_line.max(tail.len().saturating_sub(MAX_TAIL_BYTES as usize)));
         }
         return home::last_timestamp(&tail);
     }
