@@ -443,7 +443,7 @@ export interface GroupLine {
   items: number | null;
   /** The main threads' calls with usage that began in the group. Null with an item key */
   calls: number | null;
-  /** Those of their calls that failed. Null with an item key */
+  /** The main threads' calls that failed, with or without usage. Null with an item key */
   failed_calls: number | null;
   /** The input and output that cost_usd leaves out */
   unpriced_tokens: number;
@@ -488,7 +488,7 @@ export interface Side {
   cost_usd: number | null;
   /** The main threads' calls with usage that began in the group. Null with an item key */
   calls: number | null;
-  /** Those of their calls that failed. Null with an item key */
+  /** The main threads' calls that failed, with or without usage. Null with an item key */
   failed_calls: number | null;
 }
 

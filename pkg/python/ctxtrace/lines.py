@@ -454,7 +454,7 @@ class GroupLine(TypedDict):
     calls: int | None
     """The main threads' calls with usage that began in the group. Null with an item key"""
     failed_calls: int | None
-    """Those of their calls that failed. Null with an item key"""
+    """The main threads' calls that failed, with or without usage. Null with an item key"""
     unpriced_tokens: int
     """The input and output that cost_usd leaves out"""
     calls_without_usage: int
@@ -498,7 +498,7 @@ class Side(TypedDict):
     calls: int | None
     """The main threads' calls with usage that began in the group. Null with an item key"""
     failed_calls: int | None
-    """Those of their calls that failed. Null with an item key"""
+    """The main threads' calls that failed, with or without usage. Null with an item key"""
 
 class Change(TypedDict):
     """In percent. Null where a side is unknown or incomplete, or OLD lacks the group"""
