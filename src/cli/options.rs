@@ -229,6 +229,7 @@ pub fn for_sums<'a>(
     for key in keys {
         wants.charges |= key.is_of_items();
         wants.windows |= *key == Key::Window;
+        wants.runs_by_window |= *key == Key::Window;
         wants.runs_by_call |= *key == Key::Call;
     }
     Settings {

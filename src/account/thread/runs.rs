@@ -125,7 +125,7 @@ impl RequestRuns {
     ) -> (&Arc<RequestRun>, Vec<Reading>) {
         let at = settings.calendar.as_ref().and_then(|_| time::parse(&at?));
         if settings.wants.windows {
-            self.update_windows(at);
+            self.update_windows(at, settings.wants.runs_by_window);
         }
         let has_counters = usage.can_be_priced();
         let goes_on = |current: &Current| {
@@ -151,12 +151,12 @@ impl RequestRuns {
 
     /// A request that comes with no reading counts against the last windows, unless they have
     /// reset.
-    fn update_windows(&mut self, at: Option<Timestamp>) {
+    fn update_windows(&mut self, at: Option<Timestamp>, ends_run: bool) {
         if let Some(at) = at {
             self.levels.retain(|level| at < level.resets_at || is_same_reset(at, level.resets_at));
         }
         let resets = self.levels.iter().map(|level| level.resets_at);
-        if !resets.clone().eq(self.scope.windows.iter().copied()) {
+        if ends_run && !resets.clone().eq(self.scope.windows.iter().copied()) {
             self.scope.windows = resets.collect();
             self.current = None;
         }
