@@ -83,7 +83,9 @@ class Hook(unittest.TestCase):
         )
 
     def test_a_prompt_over_the_budget_makes_no_request(self) -> None:
-        self.install("UserPromptSubmit", "hook", "--prices", "prices.json", "--max", "cost_usd=0.01")
+        self.install(
+            "UserPromptSubmit", "hook", "--prices", "prices.json", "--max", "cost_usd=0.01"
+        )
         self.exec("Is it so?")
         self.assertEqual(len(self.ledger), 1)
         self.exec("resume", "--last", "And now?")
