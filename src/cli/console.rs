@@ -1,6 +1,6 @@
 //! Standard output, standard error and the exit status.
 
-use std::fmt::Arguments;
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use super::progress::{ERASE, Meter};
@@ -61,7 +61,7 @@ impl<'a> Console<'a> {
         if self.is_hook { status.min(Severity::Failure as u8) } else { status }
     }
 
-    fn say(&mut self, message: Arguments) {
+    fn say(&mut self, message: impl Display) {
         // A file name may hold anything, and must not move the cursor.
         let text = message.to_string().replace(redact::is_harmful, "\u{fffd}");
         self.erase_progress();
@@ -92,25 +92,22 @@ impl<'a> Console<'a> {
         }
     }
 
-    pub fn warn(&mut self, message: Arguments) {
+    pub fn warn(&mut self, message: impl Display) {
         self.complain(Severity::Warning, message);
     }
 
-    pub fn error(&mut self, message: Arguments) {
+    pub fn error(&mut self, message: impl Display) {
         self.complain(Severity::Error, message);
     }
 
-    /// A command other than `hook` has found a hook's input.
+    /// Reports, once, that a command other than `hook` has been given a hook's input.
     pub fn note_hook_input(&mut self) {
         if !std::mem::replace(&mut self.is_hook, true) {
-            self.complain(
-                Severity::Failure,
-                format_args!("{}", Warning::Refused(Refusal::HookInput)),
-            );
+            self.complain(Severity::Failure, Warning::Refused(Refusal::HookInput));
         }
     }
 
-    pub fn complain(&mut self, severity: Severity, message: Arguments) {
+    pub fn complain(&mut self, severity: Severity, message: impl Display) {
         if self.is_muted {
             return;
         }

@@ -144,11 +144,7 @@ fn offer_for(flag: &Flag, [words, folder, file, other]: [&str; 4]) -> String {
     let choices = match flag.value {
         "KIND" => values::names_of::<LineKind>(),
         "WHAT" => values::names_of::<Generated>(),
-        "KEYS" => Key::NAMED
-            .into_iter()
-            .filter(|(key, _)| *key != Key::Window)
-            .map(|(_, name)| name)
-            .collect(),
+        "KEYS" => Key::names(Key::can_group),
         "DIR" => return folder.into(),
         "FILE" => return file.into(),
         _ => return other.into(),

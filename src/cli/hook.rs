@@ -1,29 +1,40 @@
 //! `hook`: run by Codex, to show what a call cost and to refuse a prompt that is over budget.
 
-use super::budget::{Breach, Gate};
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::budget::{Breach, Budget, Gate};
 use super::job::Job;
 use super::now;
 use crate::account::{Settings, Wants};
 use crate::codex::home::FileName;
-use crate::codex::hook::{self, HookEvent, HookInput};
-use crate::join::Matcher;
+use crate::codex::hook::{HookEvent, HookInput, Reply};
+use crate::join::{Index, Matcher};
 use crate::model::{Call, Money, Status, Summary, Thread};
 use crate::sum::{LiveThread, Threads};
 use crate::{lines, read, report, wrapper};
 
-pub fn run(job: &mut Job, settings: &Settings) {
+/// What the rollout says of the hook's thread.
+struct HookThread {
+    thread: Box<Thread>,
+    /// The call that the hook is run for.
+    call: Option<Box<Call>>,
+    /// The same thread, in the form to which its subagents can be added.
+    live: LiveThread,
+}
+
+pub fn run(job: &mut Job) {
     let input =
         if job.environment.stdin_is_terminal { None } else { HookInput::read(&mut *job.stdin) };
     let Some(input) = input else {
-        return job.console.error(format_args!(
-            "stdin is not the input of a Codex hook; see 'ctxtrace hook --help'"
-        ));
+        return job
+            .console
+            .error("stdin is not the input of a Codex hook; see 'ctxtrace hook --help'");
     };
     let reply = match input.event {
-        HookEvent::Stop => at_stop(job, &input, settings),
-        HookEvent::PromptSubmitted if !job.options.budgets.is_empty() => {
-            at_prompt(job, &input, settings)
-        }
+        HookEvent::Stop => at_stop(job, &input),
+        HookEvent::PromptSubmitted if !job.options.budgets.is_empty() => at_prompt(job, &input),
         _ => None,
     };
     if let Some(reply) = reply {
@@ -33,41 +44,46 @@ pub fn run(job: &mut Job, settings: &Settings) {
     }
 }
 
-fn at_stop(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<hook::Reply> {
-    let Some(HookThread { thread, call: Some(mut call), .. }) = read_thread(job, input, settings)
-    else {
+/// Returns the message about the call that has just ended, and appends its line to `--out`.
+fn at_stop(job: &mut Job, input: &HookInput) -> Option<Reply> {
+    let Some(HookThread { thread, call: Some(mut call), .. }) = read_thread(job, input) else {
         let message = "ctxtrace: no rollout records this call, so its cost is unknown.";
-        return Some(hook::Reply::message(message.into()));
+        return Some(Reply::message(message.into()));
     };
     // Codex writes the call's end marker only after this hook has returned.
     if call.status == Status::Open {
         call.status = Status::Completed;
     }
-    Matcher::new(job.index(), settings).add_delegated(&mut call);
+    Matcher::new(job.index(), job.settings).add_delegated(&mut call);
     if let Some(out) = &job.options.out
         && let Err(error) = wrapper::append(out, &call)
     {
-        job.console.error(format_args!("cannot write {}: {error}", out.display()));
+        job.console.error(format!("cannot write {}: {error}", out.display()));
         return None;
     }
-    Some(hook::Reply::message(report::after_call(&call, &thread)))
+    Some(Reply::message(report::after_call(&call, &thread)))
 }
 
-/// A budget that cannot be checked does not block the user.
-fn at_prompt(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<hook::Reply> {
+/// Checks the thread's line against the budgets. Returns `None` if there is nothing to say.
+fn at_prompt(job: &mut Job, input: &HookInput) -> Option<Reply> {
     let HookThread { thread, mut live, .. } =
-        read_thread(job, input, settings).filter(|read| read.thread.spend.usage.is_some())?;
+        read_thread(job, input).filter(|read| read.thread.spend.usage.is_some())?;
     let mut line = Vec::new();
     lines::write_line(&*thread, &mut line);
-    let mut line: serde_json::Value = serde_json::from_slice(&line).ok()?;
+    let mut line: Value = serde_json::from_slice(&line).ok()?;
     // A thread's line has no total, but a budget should be able to include the subagents.
-    now::add_subagents(&mut live, &mut job.index(), settings);
+    now::add_subagents(&mut live, &mut job.index(), job.settings);
     line["total_cost_usd"] = live.total_cost().map(Money::printed_dollars).into();
+    verdict(&line, &job.options.budgets)
+}
+
+/// Only a budget that is exceeded blocks the user. One that cannot be checked gives a message.
+fn verdict(line: &Value, budgets: &[Budget]) -> Option<Reply> {
     let mut doubts = Vec::new();
-    for mut gate in job.options.budgets.iter().map(Gate::new) {
-        match gate.check(&line) {
+    for mut gate in budgets.iter().map(Gate::new) {
+        match gate.check(line) {
             Err(breach @ Breach::Over(..)) => {
-                return Some(hook::Reply::refusal(format!(
+                return Some(Reply::refusal(format!(
                     "ctxtrace: this thread's {breach}. Start a new thread, or raise --max."
                 )));
             }
@@ -75,56 +91,48 @@ fn at_prompt(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<ho
             Ok(()) => doubts.extend(gate.doubt(1)),
         }
     }
-    (!doubts.is_empty()).then(|| hook::Reply::message(format!("ctxtrace: {}", doubts.join("; "))))
-}
-
-/// What the rollout says of the hook's thread.
-struct HookThread {
-    thread: Box<Thread>,
-    /// The call that the hook is run for.
-    call: Option<Box<Call>>,
-    live: LiveThread,
+    (!doubts.is_empty()).then(|| Reply::message(format!("ctxtrace: {}", doubts.join("; "))))
 }
 
 /// Returns `None` for a thread with no rollout: an ephemeral one, or a new one at its first prompt.
-fn read_thread(job: &mut Job, input: &HookInput, settings: &Settings) -> Option<HookThread> {
-    let mut index = job.index();
-    let named = input.rollout.clone().filter(|path| path.is_file());
-    let rollout = named.or_else(|| index.files_of(input.thread_id.as_ref()?).pop())?;
-    let mut files = Vec::new();
-    if FileName::of(&rollout).is_some_and(|name| name.is_continuation()) {
-        index.list_days(None, None);
-        files = read::without_copies(index.files_of(&read::thread_of(&rollout)?));
-        files.retain(|path| path.file_name() < rollout.file_name());
-    }
-    files.push(rollout);
-
+fn read_thread(job: &mut Job, input: &HookInput) -> Option<HookThread> {
     let wants =
         Wants { threads: true, file_stats: input.event != HookEvent::Stop, ..Wants::default() };
-    let settings = Settings { wants, ..settings.clone() };
+    let settings = Settings { wants, ..job.settings.clone() };
     let mut threads = Threads::new(settings.top);
     let mut thread = None;
-    let mut current = None;
+    let mut own_call = None;
     let mut live = LiveThread::default();
-    for path in &files {
-        let outcome = read::summarise_file(path, &settings, &mut |summary| {
-            if let Summary::Call(call) = &summary
-                && (input.turn_id.is_none()
-                    || call.turn_id.is_none()
-                    || call.turn_id == input.turn_id)
-            {
-                current = Some(call.clone());
-            }
+    for path in files_of(input, &mut job.index())? {
+        let outcome = read::summarise_file(&path, &settings, &mut |summary| {
             if let Summary::Call(call) = &summary {
+                // If either lacks a turn id, the last call is taken.
+                let turns = input.turn_id.as_ref().zip(call.turn_id.as_ref());
+                if turns.is_none_or(|(wanted, turn)| wanted == turn) {
+                    own_call = Some(call.clone());
+                }
                 live.add(Summary::Call(call.clone()));
             }
             threads.add(summary, &mut |ended| thread = Some(ended));
         });
         if let Err(error) = outcome {
-            job.console.error(format_args!("{}: {error}", path.display()));
+            job.console.error(format!("{}: {error}", path.display()));
             return None;
         }
     }
     threads.finish(&mut |ended| thread = Some(ended));
-    Some(HookThread { thread: thread?, call: current, live })
+    Some(HookThread { thread: thread?, call: own_call, live })
+}
+
+/// Returns the hook's rollout, after the earlier files of its thread if turns were undone.
+fn files_of(input: &HookInput, index: &mut Index) -> Option<Vec<PathBuf>> {
+    let named = input.rollout.clone().filter(|path| path.is_file());
+    let rollout = named.or_else(|| index.files_of(input.thread_id.as_ref()?).pop())?;
+    let mut files = Vec::new();
+    if FileName::of(&rollout).is_some_and(|name| name.is_continuation()) {
+        files = index.history_of(&read::thread_of(&rollout)?);
+        files.retain(|path| path.file_name() < rollout.file_name());
+    }
+    files.push(rollout);
+    Some(files)
 }

@@ -5,20 +5,31 @@ use std::ffi::OsString;
 use std::io::Read;
 use std::sync::Arc;
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
 use super::Environment;
 use super::console::{Console, Severity};
-use super::options::Options;
+use super::options::{Format, Options};
+use super::printer::Printer;
 use super::progress::Meter;
 use crate::account::{Settings, Wants};
 use crate::codex::Contents;
 use crate::join::{Index, Matcher, SumJoin};
-use crate::model::{Refusal, Summary, Warning};
+use crate::lines::Line;
+use crate::model::{Key, Refusal, Summary, Warning};
+use crate::prices::Prices;
 use crate::read::{self, Input, Progress};
+use crate::redact;
+use crate::report::{Document, PageOptions};
+use crate::sum::Bill;
 
 const EXPECTED: &str = "expected a Codex SDK Turn, `codex exec --json` events or a rollout file";
 
 pub struct Job<'a, 'b> {
     pub options: &'a Options,
+    /// The settings that the options give. Each command adds what it wants to be sent.
+    pub settings: &'a Settings,
     pub environment: &'a Environment,
     pub stdin: &'a mut dyn Read,
     pub console: &'a mut Console<'b>,
@@ -27,6 +38,57 @@ pub struct Job<'a, 'b> {
 impl Job<'_, '_> {
     pub fn index(&self) -> Index {
         self.options.index(self.environment)
+    }
+
+    /// Returns the settings with which the inputs give these bills what they need, and no more.
+    pub fn settings_for<'a>(&self, bills: impl IntoIterator<Item = &'a Bill>) -> Settings {
+        let mut wants =
+            Wants { requests: true, threads: true, no_item_lists: true, ..Wants::default() };
+        let mut calendar = None;
+        for bill in bills {
+            calendar = Some(bill.selection.calendar.clone());
+            for key in bill.keys() {
+                wants.charges |= key.is_of_items();
+                wants.windows |= *key == Key::Window;
+                wants.runs_by_call |= *key == Key::Call;
+            }
+        }
+        Settings { wants, top: 0, preview_chars: 0, calendar, ..self.settings.clone() }
+    }
+
+    pub fn page(&self, title: &str) -> PageOptions {
+        PageOptions {
+            title: redact::tilde(title).into(),
+            top: self.settings.top,
+            is_selective: self.options.is_selective(),
+            prices: match self.options.prices {
+                Some(_) => "your prices".into(),
+                None => format!("the list prices of {}", Prices::built_in_date()),
+            },
+            codex_home: self.environment.codex_home.clone(),
+            zone: TimeZone::system(),
+            now: Timestamp::now(),
+        }
+    }
+
+    /// Prints a page in the format that was asked for.
+    pub fn print_page(&mut self, document: &Document) {
+        let page = match self.options.format() {
+            Format::Html => document.html(),
+            Format::Markdown => document.markdown(),
+            Format::Text | Format::Json => document.text(),
+        };
+        self.console.print(page.as_bytes());
+    }
+
+    /// Checks all the lines against the budgets, and prints at most `limit` of them.
+    pub fn print_lines(&mut self, lines: impl IntoIterator<Item: Line>, limit: Option<usize>) {
+        let mut printer = Printer::new(&self.options.budgets);
+        printer.max_printed = limit.map_or(u64::MAX, |limit| limit as u64);
+        for line in lines {
+            printer.print(&line, None, self.console);
+        }
+        printer.finish(self.console);
     }
 
     /// Returns the PATH arguments. If there are none and nothing is piped in, it is the Codex home.
@@ -90,8 +152,9 @@ impl Job<'_, '_> {
         });
     }
 
-    /// Reads `paths` for a sum, and passes each call's tokens to `take` once. The order of the four
-    /// steps is explained in `join/`.
+    /// Reads `paths` for a sum, and passes each call's tokens to `take` once. First come the SDK
+    /// calls and stored lines, then the rollouts among the inputs, then the other rollouts of matched
+    /// calls, and last the calls that were set aside. `join/` has an example.
     pub fn read_for_sum(
         &mut self,
         paths: &[OsString],
@@ -100,8 +163,7 @@ impl Job<'_, '_> {
     ) {
         let settings = Settings { claims: Some(Arc::default()), ..settings.clone() };
         let errors = self.console.errors();
-        let (others, mut rollouts) =
-            read::inputs_for_sum(paths, &mut |it| self.console.warn(format_args!("{it}")));
+        let (others, mut rollouts) = read::inputs_for_sum(paths, &mut |it| self.console.warn(it));
         let mut index = self.index();
         for (thread, path) in rollouts.iter().filter_map(|it| it.thread.clone().zip(it.path())) {
             index.add_given(thread, path);
@@ -111,8 +173,8 @@ impl Job<'_, '_> {
         self.read_into(&mut join, &others, &settings, take);
 
         let given: HashSet<_> = rollouts.iter().filter_map(Input::path).collect();
-        let wanted = join.wanted_files().filter(|path| !given.contains(path));
-        let mut wanted: Vec<_> = wanted.map(|path| Input::rollout_at(path.to_owned())).collect();
+        let wanted = join.wanted_files.iter().filter(|&path| !given.contains(&**path));
+        let mut wanted: Vec<_> = wanted.map(|path| Input::rollout_at(path.to_path_buf())).collect();
         // A rollout whose last record is older than `--since` cannot hold a selected request.
         let since = settings.calendar.as_ref().and_then(|calendar| calendar.since);
         if let Some(since) = since.filter(|_| !self.options.strict) {
@@ -148,13 +210,14 @@ impl Job<'_, '_> {
         take: &mut dyn FnMut(Summary),
     ) {
         self.read(inputs, settings, &mut |input, progress, console| match progress {
-            Progress::Summary(summary) => join.add(summary, input.thread.is_some(), take),
+            Progress::Summary(summary) => join.add(summary, input, take),
             other => follow(&mut join.matcher, &other, console),
         });
     }
 }
 
 /// Tells the matcher when files may have changed, and when an input has ended.
+#[inline]
 pub fn follow(matcher: &mut Matcher, progress: &Progress, console: &mut Console) {
     match progress {
         Progress::CaughtUp => matcher.index().refresh(),

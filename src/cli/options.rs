@@ -12,15 +12,13 @@ use jiff::tz::TimeZone;
 
 use super::Environment;
 use super::budget::Budget;
-use crate::account::{Settings, StoredOptions, Wants};
-use crate::codex::home::{self, Sessions};
+use crate::account::{Settings, StoredOptions};
 use crate::join::Index;
 use crate::model::time::{self, Calendar};
 use crate::model::{Key, Snapshot, WhatIf, named};
 use crate::prices::Prices;
 use crate::read::{self, measure};
-use crate::redact::{self, Printable};
-use crate::report::PageOptions;
+use crate::redact::Printable;
 use crate::sum::{Condition, Selection};
 
 const DEFAULT_TOP: usize = 5;
@@ -151,10 +149,6 @@ impl Options {
             || !self.keys.is_empty()
     }
 
-    pub fn uses_time_zone(&self) -> bool {
-        self.sums() || self.command == Command::Now
-    }
-
     pub fn is_selective(&self) -> bool {
         self.since.or(self.until).is_some()
             || !self.conditions.is_empty()
@@ -180,21 +174,13 @@ impl Options {
             || !self.labels.is_empty()
     }
 
-    /// Returns where rollouts are looked for.
-    pub fn sessions(&self, environment: &Environment) -> Option<Sessions> {
-        let in_home = || environment.codex_home.as_deref().map(home::sessions_in);
-        let folder = self.sessions.clone().or_else(in_home).filter(|_| !self.no_sessions)?;
-        Some(Sessions::at(&folder))
-    }
-
-    pub fn sessions_name(&self, environment: &Environment) -> String {
-        let sessions = self.sessions(environment);
-        sessions
-            .map_or("any folder of sessions".into(), |it| it.all_folders()[0].display().to_string())
-    }
-
+    /// Returns the index of the folder in which rollouts are looked for.
     pub fn index(&self, environment: &Environment) -> Index {
-        Index::new(self.sessions(environment), self.sessions.is_some())
+        match (&self.sessions, &environment.codex_home) {
+            (Some(folder), _) => Index::of_folder(folder),
+            (None, Some(home)) if !self.no_sessions => Index::of_home(home),
+            (None, _) => Index::default(),
+        }
     }
 
     pub fn jobs(&self) -> usize {
@@ -202,41 +188,6 @@ impl Options {
             .or_else(|| thread::available_parallelism().ok())
             .map_or(1, NonZero::get)
             .min(MAX_JOBS)
-    }
-
-    pub fn page(&self, title: &str, environment: &Environment) -> PageOptions {
-        let list_prices = || format!("the list prices of {}", Prices::built_in_date());
-        PageOptions {
-            title: redact::tilde(title).into(),
-            top: self.top.unwrap_or(DEFAULT_TOP),
-            is_selective: self.is_selective(),
-            prices: if self.prices.is_some() { "your prices".into() } else { list_prices() },
-            codex_home: environment.codex_home.clone(),
-            zone: TimeZone::system(),
-            now: Timestamp::now(),
-        }
-    }
-}
-
-/// Returns the settings of a command that groups or selects by `keys`, and shows no ranked lists.
-pub fn for_sums<'a>(
-    settings: &Settings,
-    options: &Options,
-    keys: impl Iterator<Item = &'a Key>,
-) -> Settings {
-    let mut wants =
-        Wants { requests: true, threads: true, no_item_lists: true, ..Wants::default() };
-    for key in keys {
-        wants.charges |= key.is_of_items();
-        wants.windows |= *key == Key::Window;
-        wants.runs_by_call |= *key == Key::Call;
-    }
-    Settings {
-        wants,
-        top: 0,
-        preview_chars: 0,
-        calendar: Some(options.calendar()),
-        ..settings.clone()
     }
 }
 

@@ -13,9 +13,10 @@ use super::options::{Command, LineKind, Options};
 use crate::model::{Key, Remedy};
 use crate::wrapper;
 
+const VERSION: &str = concat!("ctxtrace ", env!("CARGO_PKG_VERSION"), "\n");
+
 pub enum Invocation {
     Print(String),
-    Version,
     Work(Box<Options>),
 }
 
@@ -67,7 +68,7 @@ fn options(info: &CommandInfo, mut parser: lexopt::Parser) -> Result<Invocation,
     while let Some(argument) = parser.next()? {
         match argument {
             Short('h') | Long("help") => return Ok(Invocation::Print(help::of_command(info))),
-            Short('V') | Long("version") => return Ok(Invocation::Version),
+            Short('V') | Long("version") => return Ok(Invocation::Print(VERSION.into())),
             Long(name) => {
                 let flag = info
                     .flags()
@@ -88,8 +89,8 @@ fn options(info: &CommandInfo, mut parser: lexopt::Parser) -> Result<Invocation,
     if let Some(what) = options.generate {
         return Ok(Invocation::Print(help::generate(what)));
     }
-    if let Some(zone) =
-        env::var_os("TZ").filter(|zone| !zone.is_empty() && options.uses_time_zone())
+    if (options.sums() || command == Command::Now)
+        && let Some(zone) = env::var_os("TZ").filter(|zone| !zone.is_empty())
         && TimeZone::try_system().is_err()
     {
         return Err(format!(
@@ -101,6 +102,7 @@ fn options(info: &CommandInfo, mut parser: lexopt::Parser) -> Result<Invocation,
     conflict(&options).map_or(Ok(Invocation::Work(options)), |message| Err(message.into()))
 }
 
+/// Returns the complaint about the first combination of options that makes no sense.
 fn conflict(options: &Options) -> Option<&'static str> {
     let Options { command, by, keys, operands, sides, .. } = options;
     let saves = *by == Some(LineKind::Saving) || (*command == Command::Report && keys.is_empty());

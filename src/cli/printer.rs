@@ -38,7 +38,8 @@ impl<'a> Printer<'a> {
         self.flush_if_full(console);
     }
 
-    /// A stored line is passed on byte for byte, unless it `is_changed` or is not fit for that.
+    /// Prints a call. A stored line is passed on byte for byte, unless an option has changed the call
+    /// or the line holds text that must not be printed.
     pub fn print_call(
         &mut self,
         call: &Call,
@@ -72,7 +73,7 @@ impl<'a> Printer<'a> {
     pub fn finish(&mut self, console: &mut Console) {
         self.flush(console);
         for doubt in self.gates.iter().filter_map(|gate| gate.doubt(self.lines)) {
-            console.complain(Severity::Failure, format_args!("{doubt}"));
+            console.complain(Severity::Failure, doubt);
         }
     }
 

@@ -1,85 +1,72 @@
 //! `report`: traces in, and one page out.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::job::Job;
-use super::options::{Format, for_sums};
-use super::sums;
+use super::options::Format;
+use super::{find, sums};
 use crate::account::Settings;
 use crate::join::Index;
-use crate::model::{Key, Role};
-use crate::read;
-use crate::redact::Printable;
-use crate::report::{self, Command, Detail, Document};
+use crate::model::Key;
+use crate::report::{self, Command, Detail};
 use crate::sum::{Savings, Survey, SurveyBuilder};
 
 /// These flags change what is read, selected or hidden, so a suggested command repeats them.
 const REPEATED_FLAGS: [&str; 8] =
     ["since", "until", "where", "prices", "sessions", "no-sessions", "preview", "label"];
-/// The HTML page opens its tasks to show those of their calls and items that are among so many.
+/// A task on the HTML page opens to show its calls and items, if they are among this many costliest.
 const RANKED_FOR_HTML: usize = 4096;
 /// Lists are cut back to no fewer entries than this, since cutting them often would be slow.
 const MIN_RANKED: usize = 64;
 
-pub fn run(job: &mut Job, settings: &Settings) {
+pub fn run(job: &mut Job) {
     let options = job.options;
     let Some(arguments) = job.paths_or_home() else { return };
-    let Some(paths) = with_tasks_found(job, &arguments) else { return };
-    let page = options.page(&title(&arguments), job.environment);
+    let paths = match with_tasks_found(&arguments, &mut job.index()) {
+        Ok(paths) => paths,
+        Err(message) => return job.console.error(message),
+    };
+    let page = job.page(&title(&arguments));
     let reads_stdin = arguments.is_empty() || arguments.iter().any(|it| it == "-");
+    let repeated = options.given.iter().filter(|(name, _)| REPEATED_FLAGS.contains(name));
     let command = Command {
         operands: (!reads_stdin).then(|| options.operands.clone()),
-        flags: options
-            .given
-            .iter()
-            .filter(|(name, _)| REPEATED_FLAGS.contains(name))
-            .cloned()
-            .collect(),
+        flags: repeated.cloned().collect(),
         home: std::env::home_dir(),
     };
     let (document, totals) = if options.keys.is_empty() {
-        let names_task = paths != arguments;
+        let is_narrowed = paths != arguments || !options.conditions.is_empty();
         let detail = match options.top {
             _ if options.format() == Format::Html => Detail::Explorable,
-            _ if names_task || !options.conditions.is_empty() => Detail::Narrowed,
+            _ if is_narrowed => Detail::Narrowed,
             Some(_) => Detail::Full,
             None => Detail::Brief,
         };
-        let survey = survey(job, &paths, settings, names_task);
+        let survey = survey(job, &paths, is_narrowed);
         (report::report(&survey, &page, &command, detail), survey.totals)
     } else {
-        let (totals, table) = sums::one_table(job, &paths, settings);
-        (report::groups(&table, &totals, &page, &command, options.top), totals)
+        let totals = sums::read_groups(job, &paths);
+        (report::groups(&totals, &page, &command, options.top), totals)
     };
     // An input that broke off has still given what came before.
     if !totals.is_empty() || job.console.errors() == 0 {
-        print(job, &document);
+        job.print_page(&document);
     }
-    sums::name_doubts(job, &[&totals], &settings.prices);
+    sums::name_doubts(job, &[&totals]);
 }
 
-/// Prints a page in the format that was asked for.
-pub fn print(job: &mut Job, document: &Document) {
-    let page = match job.options.format() {
-        Format::Html => document.html(),
-        Format::Markdown => document.markdown(),
-        Format::Text | Format::Json => document.text(),
-    };
-    job.console.print(page.as_bytes());
-}
-
-fn survey(job: &mut Job, paths: &[OsString], settings: &Settings, names_task: bool) -> Survey {
+/// A report `is_narrowed` if it is of a task, or has conditions.
+fn survey(job: &mut Job, paths: &[OsString], is_narrowed: bool) -> Survey {
     let options = job.options;
-    let Settings { top, preview_chars, .. } = *settings;
+    let Settings { top, preview_chars, .. } = *job.settings;
     let ranked =
         if options.format() == Format::Html { RANKED_FOR_HTML } else { top.max(MIN_RANKED) };
-    let savings = Savings::new(&options.what_if, settings.prices.clone());
+    let savings = Savings::new(&options.what_if, job.settings.prices.clone());
     let mut survey = SurveyBuilder::new(top, ranked, options.selection(), savings);
-    let mut settings =
-        Settings { top, preview_chars, ..for_sums(settings, options, survey.bill.keys()) };
+    let mut settings = Settings { top, preview_chars, ..job.settings_for([&survey.bill]) };
     // A window's figures are those of all its requests, so they would not fit a narrower report.
-    settings.wants.windows |= options.conditions.is_empty() && !names_task;
+    settings.wants.windows |= !is_narrowed;
     // With an item key, the cost of a call is summed from charges.
     settings.wants.runs_by_call |= survey.bill.selects_items;
     // A condition may select items that are far from the costliest of their thread.
@@ -98,59 +85,21 @@ fn title(arguments: &[OsString]) -> String {
     }
 }
 
-/// Replaces each task id by the files of that task. Returns `None` after reporting a bad id.
-fn with_tasks_found(job: &mut Job, arguments: &[OsString]) -> Option<Vec<OsString>> {
+/// Replaces each task id by the files of that task.
+fn with_tasks_found(arguments: &[OsString], index: &mut Index) -> Result<Vec<OsString>, String> {
     let mut paths = Vec::new();
-    let mut index = job.index();
     for argument in arguments {
         match argument.to_str().filter(|id| looks_like_id(id) && !Path::new(id).exists()) {
             Some(id) => {
-                let task = find_thread(job, &mut index, id)?;
+                let task = find::by_id(index, id)?;
                 paths.extend(index.files_of_task(&task).into_iter().map(OsString::from));
             }
             None => paths.push(argument.clone()),
         }
     }
-    Some(paths)
+    Ok(paths)
 }
 
 fn looks_like_id(text: &str) -> bool {
     text.len() >= 4 && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
-}
-
-/// Returns the one thread whose id starts with `id`, or reports why there is none. A task and its
-/// subagents often share the start of their ids, and then the task is meant.
-pub fn find_thread(job: &mut Job, index: &mut Index, id: &str) -> Option<Printable> {
-    let whole = Printable::trusted(id);
-    if !index.files_of(&whole).is_empty() {
-        return Some(whole);
-    }
-    let start = id.to_ascii_lowercase();
-    let mut found: Vec<_> =
-        index.all_threads().filter(|(thread, _)| thread.as_str().starts_with(&start)).collect();
-    let is_main = |files: &[PathBuf]| {
-        files
-            .first()
-            .and_then(|path| read::header(path))
-            .is_some_and(|it| it.role == Some(Role::Main))
-    };
-    if found.len() > 1 && found.iter().any(|(_, files)| is_main(files)) {
-        found.retain(|(_, files)| is_main(files));
-    }
-    found.sort();
-    match &found[..] {
-        [(only, _)] => return Some((*only).clone()),
-        [] => job.console.error(format_args!(
-            "no file or thread {id} in {}. {}",
-            job.options.sessions_name(job.environment),
-            report::MAY_BE_LATE
-        )),
-        [(first, _), (second, _), ..] => {
-            job.console.error(format_args!(
-                "{} tasks start with {id}, such as {first} and {second}",
-                found.len()
-            ));
-        }
-    }
-    None
 }

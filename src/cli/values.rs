@@ -49,9 +49,8 @@ pub fn label(value: &OsStr) -> Parsed<(Printable, Printable)> {
 }
 
 pub fn add_keys(keys: &mut Vec<Key>, value: &OsStr) -> Parsed<()> {
-    let can_group = |key: &Key| *key != Key::Window;
-    let takes = format!("keys with commas between them, of {}", key_names(can_group));
-    let key = |name: &str| Key::parse(name.trim()).filter(can_group);
+    let takes = format!("keys with commas between them, of {}", key_names(Key::can_group));
+    let key = |name: &str| Key::parse(name.trim()).filter(Key::can_group);
     for key in parse(value, &takes, |text| text.split(',').map(key).collect::<Option<Vec<_>>>())? {
         if !keys.contains(&key) {
             keys.push(key);
@@ -92,14 +91,8 @@ pub fn condition(value: &OsStr) -> Parsed<Condition> {
     Ok((key, Some(value)))
 }
 
-pub fn current_project() -> Option<Printable> {
-    Some(account::project(std::env::current_dir().ok()?.as_os_str().as_encoded_bytes()))
-}
-
 fn key_names(is_listed: fn(&Key) -> bool) -> String {
-    let names: Vec<_> =
-        Key::NAMED.into_iter().filter(|it| is_listed(&it.0)).map(|it| it.1).collect();
-    format!("{} and label.KEY", names.join(", "))
+    format!("{} and label.KEY", Key::names(is_listed).join(", "))
 }
 
 pub fn what_if(value: &OsStr) -> Parsed<WhatIf> {

@@ -17,8 +17,10 @@ const REVIEWER_LEAD: SignedDuration = SignedDuration::from_secs(1);
 #[derive(Default)]
 pub struct Children {
     epoch: u64,
-    /// How many of the index's children of the task, and of its reviewers with no task, are here.
-    loaded: [usize; 2],
+    /// How many of the task's children in the index have been loaded.
+    children_loaded: usize,
+    /// How many of the index's reviewers that name no task have been loaded.
+    reviewers_loaded: usize,
     by_root_turn: HashMap<u64, Vec<RecordedCall>>,
     /// Older releases name no root turn, so their calls go by when they began.
     by_start: BTreeMap<(Timestamp, CallKey), RecordedCall>,
@@ -26,9 +28,27 @@ pub struct Children {
     has_subagent: bool,
 }
 
+/// The calls that one call caused, at any depth.
+pub struct Caused {
+    pub calls: Vec<RecordedCall>,
+    /// The call shows work that is not among them.
+    pub is_any_missing: bool,
+}
+
 impl Children {
-    /// Returns the calls that `parent`, as its own rollout records it, caused at any depth.
-    pub fn caused_by(&mut self, parent: &Call, recorded: &mut Recorded) -> Vec<RecordedCall> {
+    /// `parent` is the call as its own rollout records it.
+    pub fn caused_by(&mut self, parent: &Call, recorded: &mut Recorded) -> Caused {
+        let calls = self.search(parent, recorded);
+        let subagents = calls.iter().filter(|child| child.role == Some(Role::Subagent));
+        let threads: HashSet<_> = subagents.map(|child| &child.file).collect();
+        let is_any_missing = (parent.tally.has_subagents() && !self.has_subagent)
+            || (threads.len() as u64) < parent.links.agents_started
+            || (parent.links.is_review && calls.is_empty());
+        Caused { calls, is_any_missing }
+    }
+
+    /// Loads later and later threads, until none of the calls that `parent` caused outlasts them.
+    fn search(&mut self, parent: &Call, recorded: &mut Recorded) -> Vec<RecordedCall> {
         let Some(task) = &parent.scope.thread_id else { return Vec::new() };
         if self.epoch != recorded.index.epoch {
             *self = Children { epoch: recorded.index.epoch, ..Children::default() };
@@ -36,7 +56,10 @@ impl Children {
         let mut until = time::instant(&parent.ended_at);
         loop {
             recorded.index.look_for_children(task, until);
-            self.load(task, parent.links.is_review, recorded);
+            self.load_children(task, recorded);
+            if parent.links.is_review {
+                self.load_reviewers(recorded);
+            }
             let caused = self.find(parent);
             // A child may outlive the call, and start children of its own after that.
             let latest = caused.iter().filter_map(|child| child.ended).max();
@@ -47,19 +70,10 @@ impl Children {
         }
     }
 
-    /// Returns whether `parent` shows work that is not among the calls that it `caused`.
-    pub fn is_any_missing(&self, parent: &Call, caused: &[RecordedCall]) -> bool {
-        let subagents = caused.iter().filter(|child| child.role == Some(Role::Subagent));
-        let threads: HashSet<_> = subagents.map(|child| &child.file).collect();
-        (parent.tally.has_subagents() && !self.has_subagent)
-            || (threads.len() as u64) < parent.links.agents_started
-            || (parent.links.is_review && caused.is_empty())
-    }
-
-    fn load(&mut self, task: &Printable, wants_reviewers: bool, recorded: &mut Recorded) {
-        let new = recorded.index.children_of(Some(task))[self.loaded[0]..].to_vec();
+    fn load_children(&mut self, task: &Printable, recorded: &mut Recorded) {
+        let new = recorded.index.children_of(Some(task))[self.children_loaded..].to_vec();
         for child in new {
-            self.loaded[0] += 1;
+            self.children_loaded += 1;
             for call in recorded.thread(&child).calls.iter().filter(|_| child != *task) {
                 self.has_subagent |= call.role == Some(Role::Subagent);
                 if let Some(root) = call.root_turn {
@@ -69,15 +83,17 @@ impl Children {
                 }
             }
         }
-        if wants_reviewers {
-            let new = recorded.index.children_of(None)[self.loaded[1]..].to_vec();
-            for reviewer in new {
-                self.loaded[1] += 1;
-                self.reviewers_without_task.extend_from_slice(&recorded.thread(&reviewer).calls);
-            }
+    }
+
+    fn load_reviewers(&mut self, recorded: &mut Recorded) {
+        let new = recorded.index.children_of(None)[self.reviewers_loaded..].to_vec();
+        for reviewer in new {
+            self.reviewers_loaded += 1;
+            self.reviewers_without_task.extend_from_slice(&recorded.thread(&reviewer).calls);
         }
     }
 
+    /// Returns the calls that `parent` caused, among those that have been loaded.
     fn find(&self, parent: &Call) -> Vec<RecordedCall> {
         let by_turn = parent.turn_id.as_ref().and_then(|turn| self.by_root_turn.get(&digest(turn)));
         let mut caused = by_turn.cloned().unwrap_or_default();

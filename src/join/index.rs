@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::bounded::Top;
-use crate::codex::home::{Listing, Sessions};
+use crate::codex::home::{self, Listing, Sessions};
 use crate::model::{Role, time};
 use crate::read;
 use crate::redact::Printable;
@@ -24,7 +24,8 @@ pub struct Index {
     sessions: Option<Sessions>,
     /// The user named the folder, so a rollout may be under any date in it.
     is_named: bool,
-    /// The rollouts among the inputs.
+    /// The rollouts among the inputs. They move to `files` at the first lookup, which most sums never
+    /// make.
     given: Vec<(Printable, PathBuf)>,
     files: HashMap<Printable, Vec<PathBuf>>,
     /// The places that have been listed since the last refresh.
@@ -41,11 +42,28 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn new(sessions: Option<Sessions>, is_named: bool) -> Index {
-        Index { sessions, is_named, ..Index::default() }
+    pub fn of_home(home: &Path) -> Index {
+        Index { sessions: Some(Sessions::at(&home::sessions_in(home))), ..Index::default() }
     }
 
-    /// Makes a rollout that is among the inputs known too.
+    /// Returns the index of a folder that the user has named.
+    pub fn of_folder(folder: &Path) -> Index {
+        Index { sessions: Some(Sessions::at(folder)), is_named: true, ..Index::default() }
+    }
+
+    /// Returns the folders that hold all the sessions.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.sessions.iter().flat_map(Sessions::all_folders).collect()
+    }
+
+    /// Returns where rollouts are looked for, for a message.
+    pub fn name(&self) -> String {
+        self.folders()
+            .first()
+            .map_or("any folder of sessions".into(), |it| it.display().to_string())
+    }
+
+    /// Adds a rollout that is among the inputs.
     pub fn add_given(&mut self, thread: Printable, path: &Path) {
         self.given.push((thread, path.to_owned()));
     }
@@ -68,19 +86,27 @@ impl Index {
         self.known_files(thread)
     }
 
+    /// Returns the longest copy of each of a thread's files, in whichever day's folder they are.
+    pub fn history_of(&mut self, thread: &Printable) -> Vec<PathBuf> {
+        self.list_all();
+        read::without_copies(self.files_of(thread))
+    }
+
     /// Returns those of a thread's files that have been listed already and still exist.
     pub fn known_files(&mut self, thread: &Printable) -> Vec<PathBuf> {
-        for (thread, path) in std::mem::take(&mut self.given) {
-            self.add(thread, path);
-        }
+        self.index_given();
         let mut files = self.files.get(thread).cloned().unwrap_or_default();
         files.retain(|path| path.exists());
         files.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
         files
     }
 
-    /// Lists the threads that began between two times. Without both, it lists all the sessions.
-    pub fn list_days(&mut self, from: Option<Timestamp>, to: Option<Timestamp>) {
+    pub fn list_all(&mut self) {
+        self.list_days(None, None);
+    }
+
+    /// Lists the threads that began between two times. If either is unknown, it lists them all.
+    fn list_days(&mut self, from: Option<Timestamp>, to: Option<Timestamp>) {
         let Some(sessions) = &self.sessions else { return };
         let all = sessions.all_folders();
         if !all.iter().all(|folder| self.listed.contains(folder)) {
@@ -91,7 +117,7 @@ impl Index {
     /// Lists the places where a rollout may be if it is not in its day's folder.
     pub fn list_elsewhere(&mut self) {
         if self.is_named {
-            self.list_days(None, None);
+            self.list_all();
         } else if let Some(sessions) = self.sessions.as_ref().filter(|_| !self.has_listed_undated) {
             self.has_listed_undated = true;
             self.list(sessions.undated_places());
@@ -100,8 +126,8 @@ impl Index {
 
     /// Returns the threads of all the sessions.
     pub fn all_threads(&mut self) -> impl Iterator<Item = (&Printable, &Vec<PathBuf>)> {
-        self.list_days(None, None);
-        self.known_files(&Printable::default());
+        self.list_all();
+        self.index_given();
         self.files.iter()
     }
 
@@ -170,6 +196,12 @@ impl Index {
         files
     }
 
+    fn index_given(&mut self) {
+        for (thread, path) in std::mem::take(&mut self.given) {
+            self.add(thread, path);
+        }
+    }
+
     fn list(&mut self, mut places: Vec<PathBuf>) {
         places.retain(|place| self.listed.insert(place.clone()));
         for path in Listing::of(&places).rollouts {
@@ -189,12 +221,15 @@ impl Index {
         }
     }
 
+    /// Reads a thread's header, and if it is a child, files it and its own children under its task.
     fn read_header(&mut self, (born, thread): (Option<Timestamp>, Printable)) {
         let files = self.known_files(&thread);
         let Some(header) = files.first().and_then(|path| read::header(path)) else {
             // Codex may have made the file and not written to it yet.
             let is_empty = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() == 0);
-            self.unread.extend(files.iter().any(is_empty).then_some((born, thread)));
+            if files.iter().any(is_empty) {
+                self.unread.insert((born, thread));
+            }
             return;
         };
         if header.role == Some(Role::Main) {

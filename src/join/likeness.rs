@@ -8,14 +8,33 @@ use std::collections::{HashMap, HashSet};
 use crate::model::{Call, CallKey, Usage, digest};
 
 /// Digests of what two copies of one call have in common, the surest first.
-type Marks = [Option<u64>; 3];
+#[derive(Clone, Copy)]
+struct Marks {
+    total: Option<u64>,
+    own_usage: Option<u64>,
+    /// This is set only for a call that has neither of the others.
+    items: Option<u64>,
+}
+
+impl Marks {
+    fn all(self) -> impl Iterator<Item = u64> {
+        [self.total, self.own_usage, self.items].into_iter().flatten()
+    }
+}
+
+/// A call that has no turn id and no time.
+struct Unidentified {
+    key: CallKey,
+    marks: Marks,
+    /// The call was read from a stream, and not from a stored line.
+    is_from_stream: bool,
+}
 
 #[derive(Default)]
 pub struct Likenesses {
     /// The calls that have a turn id or a time, once for each of their marks.
     identified: Vec<(u64, CallKey)>,
-    /// The other calls, with whether each was read from a stream and not from a stored line.
-    unidentified: Vec<(bool, CallKey, Marks)>,
+    unidentified: Vec<Unidentified>,
 }
 
 impl Likenesses {
@@ -26,46 +45,49 @@ impl Likenesses {
         let total = of_usage(call.sdk_usage.or(call.links.running_total));
         let own = of_usage(call.spend.usage).filter(|_| thread.is_some());
         let items = (call.number, call.tally.serialized_item_bytes);
-        let marks = [
-            total.map(|total| digest(("total", thread, total))),
-            own.map(|own| digest(("own", thread, own))),
-            thread.filter(|_| total.or(own).is_none()).map(|id| digest(("items", id, items))),
-        ];
+        let marks = Marks {
+            total: total.map(|total| digest(("total", thread, total))),
+            own_usage: own.map(|own| digest(("own", thread, own))),
+            items: thread
+                .filter(|_| total.or(own).is_none())
+                .map(|id| digest(("items", id, items))),
+        };
         if call.turn_id.is_none() && call.started_at.is_none() {
-            self.unidentified.push((call.stored_line.is_none(), key, marks));
+            let is_from_stream = call.stored_line.is_none();
+            self.unidentified.push(Unidentified { key, marks, is_from_stream });
         } else {
             let in_any_thread = total.map(|total| digest(("total", None::<()>, total)));
-            let marks = marks.into_iter().flatten().chain(in_any_thread);
-            self.identified.extend(marks.map(|mark| (mark, key)));
+            self.identified.extend(marks.all().chain(in_any_thread).map(|mark| (mark, key)));
         }
     }
 
     /// Returns, for each key of an unidentified call, the key of the call that it is a copy of.
     pub fn true_keys(self) -> HashMap<CallKey, CallKey> {
         let mut calls = self.unidentified;
-        let marks = calls.iter().flat_map(|call| call.2).flatten();
+        let marks = calls.iter().flat_map(|call| call.marks.all());
         let mut by_mark: HashMap<_, _> = marks.map(|mark| (mark, Vec::new())).collect();
         for (mark, key) in self.identified {
             by_mark.entry(mark).and_modify(|keys| keys.push(key));
         }
         // Stored lines go first, since a failed call in a stream may be like one of them.
-        calls.sort_by_key(|&(is_from_stream, ..)| is_from_stream);
+        calls.sort_by_key(|call| call.is_from_stream);
         let mut true_keys = HashMap::new();
-        // A thread reaches each total once, but two of its calls can be alike in other ways. So by
-        // those, a call is taken for one stored line and one call of a stream at most.
+        // A thread reaches each total once, but two of its calls can have the same usage or items.
+        // By those marks, a call can therefore match at most one stored line and one stream's call.
         let mut taken = HashSet::new();
-        for (is_from_stream, key, marks) in calls {
+        for Unidentified { key, marks, is_from_stream } in calls {
             if true_keys.contains_key(&key) {
                 continue;
             }
-            let [by_total, by_usage, by_items] = marks.map(|mark| by_mark.get(&mark?));
-            let mut alike = by_usage.into_iter().chain(by_items).flatten();
-            let found = by_total.and_then(|keys| keys.first());
+            let with_mark =
+                |mark: Option<u64>| mark.and_then(|it| by_mark.get(&it)).into_iter().flatten();
+            let mut alike = with_mark(marks.own_usage).chain(with_mark(marks.items));
+            let found = with_mark(marks.total).next();
             let found =
                 found.or_else(|| alike.find(|&&other| taken.insert((is_from_stream, other))));
             let true_key = found.copied().unwrap_or(key);
             true_keys.insert(key, true_key);
-            if let Some(mark) = marks[2].filter(|_| !is_from_stream) {
+            if let Some(mark) = marks.items.filter(|_| !is_from_stream) {
                 by_mark.entry(mark).or_default().push(true_key);
             }
         }

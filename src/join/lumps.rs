@@ -1,22 +1,14 @@
 //! Usage that has no requests, in the shape that a sum takes.
 
 use crate::model::{
-    Call, Category, Counter, Delegate, Figures, Gap, ItemKeys, Lump, Money, Scope, Spend, Tokens,
+    Call, Category, Counter, Delegate, Figures, Gap, ItemKeys, Lump, Scope, Spend, Tokens,
 };
 use crate::prices::Prices;
 use crate::redact::Printable;
 
 /// Returns a lump that holds no tokens, and only reports gaps.
 pub fn of_nothing(call: &Call) -> Lump {
-    Lump {
-        scope: call.scope.clone(),
-        at: call.began(),
-        call: call.number,
-        figures: Figures::default(),
-        shares: Vec::new(),
-        gaps: Vec::new(),
-        stored_cost: Money::ZERO,
-    }
+    Lump { scope: call.scope.clone(), at: call.began(), call: call.number, ..Lump::default() }
 }
 
 /// Returns the lump for a call's own usage, divided among items as far as its line allows.
@@ -57,8 +49,9 @@ pub fn undivided(call: &Call, spend: &Spend, gap: Gap) -> Lump {
     }
 }
 
-/// A line's categories are whole, but it names the origins of its costliest items only. Nor does it
-/// say which tokens were cached, so all its input tokens cost the same here.
+/// Divides a stored line's usage among item keys. The line has the tokens of every category, but
+/// the origins of its costliest items only. It does not say which items were cached, so all its
+/// input tokens cost the same here.
 fn divide(call: &Call, prices: &Prices) -> Option<Vec<(ItemKeys, Figures)>> {
     let usage = call.spend.usage?;
     let input = usage.get(Counter::Input)?;
@@ -76,12 +69,7 @@ fn divide(call: &Call, prices: &Prices) -> Option<Vec<(ItemKeys, Figures)>> {
     for top in context.top.iter().filter(|top| top.origin.is_some()) {
         let tokens = top.carried_tokens().min(unnamed[top.category]).max(0);
         unnamed[top.category] -= tokens;
-        let keys = ItemKeys {
-            category: Some(top.category),
-            origin: top.origin.clone(),
-            path: top.path.clone(),
-        };
-        parts.push((keys, tokens, 0));
+        parts.push((top.keys(), tokens, 0));
     }
     parts.extend(unnamed.iter().map(|(category, tokens)| (of_category(category), tokens, 0)));
     let reasoning = usage[Counter::Reasoning].min(output);

@@ -2,42 +2,34 @@
 //!
 //! A rollout that is missing or cannot be read is no error: the call stays as the SDK gave it.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::io;
+use std::{io, mem};
 
-use jiff::{SignedDuration, Timestamp};
-
-use super::delegated::{self, Children};
+use super::delegated::{self, Caused, Children};
 use super::index::Index;
-use super::recorded::{Recorded, RecordedCall, RecordedThread, Traits, marks_of};
+use super::recorded::{Marks, Recorded, RecordedCall};
+use super::search::Search;
 use crate::account::Settings;
 use crate::bounded::RecentMap;
-use crate::model::{Call, CallKey, Money, Role, Scope, Source, Status, Usage, UsageBasis, time};
+use crate::model::{Call, CallKey, Role, Scope, Source, Status, Usage, UsageBasis, time};
 use crate::redact::Printable;
 
 /// The number of tasks whose children are remembered.
 const MAX_TASKS: usize = 64;
 /// The number of children's calls that the wrapper remembers having put on a line.
 const MAX_WRITTEN: usize = 65_536;
-/// A call that begins within this time of its snapshot is taken to be the one that was announced.
-const MAX_START_DELAY: SignedDuration = SignedDuration::from_mins(10);
 
+#[derive(Default)]
 pub struct Matcher {
-    recorded: Recorded,
-    children: RecentMap<Printable, Children, MAX_TASKS>,
-    /// The threads of the most recent rollouts by the marks of their calls, and the epoch of that.
-    recent: Option<(u64, HashMap<u64, Vec<Printable>>)>,
-    /// The number of the current input. Each input may claim a recorded call once.
-    input: u64,
-    /// When this process started. A call in a live pipe begins after that.
-    started: Timestamp,
-    /// A call that is given twice matches twice, so that a sum can see that it is one call.
-    pub matches_copies: bool,
-    /// Only a recorded call that began at this time or later can match. The wrapper knows that.
-    pub since: Option<Timestamp>,
+    pub search: Search,
     /// Codex is still running, so a child's call that has not ended is left out of `delegated`.
     pub leaves_out_open_children: bool,
+    recorded: Recorded,
+    children: RecentMap<Printable, Children, MAX_TASKS>,
+    /// The threads of the most recent rollouts, by the marks of their calls.
+    recent_threads: HashMap<u64, Vec<Printable>>,
+    /// The epoch of the index in which `recent_threads` was filled.
+    recent_epoch: Option<u64>,
     written: RecentMap<CallKey, (), MAX_WRITTEN>,
 }
 
@@ -49,6 +41,7 @@ pub struct Match {
     /// The call's tier, if that is not the one that its rollout states.
     pub own_tier: Option<Printable>,
     pub children: Vec<RecordedCall>,
+    /// The recorded children add up to the call's `delegated`.
     pub children_agree: bool,
     /// Some thread works for the call's thread, or is about to.
     pub has_children: bool,
@@ -58,14 +51,8 @@ impl Matcher {
     pub fn new(index: Index, settings: &Settings) -> Matcher {
         Matcher {
             recorded: Recorded::new(index, settings),
-            children: RecentMap::default(),
-            recent: None,
-            input: 1,
-            started: time::now(),
-            matches_copies: false,
-            since: None,
-            leaves_out_open_children: false,
-            written: RecentMap::default(),
+            search: Search { input: 1, started: time::now(), ..Search::default() },
+            ..Matcher::default()
         }
     }
 
@@ -75,7 +62,7 @@ impl Matcher {
 
     /// Returns the error if the temporary file could not be used.
     pub fn end_input(&mut self) -> io::Result<()> {
-        self.input += 1;
+        self.search.input += 1;
         self.recorded.shelf.error.take().map_or(Ok(()), Err)
     }
 
@@ -84,39 +71,40 @@ impl Matcher {
         let thread_id = call.scope.thread_id.clone().or_else(|| self.guess_thread(call))?;
         let own = self.claim(call, &thread_id);
         let thread = self.recorded.thread(&thread_id);
-        let follows_miss = thread.missed_by == self.input;
-        thread.missed_by = if own.is_some() { 0 } else { self.input };
+        let follows_miss = thread.missed_by == self.search.input;
+        thread.missed_by = if own.is_some() { 0 } else { self.search.input };
         let Some(own) = own else {
             self.subtract_earlier_calls(call, &thread_id);
             return None;
         };
-        let recorded = self.recorded.load(&own)?;
+        let mut recorded = self.recorded.load(&own)?;
         call.links.key = Some(own.key);
 
         let mut found = Match {
             own,
             agrees: false,
-            own_tier: None,
+            own_tier: own_tier(call, &recorded).cloned(),
             children: Vec::new(),
             children_agree: false,
             has_children: false,
         };
-        let may_delegate = call.scope.source != Some(Source::Rollout) || call.delegated.is_some();
+        let may_delegate = !call.scope.is_rollout() || call.delegated.is_some();
         if may_delegate && recorded.scope.role == Some(Role::Main) {
             self.complete_delegated(call, &recorded, &mut found);
             found.has_children = recorded.tally.has_subagents()
                 || !self.recorded.index.children_of(Some(&thread_id)).is_empty();
         }
-        found.own_tier = call
-            .scope
-            .service_tier
-            .clone()
-            .filter(|tier| Some(tier) != recorded.scope.service_tier.as_ref());
-        found.agrees = if call.context.is_some() {
-            confirm(call, &recorded, found.own_tier.is_some())
+        if call.context.is_some() {
+            found.agrees = confirm(call, &recorded);
         } else {
-            take_over(call, *recorded, follows_miss, found.own_tier.is_some())
-        };
+            let holds_more =
+                may_hold_more(call, follows_miss) && call.spend.input() > recorded.spend.input();
+            found.agrees = recorded.spend.usage.is_some() && !holds_more;
+            if found.agrees {
+                take_usage(call, &mut recorded);
+            }
+            take_details(call, *recorded);
+        }
         // The call's model may be known only now, or its tier may not be the recorded one.
         if call.spend.cost.is_none() && call.stored_line.is_none() {
             call.spend.cost = self.recorded.settings.prices.cost_from_sums(call);
@@ -141,13 +129,13 @@ impl Matcher {
     /// Returns the calls that a matched call caused, and that are on no line yet.
     pub fn unwritten_children(&mut self, parent: &Match) -> Vec<Call> {
         let Some(parent) = self.recorded.load(&parent.own) else { return Vec::new() };
-        let (mut children, _) = self.caused_by(&parent);
+        let mut children = self.caused_by(&parent).calls;
         children.retain(|child| self.note_written(child.key));
         children.iter().filter_map(|child| Some(*self.recorded.load(child)?)).collect()
     }
 
-    /// No recorded call ends on this call's running total, as when the rollout lags behind. The
-    /// rollout may still show what the total was before the call.
+    /// Turns a running total into the call's own usage, although the call is not in its rollout yet.
+    /// The rollout may still show what the total was before the call.
     fn subtract_earlier_calls(&mut self, call: &mut Call, thread_id: &Printable) {
         let is_total = call.usage_basis == Some(UsageBasis::Reported) && call.stored_line.is_none();
         let Some(total) = call.sdk_usage.filter(|_| is_total) else { return };
@@ -166,10 +154,11 @@ impl Matcher {
     fn complete_delegated(&mut self, call: &mut Call, recorded: &Call, found: &mut Match) {
         let Some(children) = self.children_of(recorded) else { return };
         let sum = delegated::sum(recorded, &children, &mut self.recorded);
-        let stored = call.delegated.as_ref();
         found.children = children;
-        found.children_agree =
-            stored.is_none_or(|it| agrees((it.usage, it.cost), (sum.usage, sum.cost)));
+        found.children_agree = call.delegated.as_ref().is_none_or(|stored| {
+            is_same_usage(stored.usage, sum.usage)
+                && (stored.cost.is_none() || stored.cost == sum.cost)
+        });
         if found.children_agree {
             call.delegated = Some(Box::new(sum));
         }
@@ -181,184 +170,130 @@ impl Matcher {
         if parent.links.is_review && parent.spend.usage.is_some() {
             return None;
         }
-        let (mut caused, mut is_missing) = self.caused_by(parent);
-        if is_missing {
+        let mut caused = self.caused_by(parent);
+        if caused.is_any_missing {
             self.recorded.index.list_elsewhere();
-            (caused, is_missing) = self.caused_by(parent);
+            caused = self.caused_by(parent);
         }
-        caused.retain(|child| {
-            !(self.leaves_out_open_children && child.traits.status == Status::Open)
-        });
-        (!is_missing).then_some(caused)
+        if self.leaves_out_open_children {
+            caused.calls.retain(|child| child.traits.status != Status::Open);
+        }
+        (!caused.is_any_missing).then_some(caused.calls)
     }
 
-    fn caused_by(&mut self, parent: &Call) -> (Vec<RecordedCall>, bool) {
+    fn caused_by(&mut self, parent: &Call) -> Caused {
         let task = parent.scope.thread_id.clone().unwrap_or_default();
         let mut children = self.children.remove(&task).unwrap_or_default();
         let caused = children.caused_by(parent, &mut self.recorded);
-        let is_missing = children.is_any_missing(parent, &caused);
         self.children.put(task, children);
-        (caused, is_missing)
+        caused
     }
 
     /// Looks for a Turn that names no thread in the rollouts that were written most recently.
     /// Returns `None` if several calls there fit and disagree on what they used.
     fn guess_thread(&mut self, call: &Call) -> Option<Printable> {
-        let [turn, total, _] = marks_of(call);
-        let mark = turn.or(total).filter(|_| call.scope.source != Some(Source::Rollout))?;
-        let epoch = self.recorded.index.epoch;
-        if self.recent.as_ref().is_none_or(|recent| recent.0 != epoch) {
-            let mut threads: HashMap<_, Vec<_>> = HashMap::new();
-            for id in self.recorded.index.recent_threads() {
-                for (mark, _) in &self.recorded.thread(&id).marks {
-                    threads.entry(*mark).or_default().push(id.clone());
-                }
-            }
-            self.recent = Some((epoch, threads));
-        }
-        let mut candidates = Vec::new();
-        for id in self.recent.as_ref()?.1.get(&mark)? {
+        let mark = Marks::of(call).surest().filter(|_| !call.scope.is_rollout())?;
+        self.read_recent_threads();
+        let candidates = self.recent_threads.get(&mark)?;
+        let mut first_spend = None;
+        let mut unclaimed = None;
+        for id in candidates {
             let thread = self.recorded.thread(id);
-            let first = thread.calls[thread.find(mark).next()?].clone();
-            let recorded = self.recorded.load(&first)?;
-            let figures = (recorded.spend.usage.map(|usage| usage.digest()), recorded.spend.cost);
-            candidates.push((first.claimed_by == self.input, figures, id));
+            let candidate = thread.calls[thread.find(mark).next()?].clone();
+            let spend = self.recorded.load(&candidate)?.spend;
+            let spend = (spend.usage.map(|usage| usage.digest()), spend.cost);
+            if spend != *first_spend.get_or_insert(spend) {
+                return None;
+            }
+            if candidate.claimed_by != self.search.input {
+                unclaimed.get_or_insert(id);
+            }
         }
-        let all_agree = candidates.iter().all(|candidate| candidate.1 == candidates[0].1);
-        let unclaimed_first = candidates.into_iter().min_by_key(|candidate| candidate.0);
-        unclaimed_first.filter(|_| all_agree).map(|candidate| candidate.2.clone())
+        unclaimed.or(candidates.first()).cloned()
     }
 
+    /// Fills `recent_threads`, unless no file can have changed since it was last filled.
+    fn read_recent_threads(&mut self) {
+        let epoch = self.recorded.index.epoch;
+        if self.recent_epoch.replace(epoch) == Some(epoch) {
+            return;
+        }
+        self.recent_threads.clear();
+        for id in self.recorded.index.recent_threads() {
+            for (mark, _) in &self.recorded.thread(&id).marks {
+                self.recent_threads.entry(*mark).or_default().push(id.clone());
+            }
+        }
+    }
+
+    /// Finds `call` among the recorded calls of its thread, and marks that one as taken.
     fn claim(&mut self, call: &Call, thread_id: &Printable) -> Option<RecordedCall> {
-        let search = Search { call, input: self.input, since: self.since, started: self.started };
-        let mut place = search.in_thread(self.recorded.thread(thread_id), self.matches_copies);
+        let mut place = self.search.find(call, self.recorded.thread(thread_id));
         // After turns were undone, the thread goes on in a file under a later day.
         if place.is_none() && !self.recorded.thread(thread_id).calls.is_empty() {
-            self.recorded.index.list_days(None, None);
+            self.recorded.index.list_all();
             if self.recorded.check(thread_id) {
-                place = search.in_thread(self.recorded.thread(thread_id), self.matches_copies);
+                place = self.search.find(call, self.recorded.thread(thread_id));
             }
         }
-        let thread = self.recorded.thread(thread_id);
-        let place = place?;
-        thread.last_claim = (self.input, place);
-        thread.calls[place].claimed_by = self.input;
-        Some(thread.calls[place].clone())
+        Some(self.recorded.thread(thread_id).claim(place?, self.search.input))
     }
 }
 
-/// The search for one call among those of its thread.
-struct Search<'a> {
-    call: &'a Call,
-    input: u64,
-    since: Option<Timestamp>,
-    started: Timestamp,
+/// Returns the call's tier, if that is not the one that its rollout states.
+fn own_tier<'a>(call: &'a Call, recorded: &Call) -> Option<&'a Printable> {
+    let tier = &call.scope.service_tier;
+    tier.as_ref().filter(|_| *tier != recorded.scope.service_tier)
 }
 
-impl Search<'_> {
-    fn in_thread(&self, thread: &RecordedThread, matches_copies: bool) -> Option<usize> {
-        let marks = marks_of(self.call);
-        let is_free = |place: &usize| {
-            thread.calls[*place].claimed_by != self.input
-                && thread.calls[*place].began >= self.since
-        };
-        let marked = || marks.into_iter().flatten().flat_map(|mark| thread.find(mark));
-        // A call that made no request repeats the total before it. Any other repeat is a replay.
-        let may_be_copy =
-            matches_copies || (self.since.is_none() && !self.call.tally.counts.is_empty());
-        let found = marked().find(is_free).or_else(|| marked().next().filter(|_| may_be_copy));
-        let [turn, total, _] = marks;
-        if found.is_some()
-            || turn.or(total).is_some()
-            || self.call.scope.source == Some(Source::Rollout)
-        {
-            return found;
-        }
-        let mut free = (0..thread.calls.len()).filter(is_free);
-        match self.call.status {
-            _ if self.since.is_some() => free.next(),
-            // A review completes with a total of zero, since its requests are the reviewer's.
-            Status::Completed => {
-                free.find(|&place| self.call.sdk_usage.is_some() && thread.calls[place].is_review)
-            }
-            _ => self.by_traits(thread, free).or_else(|| {
-                self.by_traits(thread, (0..thread.calls.len()).filter(|_| matches_copies))
-            }),
-        }
+fn is_same_usage(stated: Option<Usage>, recorded: Option<Usage>) -> bool {
+    stated.zip(recorded).is_some_and(|(stated, recorded)| stated.same_counts(&recorded))
+}
+
+/// Returns whether a stored line's figures are the recorded ones. A line that agrees is given the
+/// recorded cost, unless it was billed in another tier.
+fn confirm(call: &mut Call, recorded: &Call) -> bool {
+    if !is_same_usage(call.spend.usage, recorded.spend.usage) {
+        return false;
     }
-
-    /// A call that failed or was killed reports no total. It is recognised by when it began, by how
-    /// it ended and by its commands. Where that leaves a choice, its place in the thread decides.
-    fn by_traits(
-        &self,
-        thread: &RecordedThread,
-        places: impl Iterator<Item = usize>,
-    ) -> Option<usize> {
-        let wanted = Traits::of(self.call);
-        let announced = time::instant(&self.call.recorded_at).unwrap_or(self.started);
-        let previous =
-            Some(thread.last_claim).filter(|claim| claim.0 == self.input).map(|claim| claim.1);
-        let score = |place: usize| {
-            let RecordedCall { traits, began, .. } = thread.calls[place];
-            let delay = began.map(|began| began.duration_since(announced));
-            let is_live =
-                delay.is_some_and(|delay| !delay.is_negative() && delay < MAX_START_DELAY);
-            // Before release 0.145, a failed call looks like a completed one with no reply.
-            let has_succeeded = traits.status == Status::Completed && traits.has_reply;
-            // A stored line says that its call failed, but has no digest of the message.
-            let may_be_any_error = wanted.status == Status::Failed && wanted.error_digest.is_none();
-            let is_other_error =
-                traits.error_digest.is_some_and(|it| Some(it) != wanted.error_digest)
-                    && !may_be_any_error;
-            let fits =
-                !has_succeeded && !is_other_error && (traits.commands > 0) == (wanted.commands > 0);
-            let failed_alike =
-                (traits.status == Status::Failed) == (wanted.status == Status::Failed);
-            (is_live || fits).then_some((
-                is_live,
-                previous < Some(place),
-                fits,
-                failed_alike,
-                traits.commands == wanted.commands,
-            ))
-        };
-        let mut scored: Vec<_> =
-            places.filter_map(|place| Some((Reverse(score(place)?), place))).collect();
-        scored.sort_unstable();
-        let best = scored.chunk_by(|a, b| a.0 == b.0).next()?;
-        let ((Reverse((is_live, ..)), first), (_, last)) = (best[0], best[best.len() - 1]);
-        if is_live || previous.is_some() || first == last {
-            Some(first)
-        } else {
-            // A log that holds one call is most often read right after that call.
-            Some(last).filter(|last| last + 1 == thread.calls.len())
-        }
+    if own_tier(call, recorded).is_some() {
+        return true;
     }
-}
-
-/// Returns whether a recorded usage and cost are those that a line states, as far as it states them.
-fn agrees(
-    stated: (Option<Usage>, Option<Money>),
-    recorded: (Option<Usage>, Option<Money>),
-) -> bool {
-    (stated.1.is_none() || stated.1 == recorded.1)
-        && stated.0.zip(recorded.0).is_some_and(|(a, b)| a.same_counts(&b))
-}
-
-/// Returns whether a stored line's figures are as recorded. If so, it takes the recorded cost.
-fn confirm(call: &mut Call, recorded: &Call, has_own_tier: bool) -> bool {
-    let stated_cost = call.spend.cost.filter(|_| call.links.has_stored_cost && !has_own_tier);
-    let is_as_recorded =
-        agrees((call.spend.usage, stated_cost), (recorded.spend.usage, recorded.spend.cost));
-    if is_as_recorded && !has_own_tier {
+    let states_cost = call.links.has_stored_cost && call.spend.cost.is_some();
+    if !states_cost {
         call.spend.cost = recorded.spend.cost;
     }
-    is_as_recorded
+    call.spend.cost == recorded.spend.cost
 }
 
-/// Gives `call` what an SDK does not report. Returns whether that includes its usage.
-fn take_over(call: &mut Call, recorded: Call, follows_miss: bool, has_own_tier: bool) -> bool {
-    let own = std::mem::take(&mut call.scope);
+/// Returns whether the call's usage may rightly be larger than the recorded usage.
+fn may_hold_more(call: &Call, follows_miss: bool) -> bool {
+    match call.usage_basis {
+        // If the previous call was not found in the rollout, the step between the SDK's totals may
+        // include tokens that no other line has.
+        Some(UsageBasis::Delta) => follows_miss,
+        // An app server reports each request, and its rollout may lag behind.
+        Some(UsageBasis::Requests) => call.scope.source == Some(Source::Sdk),
+        _ => false,
+    }
+}
+
+/// Replaces the call's usage by the recorded one, and adds the context that goes with it.
+fn take_usage(call: &mut Call, recorded: &mut Call) {
+    let own_cost = call.spend.cost.filter(|_| call.spend.input() == recorded.spend.input());
+    call.spend = recorded.spend;
+    if own_tier(call, recorded).is_some() {
+        call.spend.cost = own_cost;
+    }
+    call.links.has_stored_cost = false;
+    call.usage_basis = recorded.usage_basis;
+    call.context = recorded.context.take();
+    call.cache = recorded.cache;
+}
+
+/// Gives `call` the other fields that an SDK does not report.
+fn take_details(call: &mut Call, recorded: Call) {
+    let own = mem::take(&mut call.scope);
     call.scope = Scope {
         source: own.source,
         file: own.file,
@@ -376,28 +311,4 @@ fn take_over(call: &mut Call, recorded: Call, follows_miss: bool, has_own_tier: 
     call.quota = recorded.quota;
     call.input_text_bytes = call.input_text_bytes.or(recorded.input_text_bytes);
     call.links.is_review = recorded.links.is_review && call.delegated.is_some();
-
-    let may_hold_more = match call.usage_basis {
-        // The rollout may divide the calls differently. Then the step between the SDK's totals
-        // holds tokens that no other line has.
-        Some(UsageBasis::Delta) => follows_miss,
-        // An app server reports each request, and its rollout may lag behind.
-        Some(UsageBasis::Requests) => own.source == Some(Source::Sdk),
-        _ => false,
-    };
-    if recorded.spend.usage.is_none()
-        || (may_hold_more && call.spend.input() > recorded.spend.input())
-    {
-        return false;
-    }
-    let own_cost = call.spend.cost.filter(|_| call.spend.input() == recorded.spend.input());
-    call.spend = recorded.spend;
-    if has_own_tier {
-        call.spend.cost = own_cost;
-    }
-    call.links.has_stored_cost = false;
-    call.usage_basis = recorded.usage_basis;
-    call.context = recorded.context;
-    call.cache = recorded.cache;
-    true
 }

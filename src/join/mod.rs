@@ -31,6 +31,7 @@ mod likeness;
 mod lumps;
 mod matcher;
 mod recorded;
+mod search;
 mod sums;
 
 pub use index::Index;

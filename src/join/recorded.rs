@@ -37,7 +37,8 @@ impl Default for Shelf {
 }
 
 impl Shelf {
-    /// Returns where the call is kept. It is written as its line, and then what no line has.
+    /// Returns where the call is kept. It is written as its line, followed by the fields that a line
+    /// leaves out.
     pub fn put(&mut self, call: &Call) -> Range<u64> {
         let mut bytes = Vec::new();
         lines::write_line(call, &mut bytes);
@@ -85,7 +86,7 @@ pub struct RecordedCall {
     /// The number of the input that has been matched to this call, or 0.
     pub claimed_by: u64,
     requests: u64,
-    marks: [Option<u64>; 3],
+    marks: Marks,
     place: Range<u64>,
 }
 
@@ -99,6 +100,10 @@ pub struct Traits {
 }
 
 impl Traits {
+    pub fn has_failed(&self) -> bool {
+        self.status == Status::Failed
+    }
+
     pub fn of(call: &Call) -> Traits {
         let is_command = |kind: &ItemType| *kind == ItemType::CommandExecution;
         let running = call.pending.iter().filter(|tool| is_command(&tool.item.kind)).count() as u64;
@@ -113,10 +118,32 @@ impl Traits {
     }
 }
 
-/// Returns the digests of a call's turn id, of its thread's total when it ended, and of its key.
-pub fn marks_of(call: &Call) -> [Option<u64>; 3] {
-    let total = call.sdk_usage.or(call.links.running_total).filter(|total| !total.is_zero());
-    [call.turn_id.as_ref().map(digest), total.map(|total| total.digest()), call.key().map(digest)]
+/// The digests by which a call can be looked up.
+#[derive(Clone, Copy)]
+pub struct Marks {
+    turn: Option<u64>,
+    /// The thread's running total when the call ended.
+    total: Option<u64>,
+    key: Option<u64>,
+}
+
+impl Marks {
+    pub fn of(call: &Call) -> Marks {
+        let total = call.sdk_usage.or(call.links.running_total).filter(|total| !total.is_zero());
+        Marks {
+            turn: call.turn_id.as_ref().map(digest),
+            total: total.map(|total| total.digest()),
+            key: call.key().map(digest),
+        }
+    }
+
+    pub fn surest(self) -> Option<u64> {
+        self.turn.or(self.total)
+    }
+
+    pub fn all(self) -> impl Iterator<Item = u64> {
+        [self.turn, self.total, self.key].into_iter().flatten()
+    }
 }
 
 #[derive(Default)]
@@ -127,8 +154,8 @@ pub struct RecordedThread {
     pub calls: Vec<RecordedCall>,
     /// Each of the calls' marks with the call's place, sorted.
     pub marks: Vec<(u64, usize)>,
-    /// The number of the input that was last matched to a call here, and that call's place.
-    pub last_claim: (u64, usize),
+    /// The place of the call that was claimed last.
+    last_claimed: usize,
     /// The number of the input whose latest call of this thread matched nothing.
     pub missed_by: u64,
 }
@@ -139,8 +166,21 @@ impl RecordedThread {
         let from = &self.marks[self.marks.partition_point(|entry| entry.0 < mark)..];
         from.iter().take_while(move |entry| entry.0 == mark).map(|entry| entry.1)
     }
+
+    /// Notes that `input` has been matched to the call at `place`, and returns that call.
+    pub fn claim(&mut self, place: usize, input: u64) -> RecordedCall {
+        self.last_claimed = place;
+        self.calls[place].claimed_by = input;
+        self.calls[place].clone()
+    }
+
+    pub fn last_claimed_by(&self, input: u64) -> Option<usize> {
+        (self.calls.get(self.last_claimed)?.claimed_by == input).then_some(self.last_claimed)
+    }
 }
 
+/// The threads that have been read, by id.
+#[derive(Default)]
 pub struct Recorded {
     pub index: Index,
     pub settings: Settings,
@@ -157,7 +197,7 @@ impl Recorded {
             claims: None,
             ..settings.clone()
         };
-        Recorded { index, settings, shelf: Shelf::default(), threads: RecentMap::default() }
+        Recorded { index, settings, ..Recorded::default() }
     }
 
     /// Returns a thread's calls, which are none if it has no rollout. The rollout is read again if
@@ -169,7 +209,7 @@ impl Recorded {
         self.threads.entry(id.clone()).or_insert_with(RecordedThread::default)
     }
 
-    /// Reads a thread's files if they are new or have changed. Returns whether they were.
+    /// Reads a thread's files if they are new or have changed. Returns whether it read them.
     pub fn check(&mut self, id: &Printable) -> bool {
         let with_size = |path: PathBuf| {
             let size = path.metadata().map_or(0, |file| file.len());
@@ -203,28 +243,29 @@ impl Recorded {
                     return;
                 };
                 let place = *places.entry(key).or_insert(thread.calls.len());
-                let size = (call.spend.requests.unwrap_or(0), time::instant(&call.ended_at));
                 match thread.calls.get_mut(place) {
-                    Some(known)
-                        if (known.requests, known.ended) >= size
-                            && known.traits.status == call.status => {}
-                    Some(known) if (known.requests, known.ended) > size => {}
-                    Some(known) => {
-                        *known = RecordedCall {
-                            claimed_by: known.claimed_by,
-                            ..shelve(&call, key, &file, &mut self.shelf)
-                        };
-                    }
                     None => thread.calls.push(shelve(&call, key, &file, &mut self.shelf)),
+                    Some(known) if supersedes(&call, known) => {
+                        let copy = shelve(&call, key, &file, &mut self.shelf);
+                        *known = RecordedCall { claimed_by: known.claimed_by, ..copy };
+                    }
+                    Some(_) => {}
                 }
             });
         }
         thread.marks.clear();
         for (place, call) in thread.calls.iter().enumerate() {
-            thread.marks.extend(call.marks.iter().flatten().map(|&mark| (mark, place)));
+            thread.marks.extend(call.marks.all().map(|mark| (mark, place)));
         }
         thread.marks.sort_unstable();
     }
+}
+
+/// Returns whether a copy of a call goes further than the `known` one, or ends differently.
+fn supersedes(copy: &Call, known: &RecordedCall) -> bool {
+    let extent = (copy.spend.requests.unwrap_or(0), time::instant(&copy.ended_at));
+    let known_extent = (known.requests, known.ended);
+    extent > known_extent || (extent == known_extent && copy.status != known.traits.status)
 }
 
 fn shelve(call: &Call, key: CallKey, file: &Arc<Path>, shelf: &mut Shelf) -> RecordedCall {
@@ -242,7 +283,7 @@ fn shelve(call: &Call, key: CallKey, file: &Arc<Path>, shelf: &mut Shelf) -> Rec
         traits: Traits::of(call),
         claimed_by: 0,
         requests: call.spend.requests.unwrap_or(0),
-        marks: marks_of(call),
+        marks: Marks::of(call),
         place: shelf.put(call),
     }
 }

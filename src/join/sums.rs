@@ -5,10 +5,10 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::io;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
+use std::{io, mem};
 
 use jiff::Timestamp;
 
@@ -18,28 +18,27 @@ use super::matcher::Matcher;
 use super::recorded::Shelf;
 use crate::account::{Claims, Purpose, RunningTotals, Settings};
 use crate::model::{
-    Call, CallKey, Counter, Gap, Role, Scope, Source, Spend, Summary, UsageBasis, digest,
+    Call, CallKey, Counter, Delegate, Gap, Lump, Role, Scope, Spend, Summary, UsageBasis, digest,
 };
+use crate::prices::Prices;
 use crate::read;
 
 type Take<'a> = &'a mut dyn FnMut(Summary);
 
-pub struct SumJoin<'a> {
+#[derive(Default)]
+pub struct SumJoin {
     pub matcher: Matcher,
-    settings: &'a Settings,
+    prices: Arc<Prices>,
     claims: Arc<Claims>,
     shelf: Shelf,
     set_aside: Vec<SetAside>,
     likenesses: Likenesses,
-    /// The rollouts that hold the requests of matched calls.
-    wanted_files: BTreeSet<Arc<Path>>,
+    /// The rollouts that hold the requests of matched calls, and must be read for them.
+    pub wanted_files: BTreeSet<Arc<Path>>,
     /// The number of each thread that has been seen, in the order in which they came.
     threads: HashMap<u64, usize>,
-    /// These three hold digests: of the children whose own calls are among the inputs, of the tasks
-    /// that have a subagent there, and of the turns or tasks whose approval reviewer is there.
-    children_read: HashSet<u64>,
-    tasks_with_subagents: HashSet<u64>,
-    reviewed: HashSet<u64>,
+    children: ChildrenRead,
+    /// The number of stored lines so far that the wrapper wrote.
     wrapped_calls: u64,
     /// With one input, a Turn that nothing identifies need not wait for a copy of it.
     pub has_several_inputs: bool,
@@ -49,8 +48,10 @@ pub struct SumJoin<'a> {
 struct SetAside {
     key: CallKey,
     fullness: Fullness,
-    /// The thread's number, and what puts a thread's calls in order: their time, or else their total.
-    order: (usize, Option<Timestamp>, u64),
+    thread: usize,
+    /// A thread's calls are ordered by when they began, or else by their running total of input.
+    began: Option<Timestamp>,
+    total: u64,
     has_requests: bool,
     /// The call's usage is a step from an earlier total in the same input.
     is_step: bool,
@@ -68,106 +69,109 @@ struct Fullness {
     is_from_sdk: bool,
 }
 
-impl<'a> SumJoin<'a> {
-    pub fn new(mut matcher: Matcher, settings: &'a Settings) -> Self {
-        matcher.matches_copies = true;
+/// The fullest copy of a call, ready to be sent.
+struct Settled {
+    call: Box<Call>,
+    /// The part of the call whose requests have been counted.
+    counted: Option<Spend>,
+    /// The usage is a running total that is known to include earlier calls.
+    is_running_total: bool,
+}
+
+impl Settled {
+    fn of(call: Box<Call>) -> Settled {
+        let counted = call.links.has_requests.then_some(call.spend);
+        Settled { call, counted, is_running_total: false }
+    }
+}
+
+impl SumJoin {
+    pub fn new(mut matcher: Matcher, settings: &Settings) -> SumJoin {
+        matcher.search.matches_copies = true;
         SumJoin {
             matcher,
-            settings,
+            prices: settings.prices.clone(),
             claims: settings.claims.clone().unwrap_or_default(),
-            shelf: Shelf::default(),
-            set_aside: Vec::new(),
-            likenesses: Likenesses::default(),
-            wanted_files: BTreeSet::new(),
-            threads: HashMap::new(),
-            children_read: HashSet::new(),
-            tasks_with_subagents: HashSet::new(),
-            reviewed: HashSet::new(),
-            wrapped_calls: 0,
-            has_several_inputs: false,
+            ..SumJoin::default()
         }
     }
 
-    /// `is_indexed` says that the summary's file is known to the matcher as a rollout.
-    pub fn add(&mut self, summary: Summary, is_indexed: bool, take: Take) {
+    /// Passes a summary of `input` on to `take`, unless it is a call that has to wait.
+    pub fn add(&mut self, summary: Summary, input: &read::Input, take: Take) {
         match summary {
-            Summary::Call(call) => self.add_call(call, is_indexed, take),
+            Summary::Call(call) => self.add_call(call, input, take),
             Summary::Entered { ref scope, .. } => {
-                self.enter(scope, take);
+                self.thread_number(scope);
+                if scope.is_child() {
+                    self.children.note_thread(scope);
+                    self.enter_ancestors(scope, take);
+                }
                 take(summary);
             }
             _ => take(summary),
         }
     }
 
-    /// Returns the rollouts that must be read for the requests of matched calls.
-    pub fn wanted_files(&self) -> impl Iterator<Item = &Path> {
-        self.wanted_files.iter().map(|path| &**path)
-    }
-
     /// Sends the fullest copy of each call that was set aside.
     pub fn finish(mut self, take: Take) -> io::Result<()> {
-        let mut copies = std::mem::take(&mut self.set_aside);
-        let true_keys = std::mem::take(&mut self.likenesses).true_keys();
+        let mut copies = mem::take(&mut self.set_aside);
+        let true_keys = mem::take(&mut self.likenesses).true_keys();
         for copy in &mut copies {
             copy.key = true_keys.get(&copy.key).copied().unwrap_or(copy.key);
         }
         copies.sort_by_key(|copy| (copy.key, Reverse(copy.fullness)));
+        // From here on, a call is the slice of its copies, with the fullest first.
         let mut calls: Vec<_> = copies.chunk_by(|a, b| a.key == b.key).collect();
         calls.retain(|copies| self.claims.claim_report(copies[0].key));
-        calls.sort_by_key(|copies| (copies[0].order, copies[0].place.start));
-        for thread in calls.chunk_by(|a, b| a[0].order.0 == b[0].order.0) {
-            // Calls that were read apart each have the running total. Only now can they be steps.
-            let were_read_apart = !thread.iter().any(|copies| copies[0].is_step);
-            let mut totals = RunningTotals::default();
-            for copies in thread {
-                let Some(mut call) = self.shelf.get(&copies[0].place) else { continue };
-                let step = totals.step(&call).filter(|step| step.1 != UsageBasis::Reported);
-                let mut is_running_total = false;
-                if let Some((usage, basis)) = step.filter(|_| call.links.is_first_total) {
-                    is_running_total = !were_read_apart;
-                    if were_read_apart {
-                        call.spend.usage = Some(usage);
-                        call.spend.cost = self.settings.prices.cost_from_sums(&call);
-                        call.usage_basis = Some(basis);
-                        call.links.has_stored_cost = false;
-                    }
-                }
-                let counted = copies.iter().find(|copy| copy.has_requests);
-                let counted = counted.and_then(|copy| self.shelf.get(&copy.place));
-                self.send(call, counted.as_deref(), is_running_total, take);
-            }
+        calls.sort_by_key(|copies| {
+            let fullest = &copies[0];
+            (fullest.thread, fullest.began, fullest.total, fullest.place.start)
+        });
+        for thread in calls.chunk_by(|a, b| a[0].thread == b[0].thread) {
+            self.settle_thread(thread, take);
         }
         self.shelf.error.map_or(Ok(()), Err)
     }
 
-    fn enter(&mut self, scope: &Scope, take: Take) {
-        self.thread_number(scope);
-        if scope.role.is_none_or(|role| role == Role::Main) {
-            return;
+    /// Sends the calls of one thread, which are in order. If each was in a file of its own, each
+    /// has the thread's running total as its usage, and only now can the earlier ones be subtracted.
+    fn settle_thread(&mut self, calls: &[&[SetAside]], take: Take) {
+        let were_read_apart = !calls.iter().any(|copies| copies[0].is_step);
+        let mut totals = RunningTotals::default();
+        for copies in calls {
+            let Some(mut call) = self.shelf.get(&copies[0].place) else { continue };
+            let step = totals.step(&call);
+            let step = step
+                .filter(|&(_, basis)| call.links.is_first_total && basis != UsageBasis::Reported);
+            if were_read_apart && let Some((usage, basis)) = step {
+                call.spend.usage = Some(usage);
+                call.spend.cost = self.prices.cost_from_sums(&call);
+                call.usage_basis = Some(basis);
+                call.links.has_stored_cost = false;
+            }
+            let counted = copies.iter().find(|copy| copy.has_requests);
+            let counted = counted.and_then(|copy| Some(self.shelf.get(&copy.place)?.spend));
+            let is_running_total = step.is_some() && !were_read_apart;
+            self.send(Settled { call, counted, is_running_total }, take);
         }
-        // The wrapper's line for a late subagent holds only what is in no parent's line.
-        if scope.source == Some(Source::Rollout) {
-            self.children_read.insert(digest(&scope.thread_id));
-        }
-        if scope.role == Some(Role::Subagent) {
-            self.tasks_with_subagents.insert(digest(&scope.task_id));
-        }
-        // The header of an old release names only its parent. If that has not been read yet, its
-        // own header has to say whose task it works on.
-        let mut parent = scope.task_id.clone();
-        while let Some(id) =
-            parent.take().filter(|id| !self.threads.contains_key(&digest(Some(id))))
+    }
+
+    /// In old releases, a child's header names its parent and not its task. This announces those of
+    /// its ancestors that have not been read, so that a sum can follow the chain up to the task.
+    fn enter_ancestors(&mut self, child: &Scope, take: Take) {
+        let mut parent = child.task_id.clone();
+        while let Some(id) = parent.take()
+            && !self.threads.contains_key(&digest(Some(&id)))
         {
             let header =
                 self.matcher.index().known_files(&id).first().and_then(|path| read::header(path));
-            let mut above = Scope { thread_id: Some(id), ..Scope::default() };
-            self.thread_number(&above);
+            let mut ancestor = Scope { thread_id: Some(id), ..Scope::default() };
+            self.thread_number(&ancestor);
             if let Some(header) = header.filter(|header| header.role != Some(Role::Main)) {
                 parent = header.task.map(|task| task.redacted());
-                above.task_id = parent.clone();
-                above.role = header.role;
-                take(Summary::Entered { scope: Box::new(above), continues: false });
+                ancestor.task_id = parent.clone();
+                ancestor.role = header.role;
+                take(Summary::Entered { scope: Box::new(ancestor), continues: false });
             }
         }
     }
@@ -177,31 +181,33 @@ impl<'a> SumJoin<'a> {
         *self.threads.entry(digest(&scope.thread_id)).or_insert(next)
     }
 
-    fn add_call(&mut self, mut call: Box<Call>, is_indexed: bool, take: Take) {
-        if call.scope.role == Some(Role::ApprovalReview) {
-            self.reviewed
-                .insert(digest(call.links.root_turn_id.as_ref().or(call.scope.task_id.as_ref())));
-        }
-        let is_from_rollout = call.links.is_from_rollout;
-        if !is_from_rollout {
+    fn add_call(&mut self, mut call: Box<Call>, input: &read::Input, take: Take) {
+        self.children.note_call(&call);
+        if !call.links.is_from_rollout {
             self.complete(&mut call);
         }
-        if call.key().is_none() && !self.has_several_inputs {
-            return self.send(call, None, false, take);
-        }
-        // A call with no key differs from all others, unless it proves to be like one.
-        let key = call.key().unwrap_or_else(|| CallKey::of(self.set_aside.len()));
-        // The rollouts that the matcher knows come last, so no call after them could be like theirs.
-        if !is_indexed || !self.set_aside.is_empty() {
+        let key = match call.key() {
+            Some(key) => key,
+            // A call with no key differs from all others, unless it proves to be like one.
+            None if self.has_several_inputs => CallKey::of(self.set_aside.len()),
+            None => return self.send(Settled::of(call), take),
+        };
+        // Rollouts are read last. So if no call is waiting by then, none can be like theirs.
+        if input.thread.is_none() || !self.set_aside.is_empty() {
             self.likenesses.note(key, &call);
         }
-        let is_final = is_from_rollout && call.has_ended() && call.links.approval_reviews.is_none();
-        if is_final && !self.claims.has_purpose(key) {
-            if self.claims.claim_report(key) {
-                self.send(call, None, false, take);
-            }
-            return;
+        let is_fullest = call.links.is_from_rollout
+            && call.has_ended()
+            && call.links.approval_reviews.is_none()
+            && !self.claims.has_purpose(key);
+        if !is_fullest {
+            self.put_aside(key, &call);
+        } else if self.claims.claim_report(key) {
+            self.send(Settled::of(call), take);
         }
+    }
+
+    fn put_aside(&mut self, key: CallKey, call: &Call) {
         let narrow = |tokens| u64::try_from(tokens).unwrap_or(u64::MAX);
         let total = call.sdk_usage.map_or(0, |total| total[Counter::Input]);
         let copy = SetAside {
@@ -212,14 +218,16 @@ impl<'a> SumJoin<'a> {
                 has_ended: call.has_ended(),
                 knows_delegated: call.delegated.is_some() || call.links.approval_reviews.is_some(),
                 labels: call.scope.labels.len().try_into().unwrap_or(u8::MAX),
-                is_from_sdk: !is_from_rollout,
+                is_from_sdk: !call.links.is_from_rollout,
             },
-            order: (self.thread_number(&call.scope), call.began(), narrow(total)),
+            thread: self.thread_number(&call.scope),
+            began: call.began(),
+            total: narrow(total),
             has_requests: call.links.has_requests,
             is_step: total > 0
                 && !call.links.is_first_total
                 && call.usage_basis != Some(UsageBasis::Requests),
-            place: self.shelf.put(&call),
+            place: self.shelf.put(call),
         };
         self.set_aside.push(copy);
     }
@@ -230,7 +238,7 @@ impl<'a> SumJoin<'a> {
         if call.stored_line.is_some() {
             call.links.is_first_total = call.number == 1;
             // Each run of a wrapper numbers its call 1, so only its place tells it apart.
-            if call.scope.source != Some(Source::Rollout) && call.scope.file.is_none() {
+            if !call.scope.is_rollout() && call.scope.file.is_none() {
                 self.wrapped_calls += 1;
                 call.number = self.wrapped_calls;
             }
@@ -238,67 +246,112 @@ impl<'a> SumJoin<'a> {
         let found = self.matcher.complete(call);
         call.links.is_first_total &= call.usage_basis == Some(UsageBasis::Reported);
         let Some(found) = found else { return };
-        let purpose = |task_id, service_tier| {
-            let Scope { labels, input, .. } = call.scope.clone();
-            Arc::new(Purpose { labels, input, task_id, service_tier })
-        };
-        let for_children = purpose(call.scope.thread_id.clone(), None);
-        let children =
-            found.children.iter().map(|it| (it, for_children.clone(), found.children_agree));
-        for (recorded, purpose, is_wanted) in
-            children.chain([(&found.own, purpose(None, found.own_tier), found.agrees)])
-        {
-            self.claims.want(recorded.key, purpose, is_wanted);
-            if is_wanted {
-                self.wanted_files.insert(recorded.file.clone());
-            }
-        }
         call.number = found.own.number;
         call.links.has_requests = found.agrees;
         call.links.has_delegated_requests = found.children_agree;
+
+        let Scope { labels, input, thread_id, .. } = call.scope.clone();
+        let for_children = Arc::new(Purpose {
+            labels: labels.clone(),
+            input: input.clone(),
+            task_id: thread_id,
+            service_tier: None,
+        });
+        for child in found.children {
+            self.claims.want(child.key, for_children.clone(), found.children_agree);
+            if found.children_agree {
+                self.wanted_files.insert(child.file);
+            }
+        }
+        let own = Purpose { labels, input, task_id: None, service_tier: found.own_tier };
+        self.claims.want(found.own.key, Arc::new(own), found.agrees);
+        if found.agrees {
+            self.wanted_files.insert(found.own.file);
+        }
     }
 
-    /// Sends a call, after lumps for whatever of it no requests have covered. `counted` is the
-    /// fullest copy whose requests have been counted.
-    fn send(&self, call: Box<Call>, counted: Option<&Call>, is_running_total: bool, take: Take) {
-        let counted = counted.or(Some(&*call).filter(|call| call.links.has_requests));
-        let spent_nothing = call.is_spent_elsewhere() || call.made_no_request();
-        let mut lump = match counted.map(|counted| counted.spend).filter(|it| it.usage.is_some()) {
-            _ if spent_nothing => None,
+    /// Sends a call, after a lump for each part of it whose requests have not been counted.
+    fn send(&self, settled: Settled, take: Take) {
+        let own = self.own_lump(&settled);
+        let call = settled.call;
+        let delegated = self.children.uncounted_parts(&call);
+        for lump in own.into_iter().chain(delegated.map(|part| lumps::of_delegate(&call, part))) {
+            take(Summary::Lump(Box::new(lump)));
+        }
+        take(Summary::Call(call));
+    }
+
+    /// Returns the call's own usage that no requests have covered, with the doubts about the call.
+    fn own_lump(&self, Settled { call, counted, is_running_total }: &Settled) -> Option<Lump> {
+        let mut lump = match counted.filter(|counted| counted.usage.is_some()) {
+            _ if call.spent_nothing() => None,
             Some(counted) => remainder(&call.spend, &counted)
-                .map(|rest| lumps::undivided(&call, &rest, Gap::NoCategories)),
-            None => Some(lumps::of_call(&call, &self.settings.prices)),
+                .map(|rest| lumps::undivided(call, &rest, Gap::NoCategories)),
+            None => Some(lumps::of_call(call, &self.prices)),
         };
-        let lacks_subagents = call.scope.source != Some(Source::Rollout)
-            && call.scope.role != Some(Role::Subagent)
-            && call.delegated.is_none()
-            && call.tally.has_subagents()
-            && !(call.scope.thread_id.is_some()
-                && self.tasks_with_subagents.contains(&digest(&call.scope.thread_id)));
-        let gap_of_basis = match call.usage_basis {
-            Some(UsageBasis::Reported) if is_running_total => Some(Gap::RunningTotal),
+        let of_usage = match call.usage_basis {
+            Some(UsageBasis::Reported) if *is_running_total => Some(Gap::RunningTotal),
             Some(UsageBasis::Reported) => Some(Gap::Reported),
             Some(UsageBasis::Delta | UsageBasis::DeltaAfterGap) => Some(Gap::Inferred),
             Some(UsageBasis::Requests) | None => None,
         };
-        for gap in gap_of_basis.into_iter().chain(lacks_subagents.then_some(Gap::NoSubagents)) {
-            lump.get_or_insert_with(|| lumps::of_nothing(&call)).gaps.push(gap);
+        let of_subagents = self.children.lacks_subagents(call).then_some(Gap::NoSubagents);
+        for gap in of_usage.into_iter().chain(of_subagents) {
+            lump.get_or_insert_with(|| lumps::of_nothing(call)).gaps.push(gap);
         }
+        lump
+    }
+}
 
-        let notes = call.links.approval_reviews.as_slice().iter().map(|part| &**part);
-        let is_reviewed = [&call.turn_id, &call.scope.task_id]
-            .into_iter()
-            .any(|id| self.reviewed.contains(&digest(id)));
-        let parts = call.delegated.iter().flat_map(|delegated| &delegated.parts).chain(notes);
-        let uncounted = parts.filter(|part| match part.thread_id {
-            Some(_) if call.links.has_delegated_requests && part.spend.usage.is_some() => false,
-            Some(_) => !self.children_read.contains(&digest(&part.thread_id)),
-            None => !is_reviewed,
-        });
-        for lump in lump.into_iter().chain(uncounted.map(|part| lumps::of_delegate(&call, part))) {
-            take(Summary::Lump(Box::new(lump)));
+/// The delegated work that is among the inputs in its own right, and so must not be counted again
+/// from its parent's line. The sets hold digests of ids.
+#[derive(Default)]
+struct ChildrenRead {
+    threads: HashSet<u64>,
+    tasks_with_subagents: HashSet<u64>,
+    /// The turns whose approval reviewer has been read. An old release names the task instead.
+    reviewed: HashSet<u64>,
+}
+
+impl ChildrenRead {
+    fn note_thread(&mut self, child: &Scope) {
+        // The wrapper's line for a late subagent holds only what is in no parent's line.
+        if child.is_rollout() {
+            self.threads.insert(digest(&child.thread_id));
         }
-        take(Summary::Call(call));
+        if child.role == Some(Role::Subagent) {
+            self.tasks_with_subagents.insert(digest(&child.task_id));
+        }
+    }
+
+    fn note_call(&mut self, Call { scope, links, .. }: &Call) {
+        if scope.role == Some(Role::ApprovalReview) {
+            self.reviewed.insert(digest(links.root_turn_id.as_ref().or(scope.task_id.as_ref())));
+        }
+    }
+
+    /// Returns whether an SDK call shows subagents whose usage is neither in it nor in the inputs.
+    fn lacks_subagents(&self, call: &Call) -> bool {
+        let thread = &call.scope.thread_id;
+        !call.scope.is_rollout()
+            && call.scope.role != Some(Role::Subagent)
+            && call.delegated.is_none()
+            && call.tally.has_subagents()
+            && !(thread.is_some() && self.tasks_with_subagents.contains(&digest(thread)))
+    }
+
+    /// Returns the parts of a call's delegated work that have not been counted in any other way.
+    fn uncounted_parts<'a>(&self, call: &'a Call) -> impl Iterator<Item = &'a Delegate> {
+        let parts = call.delegated.iter().flat_map(|delegated| &delegated.parts);
+        let was_read = |id| self.reviewed.contains(&digest(id));
+        parts.chain(call.links.approval_reviews.as_deref()).filter(move |part| {
+            match part.thread_id {
+                Some(_) if call.links.has_delegated_requests && part.spend.usage.is_some() => false,
+                Some(_) => !self.threads.contains(&digest(&part.thread_id)),
+                // A part with no thread is the call's own note of its approval reviews.
+                None => !was_read(&call.turn_id) && !was_read(&call.scope.task_id),
+            }
+        })
     }
 }
 

@@ -195,7 +195,8 @@ impl Object for Keyed<'_, Difference> {
         let Keyed(keys, difference) = self;
         let [old, new] = difference.sides();
         let change = MEASURES.map(|(name, measure)| (name, difference.change(measure)));
-        let per_call = MEASURES.map(|(name, measure)| (name, difference.change_per_call(measure)));
+        let per_call = MEASURES
+            .map(|(name, measure)| (name, difference.change(Difference::per_call(measure))));
         entries!(out,
             "group" => Map(keys.iter().map(Key::name).zip(&difference.values)),
             "old" => Nested(old),
@@ -283,7 +284,7 @@ impl Object for LiveThread {
             "status" => call.map(|it| it.status),
             "request" => request.map(|it| it.number),
             "at" => request.map(|it| &it.at),
-            "cost_usd" => self.cost.known(),
+            "cost_usd" => self.own.cost,
             "total_cost_usd" => self.total_cost(),
             "context_tokens" => request.map(|it| it.usage[Counter::Input]),
             "window_tokens" => self.window_tokens(),

@@ -12,7 +12,7 @@ use super::item::{ItemSummary, ItemType};
 use super::money::Money;
 use super::name::named;
 use super::quota::Reading;
-use super::scope::{Role, Scope, Source, Workspace};
+use super::scope::{Role, Scope, Workspace};
 use super::time;
 use super::usage::{Spend, Usage};
 use crate::redact::Printable;
@@ -114,7 +114,7 @@ impl Call {
         self.usage_basis = Some(UsageBasis::Requests);
     }
 
-    /// Takes over what its trace says of the call as a whole.
+    /// Copies the fields that are known only at the end of the call.
     pub fn end_with(&mut self, end: CallEnd) {
         self.status = end.status;
         self.error = end.error.map(|code| code.redacted());
@@ -135,8 +135,7 @@ impl Call {
     /// Returns the cost of the call together with the work that it delegated.
     pub fn total_cost(&self) -> Option<Money> {
         let delegated = self.delegated.as_ref()?.cost?;
-        let spent_nothing = self.is_spent_elsewhere() || self.made_no_request();
-        Some(self.spend.cost.or(spent_nothing.then_some(Money::ZERO))? + delegated)
+        Some(self.spend.cost.or(self.spent_nothing().then_some(Money::ZERO))? + delegated)
     }
 
     /// Returns `None` for a call that has nothing by which a copy of it could be recognised.
@@ -154,7 +153,7 @@ impl Call {
             digest((thread, turn))
         } else if thread.is_none() {
             digest((self.recorded_at.as_ref()?, &scope.labels, self.number, total))
-        } else if scope.source == Some(Source::Rollout) {
+        } else if scope.is_rollout() {
             digest((thread, &self.started_at, self.number))
         } else if total.is_some() {
             digest((thread, total))
@@ -170,11 +169,13 @@ impl Call {
         !matches!(self.status, Status::Open | Status::Incomplete)
     }
 
-    /// Returns whether a reviewer did all the work, so that the call lacks no usage of its own.
-    pub fn is_spent_elsewhere(&self) -> bool {
+    /// Returns whether the call has no usage because it spent nothing itself: it made no request, or
+    /// a reviewer did all the work.
+    pub fn spent_nothing(&self) -> bool {
         let mut parts = self.delegated.iter().flat_map(|delegated| &delegated.parts);
         let has_reviewer = parts.any(|part| part.role == Some(Role::Review));
-        self.spend.usage.is_none() && (self.links.is_review || has_reviewer)
+        self.spend.usage.is_none()
+            && (self.links.is_review || has_reviewer || self.made_no_request())
     }
 
     /// Returns whether the call was refused, or interrupted before the model said anything.

@@ -5,6 +5,7 @@ use std::ops::{Add, Index, IndexMut};
 
 use serde::Deserialize;
 
+use super::group::ItemKeys;
 use super::item::ItemSummary;
 use super::name::{Named, named};
 use super::usage::{Tokens, bounded_tokens};
@@ -139,6 +140,12 @@ pub struct Carried {
 }
 
 impl Carried {
+    pub fn keys(&self) -> ItemKeys {
+        let Carried { category, origin, path, .. } = self.clone();
+        ItemKeys { category: Some(category), origin, path }
+    }
+
+    /// Returns the item's tokens, summed over the requests that sent it.
     pub fn carried_tokens(&self) -> Tokens {
         self.tokens.saturating_mul(self.times_sent.into())
     }

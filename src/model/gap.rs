@@ -90,12 +90,14 @@ impl Gaps {
         self.0.contains_key(&gap)
     }
 
-    pub fn kinds(&self) -> impl Iterator<Item = Gap> {
-        self.0.keys().copied()
+    /// Returns whether any group of the sum may be wrong. A call with no usage is not such a gap,
+    /// since its own group counts it.
+    pub fn may_hide_any_group(&self) -> bool {
+        self.0.keys().any(|&gap| gap.affects_total() && gap != Gap::NoUsage)
     }
 
     pub fn lacks_requests(&self) -> bool {
-        self.kinds().any(Gap::lacks_requests)
+        self.0.keys().any(|gap| gap.lacks_requests())
     }
 
     /// Describes each kind of gap that there is and that `matters`, the gravest first.

@@ -36,7 +36,7 @@ pub enum Key {
 }
 
 impl Key {
-    pub const NAMED: [(Key, &str); 18] = [
+    const NAMED: [(Key, &str); 18] = [
         (Key::Day, "day"),
         (Key::Week, "week"),
         (Key::Month, "month"),
@@ -56,6 +56,15 @@ impl Key {
         (Key::Path, "path"),
         (Key::Window, "window"),
     ];
+
+    /// Returns the names of the keys that are asked for. Labels are not among them.
+    pub fn names(is_wanted: fn(&Key) -> bool) -> Vec<&'static str> {
+        Key::NAMED.into_iter().filter(|(key, _)| is_wanted(key)).map(|(_, name)| name).collect()
+    }
+
+    pub fn can_group(&self) -> bool {
+        *self != Key::Window
+    }
 
     pub fn parse(name: &str) -> Option<Key> {
         match name.strip_prefix("label.") {
@@ -88,6 +97,7 @@ pub struct ItemKeys {
 }
 
 /// Usage whose requests are not at hand. In a sum it stands in for both requests and charges.
+#[derive(Default)]
 pub struct Lump {
     pub scope: Scope,
     pub at: Option<Timestamp>,
@@ -228,9 +238,9 @@ impl Difference {
         self.apparent_change(measure).filter(|_| !self.has_gap())
     }
 
-    /// The same as [`Self::change`], with each side divided by its number of calls.
-    pub fn change_per_call(&self, measure: Measure) -> Option<f64> {
-        self.change(|side| Some(measure(side)? / side.calls.filter(|&calls| calls > 0)? as f64))
+    /// Returns a measure that is divided by the side's number of calls.
+    pub fn per_call(measure: Measure) -> impl Fn(&Figures) -> Option<f64> {
+        move |side| Some(measure(side)? / side.calls.filter(|&calls| calls > 0)? as f64)
     }
 
     /// Returns the change between the figures as they are, whatever they leave out.

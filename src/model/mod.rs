@@ -28,7 +28,7 @@ pub use context::{ByCategory, Carried, Category, Context, Miss, MissCause, Misse
 pub use gap::{Gap, Gaps};
 pub use group::{Difference, Figures, Group, ItemKeys, Key, Lump, Measure};
 pub use item::{ItemCost, ItemLine, ItemSummary, ItemType};
-pub use money::{Cost, DEFAULT_TIER, Money, Rates, Tariff, same_tier};
+pub use money::{DEFAULT_TIER, Money, Rates, Tariff, same_tier};
 pub(crate) use name::named;
 pub use name::{Name, Named};
 pub use quota::{Reading, TaskShare, Window, is_same_reset};

@@ -64,6 +64,12 @@ pub struct Window {
     pub tasks: Vec<TaskShare>,
 }
 
+impl Window {
+    pub fn is_of_meter(&self, reading: &Reading) -> bool {
+        self.window_minutes == reading.window_minutes && self.limit == reading.limit
+    }
+}
+
 #[derive(Serialize)]
 pub struct TaskShare {
     pub task_id: Option<Printable>,

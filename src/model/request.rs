@@ -7,10 +7,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::context::{ByCategory, Carried, Category, Miss};
+use super::group::{Figures, ItemKeys};
 use super::money::{Money, Tariff};
 use super::quota::Reading;
+use super::saving::Amount;
 use super::scope::Scope;
-use super::usage::{Tokens, Usage};
+use super::usage::{Spend, Tokens, Usage};
 use crate::redact::Printable;
 
 /// Consecutive requests that no selection and no grouping can tell apart.
@@ -47,6 +49,13 @@ pub struct Request {
     pub levels: Vec<Reading>,
 }
 
+impl Request {
+    #[inline]
+    pub fn figures(&self) -> Figures {
+        Figures::of_spend(&Spend::of_request(self.usage, self.cost))
+    }
+}
+
 /// What one part of the context cost in one run of requests.
 #[derive(Clone)]
 pub struct Charge {
@@ -68,6 +77,24 @@ pub struct Charge {
     pub part: Option<NonZero<u64>>,
     /// The last charge of a part describes it, if `Wants::described_parts` asks for that.
     pub described: Option<Box<Carried>>,
+}
+
+impl Charge {
+    #[inline]
+    pub fn keys(&self) -> ItemKeys {
+        let (origin, path) = (self.origin.clone(), self.path.clone());
+        ItemKeys { category: Some(self.category), origin, path }
+    }
+
+    #[inline]
+    pub fn figures(&self) -> Figures {
+        let tokens = Figures::of_tokens(Some(self.input), Some(self.output), self.cost);
+        Figures { items: Some(self.counts_item.into()), ..tokens }
+    }
+
+    pub fn amount(&self) -> Amount {
+        Amount { input: self.input, cost: self.cost }
+    }
 }
 
 /// The size of a text that a setting of Codex can cut: a tool's result, or AGENTS.md.

@@ -38,8 +38,19 @@ pub struct Scope {
     pub windows: Vec<Timestamp>,
 }
 
-named! {
-    Source {
+impl Scope {
+    /// Returns whether the call is one that a rollout records. It may be read from a stored line.
+    pub fn is_rollout(&self) -> bool {
+        self.source == Some(Source::Rollout)
+    }
+
+    /// Returns whether the thread is known to work for another one.
+    pub fn is_child(&self) -> bool {
+        self.role.is_some_and(|role| role != Role::Main)
+    }
+}
+
+named! { Source {
         Sdk = "sdk",
         Exec = "exec",
         Rollout = "rollout",

@@ -8,6 +8,7 @@ use std::sync::{LazyLock, OnceLock};
 use serde_json::Value;
 
 use crate::model::{Call, DEFAULT_TIER, Money, Scope, Tariff, same_tier};
+use crate::redact::Printable;
 use file::{Entry, ModelPrices};
 
 /// `make prices` writes this file, with its date first and then one model on each line.
@@ -72,6 +73,11 @@ impl Prices {
         let is_unused =
             |model: &&Model| model.name != ANY_MODEL && !model.is_used.load(Ordering::Relaxed);
         self.own.iter().filter(is_unused).map(|model| model.name.clone()).collect()
+    }
+
+    /// Returns whether the model has a price. With an entry for `*`, even `None` has one.
+    pub fn knows_model(&self, model: Option<Printable>) -> bool {
+        self.tariff(&Scope { model, ..Scope::default() }).is_some()
     }
 
     /// Returns whether `tier` is the default one, or some model has prices for it.

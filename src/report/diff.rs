@@ -11,24 +11,28 @@ const NOISE_PERCENT: f64 = 1.0;
 const HEADINGS: [&str; 8] =
     ["", "old input", "new input", "change", "old cost", "new cost", "change", "per call"];
 
-/// `total` is the difference of the two `runs`. Each further comparison is shown whole if it was
-/// asked for, and otherwise as far as it tells something.
+/// Shows every group of the keys that are `asked_for`. If there are none, it shows those groups of
+/// the runs' other tables that tell something.
 pub fn diff(
     titles: &[String; 2],
     runs: [&Totals; 2],
-    total: &Difference,
-    comparisons: &[(&[Key], Vec<Difference>)],
-    is_asked_for: bool,
+    asked_for: &[Key],
     page: &PageOptions,
 ) -> Document {
+    let total = &sum::compare(&[], runs)[0];
     let whole = runs.iter().filter_map(|run| run.figures.cost).max();
     let mut rows = vec![Row { stands_out: true, ..row("Total".into(), total, whole) }];
     let mut has_gap = total.has_gap();
-    for (keys, differences) in comparisons {
+    let mut tables: Vec<_> =
+        runs[0].tables.iter().map(|table| &table.keys).filter(|keys| !keys.is_empty()).collect();
+    // The labels come before the items.
+    tables.sort_by_key(|keys| keys[0].is_of_items());
+    for keys in tables {
+        let differences = sum::compare(keys, runs);
         let mut shown: Vec<_> = differences.iter().collect();
         let mut rest = Vec::new();
-        if !is_asked_for {
-            shown = telling(&keys[0], differences, runs);
+        if asked_for.is_empty() {
+            shown = telling(&keys[0], &differences, runs);
             rest = shown.split_off(page.top.min(shown.len()));
         }
         if shown.is_empty() {
@@ -53,7 +57,7 @@ pub fn diff(
 }
 
 fn name(difference: &Difference) -> String {
-    difference.values.iter().map(|it| names::value(it.as_ref())).collect::<Vec<_>>().join(", ")
+    difference.values.iter().map(names::value).collect::<Vec<_>>().join(", ")
 }
 
 /// Says how many more groups moved, and which of them are new or gone.
@@ -104,7 +108,7 @@ fn change(difference: &Difference, measure: impl Fn(&Figures) -> Option<f64>) ->
 
 fn change_per_call(difference: &Difference, measure: Measure) -> Option<String> {
     difference.old?.calls.and(difference.new?.calls)?;
-    change(difference, |side| Some(measure(side)? / side.calls? as f64).filter(|it| it.is_finite()))
+    change(difference, Difference::per_call(measure))
 }
 
 /// `whole` is the cost of the dearer run. The change per call is that of the cost, or of the input

@@ -7,7 +7,7 @@ use super::document::{Block, Row, Table};
 use super::figures::{minute, short};
 use super::{Report, names};
 use crate::model::{Call, Carried, Figures, Gap, Key, Named, Scope, Status};
-use crate::sum::{CallEntry, ItemEntry};
+use crate::sum::{CallEntry, ItemEntry, Unanswered};
 
 /// A tool that has had no result for longer than this is no longer waited for.
 const MAX_WAIT: SignedDuration = SignedDuration::from_hours(24);
@@ -141,7 +141,7 @@ impl Report<'_> {
         let failures = highlights.by_status.get(&Status::Failed).map_or(0, |&count| count as usize);
         let mut waiting = Vec::new();
         let mut unanswered = Vec::new();
-        for (item, since, is_open) in highlights.pending_tools.iter() {
+        for Unanswered { item, since, is_open } in highlights.pending_tools.iter() {
             let is_recent =
                 since.is_none_or(|since| self.page.now.duration_since(since) < MAX_WAIT);
             let since = since.map(|since| format!(" (since {})", minute(since, &self.page.zone)));

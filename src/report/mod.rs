@@ -4,7 +4,8 @@
 //! `markdown` for a job summary, and `html` for a browser.
 //!
 //! The report's tables all work alike: a row has the value of some key, and the table ends with the
-//! command that selects its first row (see `command`). That command prints the same report, of less.
+//! command that selects its first row (see `command`). That command prints the same report for just
+//! that row.
 
 mod advice;
 mod columns;
@@ -127,7 +128,7 @@ impl Report<'_> {
             self.days(),
             self.advice().into(),
             self.origins().into(),
-            self.sums(&Key::Path, "By file", self.rows).into(),
+            self.ranking(&Key::Path, "By file", self.rows).into(),
             self.tasks().into(),
             self.calls(calls).into(),
             self.items(items).into(),
@@ -144,13 +145,13 @@ impl Report<'_> {
         &self.survey.totals.figures
     }
 
-    fn table(&self, keys: &[Key]) -> Option<&GroupTable> {
-        self.survey.tables.iter().find(|table| table.keys == keys)
+    fn table(&self, key: &Key) -> Option<&GroupTable> {
+        self.survey.totals.table(std::slice::from_ref(key))
     }
 
     /// Returns each value of `key` that has some usage, the costliest first.
     fn groups(&self, key: &Key) -> impl Iterator<Item = (&Printable, &Figures)> + use<'_> {
-        let groups = self.table(std::slice::from_ref(key)).into_iter().flat_map(|it| &it.groups);
+        let groups = self.table(key).into_iter().flat_map(|it| &it.groups);
         let used = groups.filter(|group| group.figures.input.is_some());
         used.filter_map(|group| Some((group.values[0].as_ref()?, &*group.figures)))
     }

@@ -27,8 +27,8 @@ pub fn brief(name: &str, room: usize) -> String {
 }
 
 /// Returns the value of a key.
-pub fn value(value: Option<&Printable>) -> String {
-    value.map_or("(none)".into(), |value| redact::tilde(value.as_str()).into())
+pub fn value(value: &Option<Printable>) -> String {
+    value.as_ref().map_or("(none)".into(), |value| redact::tilde(value.as_str()).into())
 }
 
 /// Joins the first few of `count` entries, and says how many more there are.
@@ -43,8 +43,8 @@ pub fn list(first: impl Iterator<Item = String>, count: usize) -> String {
 pub fn item(item: &ItemSummary) -> String {
     let kind = item.kind.as_str().replace('_', " ");
     match (&item.preview, &item.name) {
-        (Some(_), _) if item.kind == ItemType::CommandExecution => value(item.preview.as_ref()),
-        (Some(_), _) => format!("{kind}: {}", value(item.preview.as_ref())),
+        (Some(_), _) if item.kind == ItemType::CommandExecution => value(&item.preview),
+        (Some(_), _) => format!("{kind}: {}", value(&item.preview)),
         (None, Some(tool)) => tool.to_string(),
         (None, None) => kind,
     }

@@ -55,7 +55,7 @@ fn last(request: &Request, latest: &LiveThread, page: &PageOptions) -> String {
         .call
         .as_ref()
         .map(|call| format!("; call {} is {}", call.number, call.status.name()));
-    let cost = latest.cost.known().map(|cost| format!("; {} so far", dollars(cost, cost)));
+    let cost = latest.own.cost.map(|cost| format!("; {} so far", dollars(cost, cost)));
     format!(
         "request {}{}",
         request.number,

@@ -62,7 +62,8 @@ impl Report<'_> {
             first.and_then(|it| self.command.selecting(&Key::Window, &it.resets_at.to_string()));
         let headings =
             ["Quota windows", "reset", "full at", "used", "elsewhere", "cost", "requests"];
-        Table { name_columns: 3, command, ..Table::new(headings, windows.iter().map(|window| self.window(window))) }.note_if(
+        let rows = windows.iter().map(|window| self.window(window));
+        Table { name_columns: 3, command, ..Table::new(headings, rows) }.note_if(
             windows.iter().any(|window| window.unseen_percent.is_some()),
             "A task's percent is an estimate, and so is what was used elsewhere than in these inputs.",
         )
@@ -80,11 +81,11 @@ impl Report<'_> {
         ];
         let task = |task: &TaskShare| {
             let id = task.task_id.as_ref()?;
-            let [_, project, _] = self.whereabouts(id);
+            let project = self.task_details(id).project.unwrap_or_default();
             let points = task.percent.map(|points| format!("{points:.0}%"));
             let used =
                 points.or(self.dollars(task.cost).map(|cost| cost + " here")).unwrap_or_default();
-            let words = [self.short_id(id), &names::brief(&project, 16), &used];
+            let words = [self.short_id(id), &names::brief(project, 16), &used];
             Some(words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "))
         };
         let tasks: Vec<_> = window.tasks.iter().filter_map(task).take(MAX_TASKS).collect();

@@ -10,8 +10,8 @@ use super::groups::{GroupTable, Groups};
 use super::selection::{Selection, Spender};
 use crate::bounded::Sum;
 use crate::model::{
-    Call, Charge, Figures, Gap, Gaps, ItemKeys, Key, Lump, Money, Request, RequestRun, Role, Spend,
-    Status, Summary, Tokens, time,
+    Call, Charge, Figures, Gap, Gaps, ItemKeys, Key, Lump, Money, Request, RequestRun, Status,
+    Summary, Tokens, time,
 };
 use crate::redact::Printable;
 
@@ -20,10 +20,14 @@ const MAX_LABEL_TABLES: usize = 8;
 /// The number of unpriced models, and of labels, that a message names.
 const MAX_NAMES: usize = 16;
 
-/// What all the tables of a bill share: its sums, and how far they can be trusted.
+/// The result of a bill: its sums, and how far they can be trusted.
 #[derive(Default)]
 pub struct Totals {
     pub figures: Figures,
+    /// The tables in the order in which they were given, followed by those of the labels.
+    pub tables: Vec<GroupTable>,
+    /// The keys of the selection's conditions.
+    pub selected_by: Vec<Key>,
     pub gaps: Gaps,
     /// The input tokens of which it is not known how many were cached.
     pub input_without_cached: Tokens,
@@ -46,9 +50,15 @@ pub struct Bill {
     tables: Vec<Groups>,
     /// How many more labels get a table when they are first seen.
     spare_label_tables: usize,
-    /// The run that was seen last, whether it is selected, and those of its requests that are not
-    /// in the tables yet. Summing a run first saves looking up its groups for every request.
-    run: Option<(Arc<RequestRun>, bool, Option<Figures>)>,
+    latest: Option<LatestRun>,
+}
+
+/// The run that was seen last. Summing it first saves looking up its groups for every request.
+struct LatestRun {
+    run: Arc<RequestRun>,
+    is_selected: bool,
+    /// Those of its requests that are not in the tables yet.
+    figures: Option<Figures>,
 }
 
 impl Bill {
@@ -60,7 +70,7 @@ impl Bill {
             totals: Totals::default(),
             tables,
             spare_label_tables: 0,
-            run: None,
+            latest: None,
         }
     }
 
@@ -90,69 +100,57 @@ impl Bill {
         true
     }
 
-    /// Returns the tables in the order in which they were given, followed by those of the labels.
-    pub fn finish(mut self) -> (Totals, Vec<GroupTable>) {
+    pub fn finish(mut self) -> Totals {
         self.end_run();
-        let finish =
-            |groups: Groups| groups.finish(|thread| self.selection.task_of(thread).clone());
-        let tables: Vec<_> = self.tables.into_iter().map(finish).collect();
-        if tables.iter().any(|table| table.has_overflowed) {
-            self.totals.gaps.add(Gap::TooManyGroups);
+        let Bill { mut totals, tables, selection, .. } = self;
+        totals.tables = tables.into_iter().map(|groups| groups.finish(&selection)).collect();
+        if totals.tables.iter().any(|table| table.has_overflowed) {
+            totals.gaps.add(Gap::TooManyGroups);
         }
-        self.totals.figures = self.totals.figures.or_zero();
-        self.totals.unmatched = self.selection.describe_unmatched();
-        if self.totals.unmatched.is_empty()
-            && !self.selection.is_everything()
-            && self.totals.is_empty()
-        {
-            self.totals.unmatched.push("nothing is selected".into());
+        totals.figures = totals.figures.or_zero();
+        totals.selected_by = selection.keys().cloned().collect();
+        totals.unmatched = selection.describe_unmatched();
+        if totals.unmatched.is_empty() && !selection.is_everything() && totals.is_empty() {
+            totals.unmatched.push("nothing is selected".into());
         }
-        (self.totals, tables)
+        totals
     }
 
     /// Returns whether a run meets the conditions on request keys.
     pub fn selects_run(&mut self, run: &Arc<RequestRun>) -> bool {
-        if let Some((latest, is_selected, _)) = &self.run
-            && Arc::ptr_eq(latest, run)
+        if let Some(latest) = &self.latest
+            && Arc::ptr_eq(&latest.run, run)
         {
-            return *is_selected;
+            return latest.is_selected;
         }
         self.end_run();
         let is_selected = self.selection.selects(Spender::of_run(run));
-        self.totals.has_delegated_items |=
-            is_selected && run.scope.role.is_some_and(|role| role != Role::Main);
-        self.run = Some((run.clone(), is_selected, None));
+        self.totals.has_delegated_items |= is_selected && run.scope.is_child();
+        self.latest = Some(LatestRun { run: run.clone(), is_selected, figures: None });
         is_selected
     }
 
     fn end_run(&mut self) {
-        if let Some((run, _, Some(figures))) = self.run.take() {
+        if let Some(LatestRun { run, figures: Some(figures), .. }) = self.latest.take() {
             self.enter(Spender::of_run(&run), None, &figures);
         }
     }
 
     fn add_request(&mut self, request: &Request) -> bool {
         let is_selected = self.selects_run(&request.run) && !self.selects_items;
-        if let Some((_, _, figures)) = self.run.as_mut().filter(|_| is_selected) {
-            let spend = Spend::of_request(request.usage, request.cost);
-            figures.get_or_insert_default().add(&Figures::of_spend(&spend));
+        if is_selected && let Some(latest) = &mut self.latest {
+            latest.figures.get_or_insert_default().add(&request.figures());
         }
         is_selected
     }
 
     fn add_charge(&mut self, charge: &Charge) -> bool {
-        if !self.selects_run(&charge.run) {
-            return false;
-        }
-        let (origin, path) = (charge.origin.clone(), charge.path.clone());
-        let item = ItemKeys { category: Some(charge.category), origin, path };
-        let tokens = Figures::of_tokens(Some(charge.input), Some(charge.output), charge.cost);
-        let figures = Figures { items: Some(charge.counts_item.into()), ..tokens };
-        self.enter(Spender::of_run(&charge.run), Some(&item), &figures)
+        self.selects_run(&charge.run)
+            && self.enter(Spender::of_run(&charge.run), Some(&charge.keys()), &charge.figures())
     }
 
     fn add_lump(&mut self, lump: &Lump) -> bool {
-        let spender = Spender { scope: &lump.scope, at: lump.at, call: lump.call };
+        let spender = Spender::of_lump(lump);
         if !self.selection.selects(spender) {
             let lacks_time = lump.at.is_none() && lump.figures.input.is_some();
             if lacks_time && self.selection.meets_conditions(spender, None) {
@@ -175,13 +173,13 @@ impl Bill {
 
     /// A call counts in the group in which it began. It is also selected if only its end is.
     fn add_call(&mut self, call: &Call) -> bool {
-        let spender = Spender { scope: &call.scope, at: call.began(), call: call.number };
+        let spender = Spender::of_call(call);
         if !self.selection.selects(spender) {
             return self
                 .selection
                 .selects(Spender { at: time::instant(&call.ended_at), ..spender });
         }
-        let is_main = call.scope.role.is_none_or(|role| role == Role::Main);
+        let is_main = !call.scope.is_child();
         let calls = u64::from(is_main && call.spend.usage.is_some());
         let failed_calls = u64::from(is_main && call.status == Status::Failed);
         if !self.selects_items && (calls + failed_calls > 0 || call.made_no_request()) {
@@ -236,6 +234,11 @@ impl Bill {
 }
 
 impl Totals {
+    pub fn table(&self, keys: &[Key]) -> Option<&GroupTable> {
+        self.tables.iter().find(|table| table.keys == keys)
+    }
+
+    /// Returns whether no call was counted, with usage or without.
     pub fn is_empty(&self) -> bool {
         self.figures.input.or(self.figures.output).is_none()
             && self.figures.calls_without_usage == 0

@@ -4,32 +4,27 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::bill::Totals;
-use super::groups::GroupTable;
+
 use crate::bounded::Sum;
 use crate::model::{Difference, Figures, Gap, Key};
 
-/// Returns the differences, with the group that moved most first. Each side is a run's totals, and
-/// its table of `keys` if it has one. `selected_by` are the keys of the runs' conditions.
-pub fn compare(
-    keys: &[Key],
-    selected_by: &[Key],
-    sides: [(&Totals, Option<&GroupTable>); 2],
-) -> Vec<Difference> {
-    let runs = sides.map(|(totals, _)| totals);
-    let is_whole = |(totals, table): &(&Totals, Option<&GroupTable>)| {
-        totals.figures.input.is_some()
-            && !totals.gaps.kinds().any(|gap| gap.affects_total() && gap != Gap::NoUsage)
-            && !table.is_some_and(|table| table.has_overflowed)
+/// Compares the two runs' tables of `keys`, and returns the group that moved most first. With no
+/// keys, there is always exactly one difference.
+pub fn compare(keys: &[Key], runs: [&Totals; 2]) -> Vec<Difference> {
+    let is_whole = |run: &Totals| {
+        run.figures.input.is_some()
+            && !run.gaps.may_hide_any_group()
+            && !run.table(keys).is_some_and(|table| table.has_overflowed)
+            && keys.iter().chain(&run.selected_by).all(|key| can_compare(key, runs))
     };
-    let is_comparable = sides.iter().all(is_whole)
-        && keys.iter().chain(selected_by).all(|key| can_compare(key, runs));
+    let is_comparable = runs.into_iter().all(is_whole);
 
     let mut pairs: BTreeMap<_, [Option<Figures>; 2]> = BTreeMap::new();
     if keys.is_empty() {
         pairs.insert(&[][..], [None; 2]);
     }
-    for (side, (_, table)) in sides.into_iter().enumerate() {
-        for group in table.iter().flat_map(|table| &table.groups) {
+    for (side, run) in runs.into_iter().enumerate() {
+        for group in run.table(keys).into_iter().flat_map(|table| &table.groups) {
             pairs.entry(&group.values[..]).or_default()[side] = Some(*group.figures);
         }
     }
@@ -38,8 +33,9 @@ pub fn compare(
         differences.push(Difference { values: values.to_vec(), old, new, is_comparable });
     }
     differences.sort_by_key(|it| {
-        let [old, new] = [it.old, it.new].map(|side| side.unwrap_or_default().size());
-        Reverse((old.0.max(new.0) - old.0.min(new.0), old.1.abs_diff(new.1)))
+        let (old_cost, old_input) = it.old.unwrap_or_default().size();
+        let (new_cost, new_input) = it.new.unwrap_or_default().size();
+        Reverse(((old_cost - new_cost).max(new_cost - old_cost), old_input.abs_diff(new_input)))
     });
     differences
 }

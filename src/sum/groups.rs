@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use super::selection::Selection;
 use crate::bounded::Capped;
 use crate::model::{Figures, Group, Key};
 use crate::redact::Printable;
@@ -26,7 +27,6 @@ impl Hash for Values {
 }
 
 /// The groups of some keys, the costliest first.
-#[derive(Default)]
 pub struct GroupTable {
     pub keys: Vec<Key>,
     pub groups: Vec<Group>,
@@ -67,13 +67,15 @@ impl Groups {
         self.sums.add(&self.values, figures);
     }
 
-    /// `task_of` gives each task its final name, now that all parents are known.
-    pub fn finish(self, task_of: impl Fn(&Printable) -> Printable) -> GroupTable {
+    /// In old releases a child names only its parent, so what seemed to be a task may since have
+    /// proved to be a child itself. `selection` knows all the parents by now, and such groups merge.
+    pub fn finish(self, selection: &Selection) -> GroupTable {
         let (mut sums, other) = self.sums.finish();
         if let Some(column) = self.keys.iter().position(|key| *key == Key::Task) {
             let mut renamed = Capped::new(self.limit);
             for (mut values, figures) in sums {
-                values.0[column] = values.0[column].as_ref().map(&task_of);
+                values.0[column] =
+                    values.0[column].as_ref().map(|it| selection.task_of(it).clone());
                 renamed.add(&values, &*figures);
             }
             sums = renamed.finish().0;

@@ -1,7 +1,7 @@
 //! Where a thread stands at its last request.
 
 use crate::model::{
-    Call, Cost, Counter, Money, Reading, Request, Role, RolloutEnd, Spend, Summary, Tokens, Window,
+    Call, Counter, Money, Reading, Request, Role, RolloutEnd, Spend, Summary, Tokens, Window,
     is_same_reset,
 };
 
@@ -15,8 +15,8 @@ pub struct LiveThread {
     pub request: Option<Box<Request>>,
     pub call: Option<Box<Call>>,
     pub rollout: Option<Box<RolloutEnd>>,
-    /// The cost of all the thread's requests so far.
-    pub cost: Cost,
+    /// All the thread's own requests so far.
+    pub own: Spend,
     /// What the thread's subagents and reviewers have spent.
     other_threads: Spend,
     /// The approval reviews as this thread notes them, unless the reviewer's own rollout was found.
@@ -31,13 +31,9 @@ impl LiveThread {
     pub fn add(&mut self, summary: Summary) {
         match summary {
             Summary::Entered { continues: false, .. } => *self = LiveThread::default(),
-            Summary::Request(request) => {
-                self.request = Some(request);
-            }
+            Summary::Request(request) => self.request = Some(request),
             Summary::Call(call) => {
-                if call.spend.usage.is_some() {
-                    self.cost.add(call.spend.cost);
-                }
+                self.own.add(&call.spend);
                 for reading in call.quota.iter().flatten() {
                     reading.clone().update(&mut self.quota);
                 }
@@ -68,11 +64,8 @@ impl LiveThread {
     /// Takes the windows of the whole account. Another session may have a later reading.
     pub fn set_windows(&mut self, windows: Vec<Window>) {
         for reading in self.quota.iter_mut().flatten() {
-            let of_meter = windows.iter().filter(|it| {
-                it.limit == reading.limit
-                    && it.window_minutes == reading.window_minutes
-                    && it.plan == reading.plan
-            });
+            let of_meter =
+                windows.iter().filter(|it| it.is_of_meter(reading) && it.plan == reading.plan);
             if let Some(latest) = of_meter.max_by_key(|window| window.resets_at) {
                 reading.used_percent = latest.used_percent;
                 reading.resets_at = latest.resets_at;
@@ -83,20 +76,19 @@ impl LiveThread {
 
     /// Estimates what the rest of a reading's window is worth at list prices.
     pub fn quota_left(&self, reading: &Reading) -> Option<Money> {
-        let window = self.windows.iter().find(|it| {
-            it.limit == reading.limit
-                && it.window_minutes == reading.window_minutes
-                && is_same_reset(it.resets_at, reading.resets_at)
-        })?;
+        let window = self
+            .windows
+            .iter()
+            .find(|it| it.is_of_meter(reading) && is_same_reset(it.resets_at, reading.resets_at))?;
         let percent_left = (100.0 - reading.used_percent).max(0.0);
         Some(Money::from_dollars(window.cost_per_percent?.dollars() * percent_left))
     }
 
     /// Returns the cost of the thread together with its subagents and reviewers.
     pub fn total_cost(&self) -> Option<Money> {
-        let delegated = self.delegated();
-        let delegated = if delegated.usage.is_some() { delegated.cost? } else { Money::ZERO };
-        Some(self.cost.known()? + delegated)
+        let mut total = self.own;
+        total.add(&self.delegated());
+        self.own.cost.and(total.cost)
     }
 
     pub fn window_tokens(&self) -> Option<u64> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use jiff::Timestamp;
 
 use crate::model::time::{self, Calendar};
-use crate::model::{ItemKeys, Key, Named, RequestRun, Role, Scope, is_same_reset};
+use crate::model::{Call, ItemKeys, Key, Lump, Named, RequestRun, Scope, is_same_reset, same_tier};
 use crate::redact::Printable;
 
 /// The number of links that are followed from a child to its task. Codex allows a few levels, and
@@ -26,10 +26,23 @@ impl Spender<'_> {
     pub fn of_run(run: &RequestRun) -> Spender<'_> {
         Spender { scope: &run.scope, at: run.at, call: run.call }
     }
+
+    pub fn of_lump(lump: &Lump) -> Spender<'_> {
+        Spender { scope: &lump.scope, at: lump.at, call: lump.call }
+    }
+
+    pub fn of_call(call: &Call) -> Spender<'_> {
+        Spender { scope: &call.scope, at: call.began(), call: call.number }
+    }
 }
 
 /// A key, and a value as the user typed it. `None` asks for what has no value.
 pub type Condition = (Key, Option<Printable>);
+
+/// Writes a condition as `--where` takes it.
+pub fn written((key, value): &Condition) -> String {
+    format!("{}={}", key.name(), value.as_ref().map_or("null", Printable::as_str))
+}
 
 pub struct Selection {
     pub calendar: Calendar,
@@ -56,9 +69,8 @@ impl Selection {
     }
 
     pub fn note_thread(&mut self, scope: &Scope) {
-        if let (Some(thread), Some(task), Some(role)) =
-            (&scope.thread_id, &scope.task_id, scope.role)
-            && role != Role::Main
+        if scope.is_child()
+            && let (Some(thread), Some(task)) = (&scope.thread_id, &scope.task_id)
         {
             self.parents.insert(thread.clone(), task.clone());
         }
@@ -68,6 +80,11 @@ impl Selection {
     pub fn task_of<'a>(&'a self, thread: &'a Printable) -> &'a Printable {
         let chain = std::iter::successors(Some(thread), |&thread| self.parents.get(thread));
         chain.take(MAX_DEPTH).last().unwrap_or(thread)
+    }
+
+    /// Returns the task that the tokens of `scope` were spent on.
+    pub fn task(&self, scope: &Scope) -> Option<Printable> {
+        Some(self.task_of(scope.task_id.as_ref().or(scope.thread_id.as_ref())?).clone())
     }
 
     /// Returns whether the tokens are in time and meet the conditions on request keys.
@@ -117,14 +134,13 @@ impl Selection {
 
     /// Says of each condition that matched nothing what values its key did have.
     pub fn describe_unmatched(&self) -> Vec<String> {
-        let describe = |((key, wanted), examples): (&Condition, &Option<BTreeSet<Printable>>)| {
+        let describe = |(condition, examples): (&Condition, &Option<BTreeSet<Printable>>)| {
             let examples: Vec<_> = examples.as_ref()?.iter().map(Printable::as_str).collect();
             let found = match &examples[..] {
                 [] => "there are no values of it here".into(),
                 some => format!("some values are {}", some.join(", ")),
             };
-            let wanted = wanted.as_ref().map_or("null", Printable::as_str);
-            Some(format!("nothing has {}={wanted}; {found}", key.name()))
+            Some(format!("nothing has {}; {found}", written(condition)))
         };
         self.conditions.iter().zip(&self.examples).filter_map(describe).collect()
     }
@@ -146,9 +162,7 @@ impl Selection {
             Key::Repository => scope.repository.clone().or_else(|| scope.project.clone()),
             Key::Branch => scope.branch.clone(),
             Key::Role => scope.role.map(|role| Printable::trusted(role.name())),
-            Key::Task => {
-                Some(self.task_of(scope.task_id.as_ref().or(scope.thread_id.as_ref())?).clone())
-            }
+            Key::Task => self.task(scope),
             Key::Thread => scope.thread_id.clone(),
             Key::Call => {
                 let thread = scope.thread_id.as_ref().map_or("", Printable::as_str);
@@ -188,11 +202,7 @@ fn matches(key: &Key, wanted: Option<&Printable>, value: Option<&Printable>) -> 
             let below = value.strip_prefix(wanted.trim_end_matches('/'));
             below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         }
-        Key::ServiceTier => {
-            let is_fast =
-                |tier: &str| ["fast", "priority"].iter().any(|it| tier.eq_ignore_ascii_case(it));
-            value.eq_ignore_ascii_case(wanted) || (is_fast(value) && is_fast(wanted))
-        }
+        Key::ServiceTier => same_tier(value, wanted),
         Key::Model | Key::Effort | Key::Role | Key::Category | Key::Week => {
             value.eq_ignore_ascii_case(wanted)
         }

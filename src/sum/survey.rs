@@ -1,8 +1,9 @@
 //! All that the report tells, gathered in one pass.
 
 use super::bill::{Bill, Totals};
-use super::groups::{GroupTable, Groups};
-use super::highlights::{CallEntry, Highlights, ItemEntry, Rankings};
+use super::groups::Groups;
+use super::highlights::Highlights;
+use super::rankings::{CallEntry, ItemEntry, Rankings};
 use super::savings::Savings;
 use super::selection::Selection;
 use super::windows::Windows;
@@ -25,9 +26,8 @@ pub struct SurveyBuilder {
 }
 
 pub struct Survey {
+    /// Its tables are those of [`KEYS`] and of [`TASK_DETAILS`], and then one for each label.
     pub totals: Totals,
-    /// The tables of [`KEYS`] and of [`TASK_DETAILS`], and then one for each label.
-    pub tables: Vec<GroupTable>,
     pub savings: Vec<Saving>,
     pub windows: Vec<Window>,
     pub highlights: Highlights,
@@ -64,9 +64,9 @@ impl SurveyBuilder {
     pub fn finish(mut self) -> Survey {
         let windows = self.windows.finish(self.top, &mut self.bill);
         let (calls, items) = self.rankings.finish(&self.bill.selection);
-        let (totals, tables) = self.bill.finish();
+        let totals = self.bill.finish();
         let savings = self.savings.finish(&totals.figures);
-        Survey { totals, tables, savings, windows, highlights: self.highlights, calls, items }
+        Survey { totals, savings, windows, highlights: self.highlights, calls, items }
     }
 }
 

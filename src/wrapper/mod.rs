@@ -115,7 +115,7 @@ impl Recorder<'_> {
     /// has not finished is left out, since it will get a line of its own.
     fn complete(&mut self, call: &mut Call, since: Timestamp, is_running: bool) -> Option<Match> {
         self.matcher.index().refresh();
-        self.matcher.since = Some(since);
+        self.matcher.search.since = Some(since);
         self.matcher.leaves_out_open_children = is_running;
         let found = self.matcher.complete(call)?;
         for child in &found.children {

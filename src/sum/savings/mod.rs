@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::bounded::{Capped, Sum};
 use crate::model::SettingValue::{self, Limit, Name};
 use crate::model::{
-    Amount, DEFAULT_TIER, Figures, MissCause, Money, Named, Remedy, Saving, Scope, Summary, WhatIf,
+    Amount, DEFAULT_TIER, Figures, MissCause, Money, Named, Remedy, Saving, Summary, WhatIf,
 };
 use crate::prices::Prices;
 use crate::redact::Printable;
@@ -63,9 +63,8 @@ impl Savings {
     pub fn check(asked_for: &[WhatIf], prices: &Prices) -> Result<(), String> {
         for (remedy, value) in asked_for {
             let Name(name) = value else { continue };
-            let model = Some(Printable::trusted(name));
             let has_price = match remedy {
-                Remedy::Model => prices.tariff(&Scope { model, ..Scope::default() }).is_some(),
+                Remedy::Model => prices.knows_model(Some(Printable::trusted(name))),
                 _ => prices.knows_tier(name),
             };
             if !has_price {

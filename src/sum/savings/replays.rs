@@ -44,8 +44,7 @@ pub fn cut_project_doc(charge: &Charge, limit: u64) -> Option<Saved> {
 
 /// Counts all of a read whose lines the context held already.
 pub fn rereading(charge: &Charge) -> Option<Saved> {
-    let amount = Amount { input: charge.input, cost: charge.cost };
-    charge.is_reread.then(|| (amount, charge.path.clone()))
+    charge.is_reread.then(|| (charge.amount(), charge.path.clone()))
 }
 
 /// Counts all of a request whose response did nothing but poll or wait.
