@@ -8,7 +8,7 @@ use serde_json::{Map, Number, Value};
 use crate::codex;
 use crate::model::{Category, Named};
 
-/// The number of keys that a message names in place of a misspelt one.
+/// The number of keys that are suggested in the message about a misspelt one.
 const MAX_NAMED_KEYS: usize = 32;
 
 pub struct Budget {
@@ -99,9 +99,10 @@ impl<'a> Gate<'a> {
                 Err(Breach::Over(self.budget, number))
             }
             Some(_) => {
-                let lack =
-                    self.budget.left_out().iter().find(|&lack| line[lack].as_f64() > Some(0.0));
-                lack.map_or(Ok(()), |lack| Err(Breach::Partial(self.budget, lack)))
+                match self.budget.left_out().iter().find(|&it| line[it].as_f64() > Some(0.0)) {
+                    Some(lack) => Err(Breach::Partial(self.budget, lack)),
+                    None => Ok(()),
+                }
             }
             None => Err(Breach::NoNumber(self.budget)),
         }
@@ -142,6 +143,7 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// Looks `key` up in a map that leaves out zeros. It `is_known` if ctxtrace could have written it.
     fn number_in(&mut self, map: &Map<String, Value>, key: &str, is_known: bool) -> Option<Number> {
         self.key_is_in_doubt = !is_known;
         self.has_seen_key |= map.contains_key(key);

@@ -101,12 +101,11 @@ fn zsh() -> Vec<String> {
         let Flag { name, value, .. } = flag;
         let repeats = if flag.help.ends_with("repeatable") { "*" } else { "" };
         let hint = hint_of(flag);
-        let rest = match value.is_empty() {
-            true => format!("[{hint}]"),
-            false => format!(
-                "=[{hint}]:{value}:{}",
-                offer_for(flag, ["({})", "_files -/", "_files", " "])
-            ),
+        let offer = offer_for(flag, ["({})", "_files -/", "_files", " "]);
+        let rest = if value.is_empty() {
+            format!("[{hint}]")
+        } else {
+            format!("=[{hint}]:{value}:{offer}")
         };
         format!("  --{name} '{repeats}--{name}{rest}'\n")
     };

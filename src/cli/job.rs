@@ -117,7 +117,7 @@ impl Job<'_, '_> {
         console.meter = Meter::on_terminal(|| inputs.iter().map(|input| input.size).sum());
         // A check must see all of the input, even if no one reads the output.
         let is_checked = options.strict || !options.budgets.is_empty();
-        // The rollouts of matched calls are not inputs, so their damage is not the user's to mend.
+        // The rollouts of matched calls are not among the user's inputs, so their damage is not reported.
         let reports_damage = !settings.wants.only_wanted_calls;
         read::read_all(inputs, *stdin, settings, options.jobs(), &mut |input, progress| {
             if console.is_closed() && !is_checked {
@@ -202,6 +202,7 @@ impl Job<'_, '_> {
         }
     }
 
+    /// Reads `inputs`, and passes their summaries to `take` by way of the `join`.
     fn read_into(
         &mut self,
         join: &mut SumJoin,

@@ -40,13 +40,13 @@ pub fn run(job: &mut Job) {
         Target::Latest(Some(folder)) => Index::of_folder(folder),
         _ => job.index(),
     };
-    let files: Vec<OsString> = match files_of(&target, &mut index) {
-        Ok(files) => files.into_iter().map(Into::into).collect(),
+    let inputs: Vec<_> = match files_of(&target, &mut index) {
+        Ok(files) => files.into_iter().map(Input::named).collect(),
         Err(message) => return job.console.error(message),
     };
 
     let wants = Wants { requests: true, charges: true, threads: true, ..Wants::default() };
-    let inputs = read::inputs_for_filter(&files, false, &mut drop);
+
     let mut live = LiveThread::default();
     job.read(&inputs, &Settings { wants, ..job.settings.clone() }, &mut |_, progress, _| {
         if let Progress::Summary(summary) = progress {
@@ -62,9 +62,9 @@ pub fn run(job: &mut Job) {
     if job.options.format() == Format::Json {
         job.print_lines([live], None);
     } else {
-        let title = files.last().map(|it| it.to_string_lossy()).unwrap_or_default();
+        let title = inputs.last().and_then(|input| input.argument.clone()).unwrap_or_default();
         let was_chosen = matches!(target, Target::Latest(_));
-        job.print_page(&report::now(&live, was_chosen, &job.page(&title)));
+        job.print_page(&report::now(&live, was_chosen, &job.page(title.as_str())));
     }
 }
 

@@ -132,7 +132,7 @@ pub fn sum(parent: &Call, caused: &[RecordedCall], recorded: &mut Recorded) -> D
             .add_to(&mut threads[place]);
     }
     let mut parts = threads.concat();
-    // The call's own rollout notes its approval reviews too, which serves if the reviewer left none.
+    // If the approval reviewer left no rollout, the call's own note of its reviews is used.
     if !parts.iter().any(|part| part.role == Some(Role::ApprovalReview)) {
         parts.extend(parent.links.approval_reviews.as_deref().cloned());
     }

@@ -144,8 +144,10 @@ impl Index {
         let mut room = MAX_RECENT_BYTES;
         let mut threads = Vec::new();
         for (thread, bytes) in latest.drain() {
-            if (bytes <= room || threads.is_empty()) && !threads.contains(&thread) {
-                room -= if bytes <= room { bytes } else { 0 };
+            if bytes <= room && !threads.contains(&thread) {
+                room -= bytes;
+                threads.push(thread);
+            } else if threads.is_empty() {
                 threads.push(thread);
             }
         }
@@ -155,14 +157,15 @@ impl Index {
     /// Reads the headers of the threads that began after `task` did, and by the time `until`.
     pub fn look_for_children(&mut self, task: &Printable, until: Option<Timestamp>) {
         let birth = time::of_uuid(task.as_bytes());
-        let until =
-            birth.and(until).and_then(|until| until.max(birth?).checked_add(START_DELAY).ok());
+        let until = birth.zip(until).map(|(birth, until)| until.max(birth));
+        let until = until.and_then(|until| until.checked_add(START_DELAY).ok());
         self.list_days(birth, until);
+        // The ids of old releases hold no time, so any of those may be a child. They sort first.
         let timeless = self.unread.iter().take_while(|(born, _)| born.is_none() && birth.is_some());
         let younger = self.unread.range((birth, Printable::default())..);
         let in_time = younger.take_while(|(born, _)| until.is_none() || *born <= until);
         let candidates: Vec<_> =
-            timeless.chain(in_time).filter(|it| it.1 != *task).cloned().collect();
+            timeless.chain(in_time).filter(|(_, thread)| thread != task).cloned().collect();
         for candidate in candidates {
             self.unread.remove(&candidate);
             self.read_header(candidate);
@@ -179,7 +182,7 @@ impl Index {
         let mut files = self.files_of(task);
         self.list_elsewhere();
         let mut until = None;
-        let mut children = 0;
+        let mut children_added = 0;
         let mut timed_files = 0;
         // A child may outlive its parent, and start children of its own after that.
         while timed_files < files.len() {
@@ -187,10 +190,10 @@ impl Index {
             until = times.map(|at| at.unwrap_or(Timestamp::MAX)).max().max(until);
             timed_files = files.len();
             self.look_for_children(task, until);
-            let new = self.children_of(Some(task))[children..].to_vec();
+            let new = self.children_of(Some(task))[children_added..].to_vec();
             for child in new {
                 files.extend(self.known_files(&child));
-                children += 1;
+                children_added += 1;
             }
         }
         files

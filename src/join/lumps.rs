@@ -1,8 +1,6 @@
 //! Usage that has no requests, in the shape that a sum takes.
 
-use crate::model::{
-    Call, Category, Counter, Delegate, Figures, Gap, ItemKeys, Lump, Scope, Spend, Tokens,
-};
+use crate::model::{Call, Category, Counter, Delegate, Figures, Gap, ItemKeys, Lump, Scope, Spend};
 use crate::prices::Prices;
 use crate::redact::Printable;
 
@@ -36,6 +34,7 @@ pub fn of_delegate(call: &Call, part: &Delegate) -> Lump {
     lump
 }
 
+/// Returns a lump of `spend` in which no token is traced to an item. `gap` says why.
 pub fn undivided(call: &Call, spend: &Spend, gap: Gap) -> Lump {
     let figures = Figures::of_spend(spend);
     let share = Figures::of_tokens(figures.input, figures.output, figures.cost);
@@ -63,38 +62,38 @@ fn divide(call: &Call, prices: &Prices) -> Option<Vec<(ItemKeys, Figures)>> {
         origin: category.origin().map(Printable::trusted),
         path: None,
     };
-    // Each part has its keys, its input tokens and its output tokens.
-    let mut parts: Vec<(ItemKeys, Tokens, Tokens)> = Vec::new();
-    let mut unnamed = context.carried;
-    for top in context.top.iter().filter(|top| top.origin.is_some()) {
-        let tokens = top.carried_tokens().min(unnamed[top.category]).max(0);
-        unnamed[top.category] -= tokens;
-        parts.push((top.keys(), tokens, 0));
-    }
-    parts.extend(unnamed.iter().map(|(category, tokens)| (of_category(category), tokens, 0)));
-    let reasoning = usage[Counter::Reasoning].min(output);
-    if reasoning > 0 {
-        parts.push((of_category(Category::Reasoning), 0, reasoning));
-    }
-    parts.push((of_category(Category::Assistant), 0, output - reasoning));
-
     let cost = call.spend.cost.unwrap_or_default();
     let listed_rate = prices.tariff(&call.scope).map(|tariff| tariff.rates.output);
     let output_rate = listed_rate.filter(|rate| rate.times(output) <= cost);
     let output_rate = output_rate.unwrap_or(cost.divided_by(input + output));
     let input_rate = (cost - output_rate.times(output)).divided_by(input);
-    // The last part takes what is left, so that rounding loses nothing.
-    let last = parts.len() - 1;
-    let mut left = cost;
+
     let mut shares = Vec::new();
-    for (index, (keys, input, output)) in parts.into_iter().enumerate() {
-        let share =
-            if index == last { left } else { input_rate.times(input) + output_rate.times(output) };
+    let mut left = cost;
+    let mut add = |keys, input, output| {
+        let share = input_rate.times(input) + output_rate.times(output);
         left = left - share;
         shares.push((
             keys,
-            Figures::of_tokens(Some(input), Some(output), call.spend.cost.map(|_| share)),
+            Figures::of_tokens(Some(input), Some(output), call.spend.cost.and(Some(share))),
         ));
+    };
+    let mut unnamed = context.carried;
+    for top in context.top.iter().filter(|top| top.origin.is_some()) {
+        let tokens = top.carried_tokens().min(unnamed[top.category]).max(0);
+        unnamed[top.category] -= tokens;
+        add(top.keys(), tokens, 0);
     }
+    for (category, tokens) in unnamed.iter() {
+        add(of_category(category), tokens, 0);
+    }
+    let reasoning = usage[Counter::Reasoning].min(output);
+    if reasoning > 0 {
+        add(of_category(Category::Reasoning), 0, reasoning);
+    }
+    // The rest of the output takes the cost that is left, so that rounding loses nothing.
+    let rest =
+        Figures::of_tokens(Some(0), Some(output - reasoning), call.spend.cost.and(Some(left)));
+    shares.push((of_category(Category::Assistant), rest));
     Some(shares)
 }

@@ -13,7 +13,7 @@ use tempfile::SpooledTempFile;
 use super::index::Index;
 use crate::account::{Settings, Wants};
 use crate::bounded::RecentMap;
-use crate::model::{Call, CallKey, ItemType, Links, Role, Snapshot, Status, Summary, digest, time};
+use crate::model::{Call, CallKey, ItemType, Role, Snapshot, Status, Summary, digest, time};
 use crate::redact::Printable;
 use crate::{lines, read};
 
@@ -42,8 +42,8 @@ impl Shelf {
     pub fn put(&mut self, call: &Call) -> Range<u64> {
         let mut bytes = Vec::new();
         lines::write_line(call, &mut bytes);
-        let windows: Vec<_> = call.scope.windows.iter().map(|reset| reset.as_second()).collect();
-        lines::write_json(&(&call.links, &call.scope.input, windows), &mut bytes);
+
+        lines::write_json(&(&call.links, &call.scope.input, &call.scope.windows), &mut bytes);
         let at_end = self.file.seek(SeekFrom::Start(self.length));
         if let Err(error) = at_end.and_then(|_| self.file.write_all(&bytes)) {
             self.error.get_or_insert(error);
@@ -62,15 +62,12 @@ impl Shelf {
         self.file.read_exact(&mut bytes)?;
         let (line, rest) = bytes.split_at(memchr::memchr(b'\n', &bytes).unwrap_or(0));
         let mut call: Box<Call> = serde_json::from_slice(line)?;
-        let (links, input, windows): (Links, _, Vec<i64>) = serde_json::from_slice(rest)?;
-        call.links = links;
-        call.scope.input = input;
-        call.scope.windows = windows.into_iter().flat_map(Timestamp::from_second).collect();
+        (call.links, call.scope.input, call.scope.windows) = serde_json::from_slice(rest)?;
         Ok(call)
     }
 }
 
-/// What a recorded call is recognised by. The rest of it is on the shelf.
+/// The fields by which a recorded call is recognised. The whole call is on the shelf.
 #[derive(Clone)]
 pub struct RecordedCall {
     pub key: CallKey,

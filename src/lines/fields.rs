@@ -230,8 +230,8 @@ impl Object for Saving {
         entries!(out,
             "change" => self.remedy,
             "value" => self.value,
-            "input_tokens" => self.input,
-            "cost_usd" => self.cost,
+            "input_tokens" => self.amount.input,
+            "cost_usd" => self.amount.cost,
             "share" => self.share.map(|share| (share * 1e6).round() / 1e6),
             "largest" => self.largest,
         );

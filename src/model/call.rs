@@ -6,15 +6,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::context::{Context, Misses};
 use super::event::CallEnd;
-use super::item::{ItemSummary, ItemType};
-use super::money::Money;
-use super::name::named;
-use super::quota::Reading;
-use super::scope::{Role, Scope, Workspace};
-use super::time;
-use super::usage::{Spend, Usage};
+use super::{
+    Context, ItemSummary, ItemType, Misses, Money, Reading, Role, Scope, Spend, Usage, Workspace,
+    named, time,
+};
 use crate::redact::Printable;
 
 /// The number of distinct types in one tally. Items of further unlisted types count as `other`.
@@ -180,8 +176,8 @@ impl Call {
 
     /// Returns whether the call was refused, or interrupted before the model said anything.
     ///
-    /// Only a trace with times records every request. A completed call that was given nothing is a
-    /// compaction, whose request some releases do not record.
+    /// Only a trace with times records every request, so no other can show this. A completed call
+    /// with no prompt is a compaction, whose request some releases do not record.
     pub fn made_no_request(&self) -> bool {
         let is_from_the_model = |kind: &ItemType| {
             !matches!(kind, ItemType::UserMessage | ItemType::InjectedContext)

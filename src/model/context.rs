@@ -5,10 +5,7 @@ use std::ops::{Add, Index, IndexMut};
 
 use serde::Deserialize;
 
-use super::group::ItemKeys;
-use super::item::ItemSummary;
-use super::name::{Named, named};
-use super::usage::{Tokens, bounded_tokens};
+use super::{ItemKeys, ItemSummary, Named, Tokens, bounded_tokens, named};
 use crate::bounded::Top;
 use crate::redact::Printable;
 

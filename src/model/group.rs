@@ -2,11 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::context::Category;
-use super::gap::Gap;
-use super::money::Money;
-use super::scope::Scope;
-use super::usage::{Counter, Spend, Tokens, add_known};
+use super::{Category, Counter, Gap, Money, Scope, Spend, Tokens, add_known};
 use crate::bounded::Sum;
 use crate::redact::Printable;
 

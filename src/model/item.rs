@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::context::Category;
-use super::money::Cost;
-use super::scope::Scope;
-use super::usage::Tokens;
+use super::{Category, Cost, Scope, Tokens};
 use crate::redact::Printable;
 
 #[derive(Clone, Default, Deserialize)]

@@ -28,7 +28,7 @@ pub use context::{ByCategory, Carried, Category, Context, Miss, MissCause, Misse
 pub use gap::{Gap, Gaps};
 pub use group::{Difference, Figures, Group, ItemKeys, Key, Lump, Measure};
 pub use item::{ItemCost, ItemLine, ItemSummary, ItemType};
-pub use money::{DEFAULT_TIER, Money, Rates, Tariff, same_tier};
+pub use money::{Cost, DEFAULT_TIER, Money, Rates, Tariff, same_tier};
 pub(crate) use name::named;
 pub use name::{Name, Named};
 pub use quota::{Reading, TaskShare, Window, is_same_reset};
@@ -36,7 +36,7 @@ pub use request::{Charge, Request, RequestRun, Trimmable};
 pub use saving::{Amount, Remedy, Saving, SettingValue, WhatIf};
 pub use scope::{File, Folder, Labels, Role, Scope, Snapshot, Source, Workspace};
 pub use thread::{FileStats, RolloutEnd, Thread};
-pub use usage::{Counter, Spend, Tokens, Usage, add_known, bounded_tokens};
+pub use usage::{Counter, MAX_STORED_TOKENS, Spend, Tokens, Usage, add_known, bounded_tokens};
 pub use warning::{Refusal, Warning};
 
 use jiff::Timestamp;

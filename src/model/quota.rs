@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::money::Money;
-use super::time;
+
 use crate::redact::Printable;
 
 /// The readings of one window disagree on when it resets, by up to about a minute.
@@ -23,7 +23,7 @@ pub struct Reading {
     pub limit: Printable,
     pub window_minutes: u64,
     pub used_percent: f64,
-    #[serde(deserialize_with = "time::deserialize")]
+
     pub resets_at: Timestamp,
     #[serde(skip)]
     pub plan: Option<Printable>,
@@ -35,7 +35,7 @@ impl Reading {
         self.window_minutes == other.window_minutes && self.limit == other.limit
     }
 
-    /// Puts this reading in the place of the same meter's in `latest`, or adds it.
+    /// Replaces the reading of the same meter in `latest`, or adds this one if there is none.
     pub fn update(self, latest: &mut Option<Vec<Reading>>) {
         let latest = latest.get_or_insert_default();
         if let Some(earlier) = latest.iter_mut().find(|it| it.is_of_same_meter(&self)) {

@@ -6,13 +6,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::context::{ByCategory, Carried, Category, Miss};
-use super::group::{Figures, ItemKeys};
-use super::money::{Money, Tariff};
-use super::quota::Reading;
-use super::saving::Amount;
-use super::scope::Scope;
-use super::usage::{Spend, Tokens, Usage};
+use super::{
+    Amount, ByCategory, Carried, Category, Figures, ItemKeys, Miss, Money, Reading, Scope, Spend,
+    Tariff, Tokens, Usage,
+};
 use crate::redact::Printable;
 
 /// Consecutive requests that no selection and no grouping can tell apart.

@@ -2,10 +2,7 @@
 
 use std::fmt;
 
-use super::context::MissCause;
-use super::money::Money;
-use super::name::named;
-use super::usage::{Tokens, add_known};
+use super::{Figures, MissCause, Money, Tokens, add_known, named};
 use crate::bounded::Sum;
 use crate::redact::Printable;
 
@@ -50,6 +47,12 @@ pub struct Amount {
     pub cost: Option<Money>,
 }
 
+impl Amount {
+    pub fn figures(&self) -> Figures {
+        Figures::of_tokens(Some(self.input), None, self.cost)
+    }
+}
+
 impl Sum for Amount {
     type Size = (Money, Tokens);
 
@@ -68,8 +71,7 @@ pub struct Saving {
     /// This is `None` for a habit.
     pub value: Option<SettingValue>,
     pub is_asked_for: bool,
-    pub input: Tokens,
-    pub cost: Option<Money>,
+    pub amount: Amount,
     /// The share of the whole cost, or of the whole input where nothing is priced.
     pub share: Option<f64>,
     /// The origin, file, model or cause that has the largest part in the saving.

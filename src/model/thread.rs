@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::call::{Pending, Status, Tally};
-use super::context::{Carried, Context, Misses};
-use super::money::Tariff;
-use super::quota::Reading;
-use super::scope::Scope;
-use super::usage::{Counter, Spend, Tokens};
+use super::{
+    Carried, Context, Counter, Misses, Pending, Reading, Scope, Spend, Status, Tally, Tariff,
+    Tokens,
+};
 use crate::json::Extent;
 use crate::redact::Printable;
 

@@ -5,7 +5,6 @@ use std::ops::Range;
 use jiff::Timestamp;
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
-use serde::{Deserialize, Deserializer, de};
 
 use crate::redact::Printable;
 
@@ -13,6 +12,7 @@ pub fn parse(text: &[u8]) -> Option<Timestamp> {
     DateTimeParser::new().parse_timestamp(text).ok()
 }
 
+/// Parses a time that is kept as the trace wrote it.
 pub fn instant(written: &Option<Printable>) -> Option<Timestamp> {
     parse(written.as_ref()?.as_bytes())
 }
@@ -37,11 +37,6 @@ pub fn of_uuid(id: &[u8]) -> Option<Timestamp> {
         milliseconds = milliseconds * 16 + i64::from(char::from(digit).to_digit(16)?);
     }
     Timestamp::from_millisecond(milliseconds).ok()
-}
-
-/// Lets serde read a timestamp in the form `2026-01-31T23:59:59Z`.
-pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Timestamp, D::Error> {
-    String::deserialize(from)?.parse().map_err(de::Error::custom)
 }
 
 /// The local time zone, and the stretch of time that `--since` and `--until` ask for.

@@ -6,18 +6,19 @@ use std::ops::{Add, Index};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::call::digest;
-use super::money::Money;
+use super::{Money, digest};
 
 /// A counter is at most `u64::MAX`, so no input is long enough to make a sum of these wrap.
 pub type Tokens = i128;
 
-/// Reads a count from a stored line, which may have been edited. The count is held to a size whose
-/// sums cannot wrap.
+/// A stored line may have been edited. Its counts are held below this, so that no sum can wrap.
+pub const MAX_STORED_TOKENS: Tokens = 1 << 80;
+
+/// Reads a count from a stored line.
 pub fn bounded_tokens<'de, D: Deserializer<'de>>(from: D) -> Result<Tokens, D::Error> {
     let number = serde_json::Number::deserialize(from)?;
     let whole = number.as_f64().filter(|it| it.fract() == 0.0).map(|it| it as Tokens);
-    let tokens = number.as_i128().or(whole).filter(|it| it.unsigned_abs() < 1 << 80);
+    let tokens = number.as_i128().or(whole).filter(|it| it.saturating_abs() < MAX_STORED_TOKENS);
     tokens.ok_or_else(|| D::Error::custom("not a count of tokens"))
 }
 
@@ -164,7 +165,7 @@ impl Spend {
     }
 }
 
-/// Adds to a sum of what is known, which stays `None` until a term is.
+/// Adds `term` to `sum` if it is known. The sum stays `None` until some term is known.
 #[inline]
 pub fn add_known<T: Add<Output = T> + Copy>(sum: &mut Option<T>, term: Option<T>) {
     if let Some(term) = term {

@@ -35,7 +35,8 @@ pub enum Refusal {
 }
 
 impl Warning {
-    /// Returns whether this may have made a sum over the input too low. A log line between records is no loss.
+    /// Returns whether this may have made a sum over the input too low. A log line between records
+    /// is no loss.
     pub fn may_hide_usage(self) -> bool {
         use Warning::*;
         match self {

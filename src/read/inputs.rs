@@ -1,7 +1,7 @@
 //! The inputs that the PATH arguments name, and the order in which they are read.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -10,6 +10,7 @@ use super::{header, name_of, text};
 use crate::codex::home::{self, FileName, Listing, TRACE_FILE};
 use crate::redact::{self, Printable};
 
+#[derive(Default)]
 pub struct Input {
     pub place: Place,
     /// The PATH argument that led to this input.
@@ -20,30 +21,34 @@ pub struct Input {
     pub thread: Option<Printable>,
 }
 
+#[derive(Default)]
 pub enum Place {
+    #[default]
     Stdin,
     File(PathBuf),
     Unreadable(PathBuf, io::Error),
 }
 
 impl Input {
-    pub fn stdin() -> Input {
-        Input {
-            place: Place::Stdin,
-            argument: None,
-            size: size_of("/dev/stdin".as_ref()),
-            thread: None,
-        }
+    fn stdin() -> Input {
+        Input { size: size_of("/dev/stdin".as_ref()), ..Input::default() }
+    }
+
+    /// Returns the input that a PATH argument names: a file, or stdin for `-`.
+    pub fn named(path: PathBuf) -> Input {
+        let argument = Some(name_of(&path));
+        let input = if path.as_os_str() == "-" { Input::stdin() } else { Input::file_at(path) };
+        Input { argument, ..input }
     }
 
     /// A file that does not exist has the size 0, and gives its error when it is read.
-    pub fn file_at(path: PathBuf, argument: Option<Printable>) -> Input {
+    pub fn file_at(path: PathBuf) -> Input {
         let size = fs::metadata(&path).map_or(Some(0), |file| file.is_file().then_some(file.len()));
-        Input { place: Place::File(path), argument, size, thread: None }
+        Input { place: Place::File(path), size, ..Input::default() }
     }
 
     pub fn rollout_at(path: PathBuf) -> Input {
-        Input { thread: thread_of(&path), ..Input::file_at(path, None) }
+        Input { thread: thread_of(&path), ..Input::file_at(path) }
     }
 
     pub fn path(&self) -> Option<&Path> {
@@ -51,10 +56,6 @@ impl Input {
             Place::Stdin => None,
             Place::File(path) | Place::Unreadable(path, _) => Some(path),
         }
-    }
-
-    pub fn file(&self) -> Option<Printable> {
-        self.path().map(name_of)
     }
 
     /// Returns the input's name in a diagnostic.
@@ -94,12 +95,10 @@ pub fn inputs_for_filter(
     let arrange = |rollouts| {
         let mut rollouts = without_copies(rollouts);
         if by_thread {
-            let stem = |path: &PathBuf| FileName::of(path).map(|name| name.stem.to_owned());
-            keep_threads_together(
-                &mut rollouts,
-                |path| FileName::of(path).map(|it| it.thread.to_owned()),
-                stem,
-            );
+            keep_threads_together(&mut rollouts, |path| {
+                let name = FileName::of(path)?;
+                Some((name.thread.to_owned(), name.stem.to_owned()))
+            });
         }
         rollouts
     };
@@ -123,11 +122,13 @@ pub fn inputs_for_sum(
     });
     let (mut rollouts, others): (Vec<_>, Vec<_>) =
         inputs.into_iter().partition(|it| it.thread.is_some());
-    let order = |input: &Input| {
-        let name = input.path().and_then(FileName::of);
-        (name.filter(FileName::is_continuation).map(|it| it.stem.to_owned()), Reverse(input.size))
-    };
-    keep_threads_together(&mut rollouts, |input| input.thread.clone(), order);
+    keep_threads_together(&mut rollouts, |input| {
+        let continuation = input.path().and_then(FileName::of).filter(FileName::is_continuation);
+        Some((
+            input.thread.clone(),
+            (continuation.map(|it| it.stem.to_owned()), Reverse(input.size)),
+        ))
+    });
     (others, rollouts)
 }
 
@@ -137,14 +138,13 @@ fn expand(
     arrange: impl Fn(Vec<PathBuf>) -> Vec<PathBuf>,
     warn: &mut dyn FnMut(String),
 ) -> Vec<Input> {
-    let mut inputs = Vec::from_iter(arguments.is_empty().then(Input::stdin));
+    if arguments.is_empty() {
+        return vec![Input::stdin()];
+    }
+    let mut inputs = Vec::new();
     for path in arguments.iter().map(PathBuf::from) {
-        let argument = Some(name_of(&path));
-        if path.as_os_str() == "-" {
-            inputs.push(Input { argument, ..Input::stdin() });
-            continue;
-        } else if !path.is_dir() {
-            inputs.push(Input::file_at(path, argument));
+        if path.as_os_str() == "-" || !path.is_dir() {
+            inputs.push(Input::named(path));
             continue;
         }
         let mut listing = Listing::of(std::slice::from_ref(&path));
@@ -167,19 +167,19 @@ fn expand(
             warn(format!("{}: no rollout-*.jsonl file in this folder", path.display()));
         }
         for (path, error) in listing.unreadable {
-            inputs.push(Input {
-                place: Place::Unreadable(path, error),
-                argument: None,
-                size: Some(0),
-                thread: None,
-            });
+            let place = Place::Unreadable(path, error);
+            inputs.push(Input { place, size: Some(0), ..Input::default() });
         }
-        inputs.extend(files.into_iter().map(|file| Input::file_at(file, argument.clone())));
+        let argument = name_of(&path);
+        for file in files {
+            inputs.push(Input { argument: Some(argument.clone()), ..Input::file_at(file) });
+        }
     }
     inputs
 }
 
-/// The names that Codex gives are unique. Any other file is known by where it really is.
+/// Returns what all the copies of a file have in common. For a rollout that is the name that Codex
+/// gave it, and for any other file its real path.
 fn identity(path: &Path) -> OsString {
     let name = |path: &Path| FileName::of(path).map(|name| name.stem.into());
     name(path).unwrap_or_else(|| {
@@ -211,18 +211,18 @@ pub fn without_copies(rollouts: Vec<PathBuf>) -> Vec<PathBuf> {
     kept
 }
 
-/// Moves all the files of a thread to where its first one is, and sorts them there by `order`.
-fn keep_threads_together<T, K: std::hash::Hash + Eq, O: Ord>(
+/// Moves all the files of a thread to where its first one is. `thread_and_rank` returns a file's
+/// thread, and what orders it among that thread's files. A file with no thread stays in its place.
+fn keep_threads_together<T, K: std::hash::Hash + Eq, R: Ord>(
     files: &mut Vec<T>,
-    thread: impl Fn(&T) -> Option<K>,
-    order: impl Fn(&T) -> O,
+    thread_and_rank: impl Fn(&T) -> Option<(K, R)>,
 ) {
     let mut firsts = HashMap::new();
-    let mut placed = Vec::new();
+    let mut placed = BTreeMap::new();
     for (index, file) in files.drain(..).enumerate() {
-        let place = thread(&file).map_or(index, |thread| *firsts.entry(thread).or_insert(index));
-        placed.push((place, file));
+        let (thread, rank) = thread_and_rank(&file).unzip();
+        let first = thread.map_or(index, |thread| *firsts.entry(thread).or_insert(index));
+        placed.insert((first, rank, index), file);
     }
-    placed.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| order(&a.1).cmp(&order(&b.1))));
-    files.extend(placed.into_iter().map(|(_, file)| file));
+    files.extend(placed.into_values());
 }

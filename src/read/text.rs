@@ -53,7 +53,7 @@ pub fn last_record_time(path: &Path) -> Option<Timestamp> {
     let size = file.metadata().ok()?.len();
     [4096, MAX_TAIL_BYTES].into_iter().find_map(|wanted| {
         let count = wanted.min(size);
-        // The line end that stands in front is true only at the start of the file.
+        // A line end is put in front only if the tail is the whole file, and so starts a record.
         let start = usize::from(count == size);
         tail.resize(start + count as usize, 0);
         tail[..start].fill(b'\n');
@@ -89,8 +89,8 @@ fn text<'a>(head: &[u8], source: impl Read + 'a) -> io::Result<Box<dyn Read + 'a
     }
 }
 
-/// Returns the first bytes, and a reader of everything. It waits for no more than it needs, since the source
-/// may be live: JSON shows at the first byte, and no archive has a line end ahead of its mark.
+/// Returns the first bytes, and a reader of everything. The source may be live, so this waits for no
+/// more than it needs: JSON shows at the first byte, and no archive has a line end ahead of its mark.
 fn peek(source: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
     let mut source = BufReader::new(source);
     let mut head = Vec::new();

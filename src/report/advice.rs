@@ -8,7 +8,7 @@ use super::document::{Row, Table};
 use super::figures::{percent, ratio};
 use super::{PageOptions, Report, names};
 use crate::bounded::Sum;
-use crate::model::{Amount, Figures, MissCause, Money, Named, Remedy, Saving};
+use crate::model::{Amount, MissCause, Money, Named, Remedy, Saving};
 use crate::redact;
 
 /// A smaller share of the bill is not worth a change.
@@ -28,7 +28,7 @@ struct Advice<'a> {
 impl Report<'_> {
     pub(super) fn advice(&self) -> Table {
         let total = self.total();
-        // What has no price goes by its tokens.
+        // An amount that has no price is measured by its tokens.
         let share = |amount: &Amount| match (amount.cost, total.cost) {
             (Some(cost), Some(all)) => (all > Money::ZERO).then(|| cost.dollars() / all.dollars()),
             _ => ratio(amount.input, total.input?),
@@ -42,7 +42,7 @@ impl Report<'_> {
         for (rank, Advice { saving, amount, step, note }) in all.into_iter().enumerate() {
             if saving.is_asked_for || rank < self.rows.max(self.page.top.min(MIN_ROWS)) {
                 has_setting |= saving.value.is_some();
-                let saved = self.amount(&Figures::of_tokens(Some(amount.input), None, amount.cost));
+                let saved = self.amount(&amount.figures());
                 let cells = [Some(saved), share(&amount).map(percent)];
                 rows.push(Row { note: Some(note), ..Row::new(step, cells) });
             }
@@ -70,7 +70,7 @@ fn how_to_keep_a_setting(page: &PageOptions) -> String {
 
 /// Returns one piece of advice, or for cache misses one for each cause.
 fn advice(saving: &Saving) -> Vec<Advice<'_>> {
-    let amount = Amount { input: saving.input, cost: saving.cost };
+    let amount = saving.amount;
     let above_all = |lead: &str| {
         let Some(largest) = &saving.largest else { return String::new() };
         let name = match saving.remedy {
@@ -79,52 +79,43 @@ fn advice(saving: &Saving) -> Vec<Advice<'_>> {
         };
         format!(", above all {lead}{}", names::brief(name, NAME_COLUMNS))
     };
-    let setting = saving.value.as_ref().map(|value| format!("{}={value}", saving.remedy.name()));
-    let command = format!("codex -c {}", setting.unwrap_or_default());
-    let (step, note) = match saving.remedy {
+    let note = match saving.remedy {
         // With no price, a miss saves nothing: its tokens would still have been sent.
         Remedy::CacheMisses => {
             let priced = saving.by_cause.iter().filter(|(_, amount)| amount.cost.is_some());
             return priced.map(|&(cause, amount)| against_misses(saving, cause, amount)).collect();
         }
-        Remedy::Model | Remedy::ServiceTier if saving.cost.is_none() => {
-            (command, "The saving is unknown, because no request has a price.".into())
+        Remedy::Model | Remedy::ServiceTier if amount.cost.is_none() => {
+            "The saving is unknown, because no request has a price."
         }
         _ if saving.share.is_some_and(|share| share <= 0.0) => {
-            (command, "Do not set this: it would have saved nothing, or cost more.".into())
+            "Do not set this: it would have saved nothing, or cost more."
         }
-        Remedy::OutputLimit => (
-            command,
-            format!("Cuts long results{}. The agent may have to fetch them again.", above_all("of ")),
+        Remedy::OutputLimit => &format!(
+            "Cuts long results{}. The agent may have to fetch them again.",
+            above_all("of ")
         ),
-        Remedy::CompactionLimit => (
-            command,
+        Remedy::CompactionLimit => {
             "Compacts long threads sooner. The agent then forgets details, and reads files again."
-                .into(),
-        ),
-        Remedy::DocLimit => (
-            command,
+        }
+        Remedy::DocLimit => {
             "Cuts the project's AGENTS.md. The agent never sees the rest, so put what matters first."
-                .into(),
-        ),
-        Remedy::ServiceTier => {
-            (command, "The model is the same, but its answers come more slowly.".into())
         }
-        Remedy::Model => {
-            (command, "That model may do the work less well, or need more tokens for it.".into())
-        }
-        Remedy::Polling => (
-            format!("Stop polling{}", above_all("for ")),
+        Remedy::ServiceTier => "The model is the same, but its answers come more slowly.",
+        Remedy::Model => "That model may do the work less well, or need more tokens for it.",
+        Remedy::Polling => {
             r#"Start AGENTS.md with "Never poll slow work: use one long wait." A hang is then seen later."#
-                .into(),
-        ),
-        Remedy::Rereading => (
-            format!("Stop reading files twice{}", above_all("")),
+        }
+        Remedy::Rereading => {
             r#"Start AGENTS.md with "Reread lines only after they change." The agent may miss your edits."#
-                .into(),
-        ),
+        }
     };
-    vec![Advice { saving, amount, step, note }]
+    let step = match &saving.value {
+        Some(value) => format!("codex -c {}={value}", saving.remedy.name()),
+        None if saving.remedy == Remedy::Polling => format!("Stop polling{}", above_all("for ")),
+        None => format!("Stop reading files twice{}", above_all("")),
+    };
+    vec![Advice { saving, amount, step, note: note.into() }]
 }
 
 fn against_misses(saving: &Saving, cause: MissCause, amount: Amount) -> Advice<'_> {

@@ -65,9 +65,11 @@ fn remainder(rest: &[&Difference]) -> Option<String> {
     let mut text = format!("and {} more", rest.len());
     for word in ["new", "gone"] {
         let groups: Vec<_> = rest.iter().filter(|it| new_or_gone(it) == Some(word)).collect();
-        if !groups.is_empty() {
-            let first = groups.iter().take(1).map(|it| names::brief(&name(it), 18));
-            text += &format!("; {word}: {}", names::list(first, groups.len()));
+        if let Some(first) = groups.first() {
+            text += &format!(
+                "; {word}: {}",
+                names::list([names::brief(&name(first), 18)], groups.len())
+            );
         }
     }
     (!rest.is_empty()).then_some(text)
@@ -81,9 +83,10 @@ fn new_or_gone(difference: &Difference) -> Option<&'static str> {
     }
 }
 
-/// Returns the items that moved, or the values of a label that tells the calls of a run apart.
+/// Returns the groups of `key` that are worth a row: the items that moved, or all the values of a
+/// label, provided that there are several and both runs share one.
 fn telling<'a>(key: &Key, all: &'a [Difference], runs: [&Totals; 2]) -> Vec<&'a Difference> {
-    // The tokens that have no value are no true sum for a label, and of no interest for a file.
+    // The group with no value is left out. A label's is incomplete, and a file's says nothing.
     let mut named: Vec<_> = all.iter().filter(|it| it.values[0].is_some()).collect();
     let is_in_both = |difference: &Difference| new_or_gone(difference).is_none();
     if key.is_of_items() {

@@ -40,7 +40,7 @@ pub struct Timeline {
 pub struct Table {
     /// The first heading is the table's title.
     pub headings: Vec<String>,
-    /// So many columns hold names, and the rest hold figures.
+    /// The number of columns on the left that hold names. The rest hold figures.
     pub name_columns: usize,
     pub rows: Vec<Row>,
     pub notes: Vec<String>,

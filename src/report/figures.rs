@@ -85,6 +85,11 @@ pub fn dollars(money: Money, whole: Money) -> String {
     format!("{bound}${}.{:0decimals$}", exact(units / unit), units % unit)
 }
 
+/// Writes an amount that stands alone, and not in a column.
+pub fn price(money: Money) -> String {
+    dollars(money, money)
+}
+
 /// Writes a local time: `2026-01-31 23:59`.
 pub fn minute(at: Timestamp, zone: &TimeZone) -> String {
     zone.to_datetime(at).strftime("%F %R").to_string()

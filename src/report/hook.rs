@@ -1,6 +1,6 @@
 //! The two lines that the hook shows under a reply. Codex shows them to the user alone.
 
-use super::figures::{count, dollars, percent, ratio, short};
+use super::figures::{count, percent, price, ratio, short};
 use super::{names, quota};
 use crate::model::{Call, Counter, Thread};
 
@@ -13,7 +13,7 @@ pub fn after_call(call: &Call, thread: &Thread) -> String {
 fn spending(call: &Call, thread: &Thread) -> String {
     let Some(usage) = call.spend.usage else { return "this call recorded no usage.".into() };
     let mut text = match call.total_cost().or(call.spend.cost) {
-        Some(cost) => format!("{} for ", dollars(cost, cost)),
+        Some(cost) => format!("{} for ", price(cost)),
         None => "an unknown cost for ".into(),
     };
     text += &count(call.spend.requests.unwrap_or(0), "request");
@@ -23,17 +23,12 @@ fn spending(call: &Call, thread: &Thread) -> String {
         text += &format!(", {} cached", percent(share));
     }
     text += ")";
-    match call.delegated.as_ref().filter(|delegated| delegated.threads > 0) {
-        Some(delegated) if call.total_cost().is_some() => {
-            text += &format!(" and {}", count(delegated.threads, "other thread"));
-        }
-        Some(delegated) => {
-            text += &format!(", leaving out {}", count(delegated.threads, "other thread"))
-        }
-        None => {}
+    if let Some(delegated) = call.delegated.as_ref().filter(|delegated| delegated.threads > 0) {
+        text += if call.total_cost().is_some() { " and " } else { ", leaving out " };
+        text += &count(delegated.threads, "other thread");
     }
     if let Some(cost) = thread.spend.cost.filter(|_| thread.calls > 1) {
-        text += &format!("; this thread's own requests have cost {}", dollars(cost, cost));
+        text += &format!("; this thread's own requests have cost {}", price(cost));
     }
     text + "."
 }

@@ -79,9 +79,7 @@ impl Report<'_> {
         let items: Vec<_> = items.collect();
         let is_bound = |item: &ItemEntry| item.is_lower_bound && self.survey.calls.len() > 1;
         let row = |item: &&ItemEntry| {
-            let input = item.amount.input;
-            let [cost, share, total] =
-                self.cells(&Figures::of_tokens(Some(input), None, item.amount.cost));
+            let [cost, share, total] = self.cells(&item.amount.figures());
             let Some(described) = &item.described else {
                 let named = Carried {
                     origin: item.origin.clone(),
@@ -92,7 +90,7 @@ impl Report<'_> {
             };
             // A selection may hold only some of the requests that sent the item, and a stored line
             // counts only those of its own call.
-            let sent = input.checked_div(described.tokens).unwrap_or(0);
+            let sent = item.amount.input.checked_div(described.tokens).unwrap_or(0);
             let sent =
                 if item.is_lower_bound { sent } else { sent.min(described.times_sent.into()) };
             let bounded =

@@ -82,5 +82,5 @@ fn code(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest + 1);
     let space = if longest > 0 { " " } else { "" };
-    format!("{fence}{space}{}{space}{fence}", text.chars().map(harmless).collect::<String>())
+    format!("{fence}{space}{}{space}{fence}", harmless(text))
 }

@@ -32,8 +32,8 @@ pub fn value(value: &Option<Printable>) -> String {
 }
 
 /// Joins the first few of `count` entries, and says how many more there are.
-pub fn list(first: impl Iterator<Item = String>, count: usize) -> String {
-    let mut entries: Vec<_> = first.collect();
+pub fn list(first: impl IntoIterator<Item = String>, count: usize) -> String {
+    let mut entries = Vec::from_iter(first);
     if count > entries.len() {
         entries.push(format!("and {} more", count - entries.len()));
     }

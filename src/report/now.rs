@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::document::{Block, Document, Row, Table};
-use super::figures::{count, dollars, exact, minute, percent, ratio, short};
+use super::figures::{count, dollars, exact, minute, percent, price, ratio, short};
 use super::{PageOptions, names, quota};
 use crate::model::{Counter, Named, Pending, Reading, Request, Status, time};
 use crate::sum::LiveThread;
@@ -11,51 +11,48 @@ use crate::sum::LiveThread;
 pub const MAY_BE_LATE: &str = "A new session's file can be minutes late.";
 
 /// `was_chosen` says that the user named no thread, so this may not be the one that they mean.
-pub fn now(latest: &LiveThread, was_chosen: bool, page: &PageOptions) -> Document {
-    let request = latest.request.as_deref();
-    let no_request = match (&latest.call, &latest.rollout) {
+pub fn now(live: &LiveThread, was_chosen: bool, page: &PageOptions) -> Document {
+    let request = live.request.as_deref();
+    let no_request = match (&live.call, &live.rollout) {
         (Some(_), None) => "unknown: only a rollout records requests. Give the thread's id.",
         _ => "no request has been recorded yet",
     };
     let facts = [
-        ("Thread", thread(latest)),
-        ("Last", Some(request.map_or(no_request.into(), |it| last(it, latest, page)))),
-        ("Context", request.map(|it| size(it, latest))),
-        ("Next", request.map(|_| next(latest))),
-        ("Subagents", subagents(latest)),
+        ("Thread", thread(live)),
+        ("Last", Some(request.map_or(no_request.into(), |it| last(it, live, page)))),
+        ("Context", request.map(|it| size(it, live))),
+        ("Next", request.map(|_| next(live))),
+        ("Subagents", subagents(live)),
     ];
-    let quota =
-        latest.quota.iter().flatten().map(|it| ("Quota", Some(quota_left(it, latest, page))));
+    let quota = live.quota.iter().flatten().map(|it| ("Quota", Some(quota_left(it, live, page))));
     let mut blocks = vec![Block::facts(facts.into_iter().chain(quota))];
     if let Some(request) = request {
-        blocks.extend([held(request, latest).into(), categories(request)]);
+        blocks.extend([held(request, live).into(), categories(request)]);
     }
     let late = format!("This is the main thread last written to. {MAY_BE_LATE}");
     blocks.push(Block::facts([("", was_chosen.then_some(late))]));
     // Tools come and go, so they are below all that should keep its place under `watch`.
-    blocks.push(tools(latest, page));
+    blocks.push(tools(live, page));
     Document::new(page.title.clone(), blocks)
 }
 
-fn thread(latest: &LiveThread) -> Option<String> {
-    let scope = &latest.call.as_ref()?.scope;
+fn thread(live: &LiveThread) -> Option<String> {
+    let scope = &live.call.as_ref()?.scope;
     let known = [(&scope.thread_id, 36), (&scope.project, 30), (&scope.model, 20)].into_iter();
     let known = known.filter_map(|(name, room)| Some(names::brief(name.as_ref()?.as_str(), room)));
     Some(known.collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())
 }
 
-fn last(request: &Request, latest: &LiveThread, page: &PageOptions) -> String {
+fn last(request: &Request, live: &LiveThread, page: &PageOptions) -> String {
     let when = time::instant(&request.at).map(|at| {
         let minutes = page.now.duration_since(at).as_mins();
         let ago =
             (0..600).contains(&minutes).then(|| format!(" ({} ago)", count(minutes, "minute")));
         format!(" at {}{}", minute(at, &page.zone), ago.unwrap_or_default())
     });
-    let status = latest
-        .call
-        .as_ref()
-        .map(|call| format!("; call {} is {}", call.number, call.status.name()));
-    let cost = latest.own.cost.map(|cost| format!("; {} so far", dollars(cost, cost)));
+    let status =
+        live.call.as_ref().map(|call| format!("; call {} is {}", call.number, call.status.name()));
+    let cost = live.own.cost.map(|cost| format!("; {} so far", price(cost)));
     format!(
         "request {}{}",
         request.number,
@@ -63,10 +60,10 @@ fn last(request: &Request, latest: &LiveThread, page: &PageOptions) -> String {
     )
 }
 
-fn size(request: &Request, latest: &LiveThread) -> String {
+fn size(request: &Request, live: &LiveThread) -> String {
     let input = request.usage[Counter::Input];
-    let against = latest.compaction_point().and_then(|point| {
-        let counted = latest.counted_tokens()?;
+    let against = live.compaction_point().and_then(|point| {
+        let counted = live.counted_tokens()?;
         Some(format!(
             ", {} of the {} or so at which Codex compacts by default, as it counts about {} with \
              the last output, pending results and earlier reasoning",
@@ -78,8 +75,8 @@ fn size(request: &Request, latest: &LiveThread) -> String {
     format!("{} tokens{}", exact(input), against.unwrap_or_default())
 }
 
-fn next(latest: &LiveThread) -> String {
-    match (latest.next_input().map(short), latest.next_cost()) {
+fn next(live: &LiveThread) -> String {
+    match (live.next_input().map(short), live.next_cost()) {
         (Some(input), Some(costs)) => {
             let [warm, cold] = costs.map(|cost| dollars(cost, costs[1]));
             format!("about {input} input tokens: {warm} with the cache, {cold} without")
@@ -89,32 +86,25 @@ fn next(latest: &LiveThread) -> String {
     }
 }
 
-fn subagents(latest: &LiveThread) -> Option<String> {
-    let requests = count(latest.delegated().requests?, "request");
-    Some(match (latest.delegated().cost, latest.total_cost()) {
+fn subagents(live: &LiveThread) -> Option<String> {
+    let requests = count(live.delegated().requests?, "request");
+    Some(match (live.delegated().cost, live.total_cost()) {
         (Some(cost), Some(total)) => {
-            format!(
-                "{} for {requests}; {} with the thread",
-                dollars(cost, total),
-                dollars(total, total)
-            )
+            format!("{} for {requests}; {} with the thread", dollars(cost, total), price(total))
         }
         _ => format!("{requests}, at an unknown price"),
     })
 }
 
-fn quota_left(reading: &Reading, latest: &LiveThread, page: &PageOptions) -> String {
-    let left = latest.quota_left(reading).filter(|_| reading.resets_at > page.now);
-    let left = left.map(|it| format!("; about {} of use is left, at list prices", dollars(it, it)));
+fn quota_left(reading: &Reading, live: &LiveThread, page: &PageOptions) -> String {
+    let left = live.quota_left(reading).filter(|_| reading.resets_at > page.now);
+    let left = left.map(|it| format!("; about {} of use is left, at list prices", price(it)));
     quota::reading(reading, page) + &left.unwrap_or_default()
 }
 
-fn tools(latest: &LiveThread, page: &PageOptions) -> Block {
-    let pending = latest
-        .call
-        .iter()
-        .filter(|call| call.status == Status::Open)
-        .flat_map(|call| &call.pending);
+fn tools(live: &LiveThread, page: &PageOptions) -> Block {
+    let pending =
+        live.call.iter().filter(|call| call.status == Status::Open).flat_map(|call| &call.pending);
     let line = |tool: &Pending| {
         let since =
             time::instant(&tool.since).map(|at| format!(" since {}", minute(at, &page.zone)));
@@ -124,8 +114,8 @@ fn tools(latest: &LiveThread, page: &PageOptions) -> Block {
     Block::facts(pending.take(page.top).map(line))
 }
 
-fn held(request: &Request, latest: &LiveThread) -> Table {
-    let rows = latest.rollout.iter().flat_map(|rollout| &rollout.held).map(|it| {
+fn held(request: &Request, live: &LiveThread) -> Table {
+    let rows = live.rollout.iter().flat_map(|rollout| &rollout.held).map(|it| {
         let share = ratio(it.tokens, request.usage[Counter::Input]).map(percent);
         Row::new(
             names::carried(it),

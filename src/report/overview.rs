@@ -1,7 +1,7 @@
 //! What was read, the totals and how far they can be trusted, and how the largest context grew.
 
 use super::document::{Block, Timeline};
-use super::figures::{count, dollars, exact, minute, percent, ratio, short};
+use super::figures::{count, dollars, exact, minute, percent, price, ratio, short};
 use super::text::SPARKLINE_COLUMNS;
 use super::{PageOptions, Report};
 use crate::model::{Gap, Money, Named, Status};
@@ -104,7 +104,7 @@ fn cost(Totals { figures, stored_cost, .. }: &Totals, page: &PageOptions) -> Opt
         stored if stored == cost => "as stored with the calls".into(),
         stored => format!("at {}, but for {} as stored", page.prices, dollars(stored, cost)),
     };
-    Some(format!("{} {prices}{}", dollars(cost, cost), left_out.unwrap_or_default()))
+    Some(format!("{} {prices}{}", price(cost), left_out.unwrap_or_default()))
 }
 
 fn tokens(totals: &Totals) -> Option<String> {

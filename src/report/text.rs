@@ -84,33 +84,15 @@ impl Page {
 
     /// Sets the names on the left, in the room that the figures on the right leave them.
     fn table(&mut self, table: &Table, first_figures: usize) {
-        let columns = table.shown_columns();
-        let names = columns.partition_point(|&column| column < table.name_columns);
         let cells = table.headings.iter().cloned().map(Some).collect();
         let head = Row { cells, stands_out: true, ..Row::default() };
-        let rows = || [&head].into_iter().chain(&table.rows);
-        let indent = |row: &Row, column| if column == 0 && !row.stands_out { GAP } else { 0 };
-
-        let mut rooms = Vec::new();
-        for (index, &column) in columns.iter().enumerate() {
-            let widest = rows().map(|row| indent(row, column) + width(row.cell(column))).max();
-            rooms.push(
-                widest
-                    .unwrap_or(0)
-                    .clamp(if index < names { 0 } else { MIN_FIGURE_COLUMNS }, WIDTH),
-            );
-        }
-        let up_to_first_figure: usize = rooms.iter().take(names + 1).map(|room| room + GAP).sum();
-        rooms[names - 1] += (first_figures + GAP).saturating_sub(up_to_first_figure);
-        let bar_room = if rows().any(|row| row.bar.is_some()) { GAP + BAR_COLUMNS } else { 0 };
-        while rooms.iter().map(|room| room + GAP).sum::<usize>() + bar_room > WIDTH + GAP
-            && let Some(room) = rooms[..names].iter_mut().max().filter(|room| **room > 1)
-        {
-            *room -= 1;
-        }
+        let rows: Vec<_> = [&head].into_iter().chain(&table.rows).collect();
+        let columns = table.shown_columns();
+        let names = columns.partition_point(|&column| column < table.name_columns);
+        let rooms = rooms(&rows, &columns, names, first_figures);
 
         self.line("");
-        for row in rows() {
+        for row in rows {
             let mut cells = Vec::new();
             for (index, (&column, &room)) in columns.iter().zip(&rooms).enumerate() {
                 let indent = indent(row, column);
@@ -148,4 +130,28 @@ impl Page {
             }
         }
     }
+}
+
+fn indent(row: &Row, column: usize) -> usize {
+    if column == 0 && !row.stands_out { GAP } else { 0 }
+}
+
+/// Returns the width of each of the `columns`, of which the first `names` hold names. The last of
+/// those widens until the first figures end at `first_figures`, and the widest narrow until all fit.
+fn rooms(rows: &[&Row], columns: &[usize], names: usize, first_figures: usize) -> Vec<usize> {
+    let mut rooms = Vec::new();
+    for (index, &column) in columns.iter().enumerate() {
+        let widest = rows.iter().map(|row| indent(row, column) + width(row.cell(column))).max();
+        let least = if index < names { 0 } else { MIN_FIGURE_COLUMNS };
+        rooms.push(widest.unwrap_or(0).clamp(least, WIDTH));
+    }
+    let up_to_first_figure: usize = rooms.iter().take(names + 1).map(|room| room + GAP).sum();
+    rooms[names - 1] += (first_figures + GAP).saturating_sub(up_to_first_figure);
+    let bar_room = if rows.iter().any(|row| row.bar.is_some()) { GAP + BAR_COLUMNS } else { 0 };
+    while rooms.iter().map(|room| room + GAP).sum::<usize>() + bar_room > WIDTH + GAP
+        && let Some(room) = rooms[..names].iter_mut().max().filter(|room| **room > 1)
+    {
+        *room -= 1;
+    }
+    rooms
 }

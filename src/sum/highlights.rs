@@ -24,6 +24,7 @@ pub struct Unanswered {
 type Latest<T> = Top<Reverse<Option<Timestamp>>, T>;
 
 /// What is known of the selected calls and requests, apart from their cost.
+#[derive(Default)]
 pub struct Highlights {
     /// Digests of the threads that the calls belong to.
     pub threads: HashSet<u64>,
@@ -45,16 +46,10 @@ pub struct Highlights {
 impl Highlights {
     pub fn new(top: usize) -> Highlights {
         Highlights {
-            threads: HashSet::new(),
-            by_status: BTreeMap::new(),
-            lacks_requests: false,
-            period: None,
-            is_on_plan: false,
-            misses: None,
             failed_calls: Top::new(top),
             pending_tools: Top::new(top.max(MAX_PENDING_TOOLS)),
             largest_items: Top::new(top),
-            timelines: Timelines::default(),
+            ..Highlights::default()
         }
     }
 

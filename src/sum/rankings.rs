@@ -8,8 +8,8 @@ use super::bill::Bill;
 use super::selection::{Selection, Spender};
 use crate::bounded::{Capped, Sum};
 use crate::model::{
-    Amount, Call, Carried, Charge, Figures, Money, RequestRun, Scope, Status, Summary, Tokens,
-    digest,
+    Amount, Call, Carried, Charge, Figures, MAX_STORED_TOKENS, Money, RequestRun, Scope, Status,
+    Summary, Tokens, digest,
 };
 use crate::redact::Printable;
 
@@ -24,7 +24,7 @@ pub struct CallEntry {
     pub number: u64,
     pub task: Option<Printable>,
     pub figures: Figures,
-    /// The rest is known only if the call itself is selected.
+    /// The other fields are known only if the start or the end of the call is selected.
     pub began: Option<Timestamp>,
     pub status: Option<Status>,
     pub error: Option<Printable>,
@@ -72,6 +72,7 @@ impl Sum for ItemEntry {
 /// The costliest calls and items. They are summed from the same requests, charges and lumps as the
 /// bill, so they agree with it under any selection. Between threads, the cheap ones are dropped.
 pub struct Rankings {
+    /// The number of calls, and of items, that must be kept.
     needed: usize,
     /// The keys are a digest of the thread, and the call's number.
     calls: Capped<(u64, u64), CallEntry>,
@@ -215,7 +216,8 @@ impl Rankings {
             if selection.meets_conditions(spender, Some(&listed.keys())) {
                 let part = digest((listed.item.line, listed.tokens));
                 let entry = self.items.entry((self.rollout, part));
-                entry.amount.add(&Amount { input: listed.carried_tokens(), cost: None });
+                let input = listed.carried_tokens().clamp(-MAX_STORED_TOKENS, MAX_STORED_TOKENS);
+                entry.amount.add(&Amount { input, cost: None });
                 entry.scope = self.scope.clone();
                 entry.described = Some(Box::new(listed.clone()));
                 entry.is_lower_bound = true;

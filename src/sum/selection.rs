@@ -92,7 +92,8 @@ impl Selection {
         self.calendar.selects(spender.at) && self.meets_conditions(spender, None)
     }
 
-    /// Checks the conditions on item keys if an `item` is given, and otherwise all the others.
+    /// Checks the conditions on item keys if an `item` is given, and otherwise all the others. It
+    /// also notes which conditions have been met, for [`Self::describe_unmatched`].
     pub fn meets_conditions(&mut self, spender: Spender, item: Option<&ItemKeys>) -> bool {
         let mut unmet = Vec::new();
         let mut met = Vec::new();
@@ -100,15 +101,7 @@ impl Selection {
             if key.is_of_items() != item.is_some() {
                 continue;
             }
-            let values = match key {
-                Key::Window if !spender.scope.windows.is_empty() => spender
-                    .scope
-                    .windows
-                    .iter()
-                    .map(|reset| Some(Printable::trusted(&reset.to_string())))
-                    .collect(),
-                _ => vec![self.value(key, spender, item)],
-            };
+            let values = self.values(key, spender, item);
             if values.iter().any(|value| matches(key, wanted.as_ref(), value.as_ref())) {
                 self.examples[index] = None;
                 met.push(key);
@@ -122,6 +115,21 @@ impl Selection {
             unmet.push(key);
         }
         unmet.iter().all(|key| met.contains(key))
+    }
+
+    /// Every key has one value, except that tokens may count against several windows.
+    fn values(
+        &self,
+        key: &Key,
+        spender: Spender,
+        item: Option<&ItemKeys>,
+    ) -> Vec<Option<Printable>> {
+        let resets = &spender.scope.windows;
+        if *key == Key::Window && !resets.is_empty() {
+            resets.iter().map(|reset| Some(Printable::trusted(&reset.to_string()))).collect()
+        } else {
+            vec![self.value(key, spender, item)]
+        }
     }
 
     /// Returns whether a window that resets at this time is not ruled out by `--where window=`.

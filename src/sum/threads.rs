@@ -34,7 +34,7 @@ pub struct Threads {
     known_calls: RecentMap<CallKey, (), MAX_KNOWN_CALLS>,
     /// A rollout that has ended. The next one may be a later file of the same thread.
     ended: Option<Box<Thread>>,
-    /// The sizes of the records that came before any thread did. They go to the first.
+    /// The sizes of the records that came before the first thread. They are added to that thread.
     unclaimed: FileStats,
 }
 
@@ -69,6 +69,7 @@ impl Threads {
         }
     }
 
+    /// Ends the threads of this input, except for a last rollout, which the next input may continue.
     pub fn end_input(&mut self, take: Take) {
         if !self.open.is_empty() {
             self.finish(take);
@@ -88,6 +89,7 @@ impl Threads {
     fn enter(&mut self, scope: Scope, continues: bool, take: Take) {
         let previous = self.current.and_then(|key| self.open.get(&key));
         self.entries += previous.map_or(0, |thread| entries(thread));
+        // After turns were undone, a thread goes on in a new file.
         let reverted = self.ended.take_if(|it| continues && it.scope.thread_id == scope.thread_id);
         self.finish(take);
         // Nothing links SDK calls that have no thread id, so each is a thread of its own.

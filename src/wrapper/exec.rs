@@ -57,7 +57,7 @@ impl Run<'_> {
     fn follow(&mut self, events: impl Read, child: Option<&Child>, recorder: &mut Recorder) -> u8 {
         let Run { flags, settings, .. } = *self;
         let mut take = |summary| {
-            // Lines that are no events are the command's business. `skipped_lines` counts them.
+            // A line that is not an event gets no warning, and is only counted in `skipped_lines`.
             if let Summary::Call(call) = summary {
                 self.record(call, child, recorder);
             }

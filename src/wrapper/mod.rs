@@ -22,7 +22,7 @@ use crate::account::Settings;
 use crate::bounded::Recent;
 use crate::codex::arguments::CodexFlags;
 use crate::join::{Index, Match, Matcher};
-use crate::model::{Call, Labels, Source, Status};
+use crate::model::{Call, Labels, Scope, Source, Status};
 use child::{Child, Stdin};
 use relay::Relay;
 
@@ -135,12 +135,13 @@ impl Recorder<'_> {
             (self.warn)(format!("cannot write {}: {error}{kept}", trace.display()));
         }
         if let Some(recorded) = recorded.filter(|recorded| recorded.has_children) {
-            let (source, labels) = (call.scope.source, call.scope.labels.clone());
+            let Scope { source, labels, .. } = call.scope.clone();
             self.parents.push(Parent { recorded, source, labels, workspace: workspace.to_owned() });
         }
     }
 
-    /// The command has exited. Gives a line to each call of a subagent that is in no line yet.
+    /// Appends a line for each call of a subagent that is in no line yet. This is called once the
+    /// command has exited, with the outcome of reading its output.
     fn finish<T>(&mut self, read: io::Result<T>) {
         if let Err(error) = read {
             (self.warn)(format!("cannot read the command's output: {error}"));

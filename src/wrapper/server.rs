@@ -30,7 +30,7 @@ struct Shared {
     settings: Settings,
 }
 
-/// What is known of a thread beside its calls.
+/// What is known of a thread apart from its calls.
 struct Place {
     workspace: PathBuf,
     /// The thread's last line has its subagents from the server's counts, and not from rollouts.
@@ -118,6 +118,8 @@ fn follow(
 
 type Places = RecentMap<Printable, Place, MAX_THREADS>;
 
+/// Appends a turn's line. Its subagents' usage comes from their rollouts if those are found, and
+/// otherwise from the counts that the server streamed.
 fn record(
     mut call: Box<Call>,
     places: &mut Places,
@@ -162,7 +164,8 @@ impl Shared {
         self.lock().add(message, &measure);
     }
 
-    /// A server in a container may name a folder that is not here. Then the current one serves.
+    /// A server in a container may name a folder that does not exist here. The current folder is
+    /// used in that case.
     fn workspace_of(&self, folder: Option<&[u8]>) -> PathBuf {
         let named = folder.and_then(|folder| str::from_utf8(folder).ok()).map(Path::new);
         let folder = named.filter(|folder| folder.is_dir()).unwrap_or(Path::new(""));

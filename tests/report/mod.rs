@@ -175,6 +175,15 @@ fn an_item_that_a_call_does_not_list_is_a_lower_bound() {
 }
 
 #[test]
+fn absurd_items_of_a_stored_line_do_not_wrap_their_sum() {
+    let item = json!({"line": 1, "tokens": 1e23, "times_sent": u64::MAX});
+    let context = json!({"top": [item, item]});
+    let line = json!({"v": 1, "kind": "call", "usage": usage(5, 0, 1), "context": context});
+    // Each of the two counts as 2^80, the most that a stored line can state.
+    assert_says(&report(&[], &jsonl(&[line])), &["2.42e24"]);
+}
+
+#[test]
 fn sdk_input_is_ranked_by_bytes_and_its_usage_is_qualified() {
     let item = command_item("i", "cat big", &"x".repeat(5000));
     let mut events = exec_run(THREAD, std::slice::from_ref(&item), usage(1000, 0, 10));

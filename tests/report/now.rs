@@ -119,3 +119,15 @@ fn it_says_why_it_has_no_request_to_show() {
     let events = jsonl(&exec_run(THREAD, &[], usage(9, 0, 1)));
     assert_says(&priced(&["now", "-"], &events), &["only a rollout records requests"]);
 }
+
+#[test]
+fn a_stored_window_of_any_length_is_shown() {
+    let reading = json!({
+        "limit": "codex",
+        "window_minutes": 9_000_000_000_000_000_000u64,
+        "used_percent": 42,
+        "resets_at": "2026-01-01T00:00:00Z",
+    });
+    let line = json!({"v": 1, "kind": "call", "call": 1, "thread_id": THREAD, "quota": [reading]});
+    assert_says(&checked(ran(&["now", "-"], &jsonl(&[line]))), &["was 42% used"]);
+}

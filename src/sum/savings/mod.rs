@@ -47,16 +47,19 @@ impl Savings {
             (Remedy::Rereading, None),
             (Remedy::CacheMisses, None),
         ];
-        let mut trials = Vec::new();
-        for (remedy, value) in asked_for {
-            trials.push(Trial::new(*remedy, Some(value.clone()), true));
-        }
-        for (remedy, value) in standard {
-            if asked_for.iter().all(|(asked, _)| *asked != remedy) {
-                trials.push(Trial::new(remedy, value, false));
-            }
-        }
-        Savings { trials, prices }
+        let asked = asked_for.iter().map(|(remedy, value)| (*remedy, Some(value.clone())));
+        let is_asked_for = |remedy| asked_for.iter().any(|(asked, _)| *asked == remedy);
+        let others = standard.into_iter().filter(|(remedy, _)| !is_asked_for(*remedy));
+        let trial = |(remedy, value)| Trial {
+            remedy,
+            value,
+            is_asked_for: is_asked_for(remedy),
+            compacting: Compacting::default(),
+            repricing: Repricing::default(),
+            total: Amount::default(),
+            parts: Capped::new(MAX_PARTS),
+        };
+        Savings { trials: asked.chain(others).map(trial).collect(), prices }
     }
 
     /// Returns the complaint about a model or a tier that is asked for and has no price.
@@ -104,18 +107,6 @@ impl Savings {
 }
 
 impl Trial {
-    fn new(remedy: Remedy, value: Option<SettingValue>, is_asked_for: bool) -> Trial {
-        Trial {
-            remedy,
-            value,
-            is_asked_for,
-            compacting: Compacting::default(),
-            repricing: Repricing::default(),
-            total: Amount::default(),
-            parts: Capped::new(MAX_PARTS),
-        }
-    }
-
     // If this is inlined, the arithmetic of every remedy is done ahead of the loop, needed or not.
     #[inline(never)]
     fn saved_on(&mut self, summary: &Summary, prices: &Prices) -> Option<Saved> {
@@ -162,8 +153,7 @@ impl Trial {
             remedy,
             value,
             is_asked_for,
-            input,
-            cost,
+            amount: Amount { input, cost },
             share: share.filter(|share| share.is_finite()),
             largest: parts.into_iter().next().map(|(name, _)| name),
             by_cause,
