@@ -101,12 +101,11 @@ fn zsh() -> Vec<String> {
         let Flag { name, value, .. } = flag;
         let repeats = if flag.help.ends_with("repeatable") { "*" } else { "" };
         let hint = hint_of(flag);
-        let rest = match value.is_empty() {
-            true => format!("[{hint}]"),
-            false => format!(
-                "=[{hint}]:{value}:{}",
-                offer_for(flag, ["({})", "_files -/", "_files", " "])
-            ),
+        let offer = offer_for(flag, ["({})", "_files -/", "_files", " "]);
+        let rest = if value.is_empty() {
+            format!("[{hint}]")
+        } else {
+            format!("=[{hint}]:{value}:{offer}")
         };
         format!("  --{name} '{repeats}--{name}{rest}'\n")
     };
@@ -144,11 +143,7 @@ fn offer_for(flag: &Flag, [words, folder, file, other]: [&str; 4]) -> String {
     let choices = match flag.value {
         "KIND" => values::names_of::<LineKind>(),
         "WHAT" => values::names_of::<Generated>(),
-        "KEYS" => Key::NAMED
-            .into_iter()
-            .filter(|(key, _)| *key != Key::Window)
-            .map(|(_, name)| name)
-            .collect(),
+        "KEYS" => Key::names(Key::can_group),
         "DIR" => return folder.into(),
         "FILE" => return file.into(),
         _ => return other.into(),

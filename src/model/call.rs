@@ -6,15 +6,11 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::context::{Context, Misses};
 use super::event::CallEnd;
-use super::item::{ItemSummary, ItemType};
-use super::money::Money;
-use super::name::named;
-use super::quota::Reading;
-use super::scope::{Role, Scope, Source, Workspace};
-use super::time;
-use super::usage::{Spend, Usage};
+use super::{
+    Context, ItemSummary, ItemType, Misses, Money, Reading, Role, Scope, Spend, Usage, Workspace,
+    named, time,
+};
 use crate::redact::Printable;
 
 /// The number of distinct types in one tally. Items of further unlisted types count as `other`.
@@ -114,7 +110,7 @@ impl Call {
         self.usage_basis = Some(UsageBasis::Requests);
     }
 
-    /// Takes over what its trace says of the call as a whole.
+    /// Copies the fields that are known only at the end of the call.
     pub fn end_with(&mut self, end: CallEnd) {
         self.status = end.status;
         self.error = end.error.map(|code| code.redacted());
@@ -135,8 +131,7 @@ impl Call {
     /// Returns the cost of the call together with the work that it delegated.
     pub fn total_cost(&self) -> Option<Money> {
         let delegated = self.delegated.as_ref()?.cost?;
-        let spent_nothing = self.is_spent_elsewhere() || self.made_no_request();
-        Some(self.spend.cost.or(spent_nothing.then_some(Money::ZERO))? + delegated)
+        Some(self.spend.cost.or(self.spent_nothing().then_some(Money::ZERO))? + delegated)
     }
 
     /// Returns `None` for a call that has nothing by which a copy of it could be recognised.
@@ -154,7 +149,7 @@ impl Call {
             digest((thread, turn))
         } else if thread.is_none() {
             digest((self.recorded_at.as_ref()?, &scope.labels, self.number, total))
-        } else if scope.source == Some(Source::Rollout) {
+        } else if scope.is_rollout() {
             digest((thread, &self.started_at, self.number))
         } else if total.is_some() {
             digest((thread, total))
@@ -170,17 +165,19 @@ impl Call {
         !matches!(self.status, Status::Open | Status::Incomplete)
     }
 
-    /// Returns whether a reviewer did all the work, so that the call lacks no usage of its own.
-    pub fn is_spent_elsewhere(&self) -> bool {
+    /// Returns whether the call has no usage because it spent nothing itself: it made no request, or
+    /// a reviewer did all the work.
+    pub fn spent_nothing(&self) -> bool {
         let mut parts = self.delegated.iter().flat_map(|delegated| &delegated.parts);
         let has_reviewer = parts.any(|part| part.role == Some(Role::Review));
-        self.spend.usage.is_none() && (self.links.is_review || has_reviewer)
+        self.spend.usage.is_none()
+            && (self.links.is_review || has_reviewer || self.made_no_request())
     }
 
     /// Returns whether the call was refused, or interrupted before the model said anything.
     ///
-    /// Only a trace with times records every request. A completed call that was given nothing is a
-    /// compaction, whose request some releases do not record.
+    /// Only a trace with times records every request, so no other can show this. A completed call
+    /// with no prompt is a compaction, whose request some releases do not record.
     pub fn made_no_request(&self) -> bool {
         let is_from_the_model = |kind: &ItemType| {
             !matches!(kind, ItemType::UserMessage | ItemType::InjectedContext)

@@ -36,7 +36,7 @@ pub use request::{Charge, Request, RequestRun, Trimmable};
 pub use saving::{Amount, Remedy, Saving, SettingValue, WhatIf};
 pub use scope::{File, Folder, Labels, Role, Scope, Snapshot, Source, Workspace};
 pub use thread::{FileStats, RolloutEnd, Thread};
-pub use usage::{Counter, Spend, Tokens, Usage, add_known, bounded_tokens};
+pub use usage::{Counter, MAX_STORED_TOKENS, Spend, Tokens, Usage, add_known, bounded_tokens};
 pub use warning::{Refusal, Warning};
 
 use jiff::Timestamp;

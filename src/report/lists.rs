@@ -7,7 +7,7 @@ use super::document::{Block, Row, Table};
 use super::figures::{minute, short};
 use super::{Report, names};
 use crate::model::{Call, Carried, Figures, Gap, Key, Named, Scope, Status};
-use crate::sum::{CallEntry, ItemEntry};
+use crate::sum::{CallEntry, ItemEntry, Unanswered};
 
 /// A tool that has had no result for longer than this is no longer waited for.
 const MAX_WAIT: SignedDuration = SignedDuration::from_hours(24);
@@ -79,9 +79,7 @@ impl Report<'_> {
         let items: Vec<_> = items.collect();
         let is_bound = |item: &ItemEntry| item.is_lower_bound && self.survey.calls.len() > 1;
         let row = |item: &&ItemEntry| {
-            let input = item.amount.input;
-            let [cost, share, total] =
-                self.cells(&Figures::of_tokens(Some(input), None, item.amount.cost));
+            let [cost, share, total] = self.cells(&item.amount.figures());
             let Some(described) = &item.described else {
                 let named = Carried {
                     origin: item.origin.clone(),
@@ -92,7 +90,7 @@ impl Report<'_> {
             };
             // A selection may hold only some of the requests that sent the item, and a stored line
             // counts only those of its own call.
-            let sent = input.checked_div(described.tokens).unwrap_or(0);
+            let sent = item.amount.input.checked_div(described.tokens).unwrap_or(0);
             let sent =
                 if item.is_lower_bound { sent } else { sent.min(described.times_sent.into()) };
             let bounded =
@@ -141,7 +139,7 @@ impl Report<'_> {
         let failures = highlights.by_status.get(&Status::Failed).map_or(0, |&count| count as usize);
         let mut waiting = Vec::new();
         let mut unanswered = Vec::new();
-        for (item, since, is_open) in highlights.pending_tools.iter() {
+        for Unanswered { item, since, is_open } in highlights.pending_tools.iter() {
             let is_recent =
                 since.is_none_or(|since| self.page.now.duration_since(since) < MAX_WAIT);
             let since = since.map(|since| format!(" (since {})", minute(since, &self.page.zone)));
