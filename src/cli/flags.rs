@@ -59,7 +59,7 @@ same PATHs, or of the Codex home. A change is in percent.
         name: "now",
         operands: "[PATH | THREAD_ID]",
         summary: "a live session's context, cost and quota",
-        about: "With no argument it takes the thread that runs it, or else the main thread last written to,
+        about: "With no argument it takes the thread that runs it, or else the latest main thread,
 in this folder's project if there is one. A new session's file can be minutes late.
 
   watch ctxtrace now",

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::document::{Block, Document, Row, Table};
 use super::figures::{count, dollars, exact, minute, percent, price, ratio, short};
 use super::{PageOptions, names, quota};
-use crate::model::{Counter, Named, Pending, Reading, Request, Status, time};
+use crate::model::{Counter, Money, Named, Pending, Reading, Request, Status, time};
 use crate::sum::LiveThread;
 
 pub const MAY_BE_LATE: &str = "A new session's file can be minutes late.";
@@ -29,7 +29,7 @@ pub fn now(live: &LiveThread, was_chosen: bool, page: &PageOptions) -> Document 
     if let Some(request) = request {
         blocks.extend([held(request, live).into(), categories(request)]);
     }
-    let late = format!("This is the main thread last written to. {MAY_BE_LATE}");
+    let late = format!("This is the main thread with the latest record. {MAY_BE_LATE}");
     blocks.push(Block::facts([("", was_chosen.then_some(late))]));
     // Tools come and go, so they are below all that should keep its place under `watch`.
     blocks.push(tools(live, page));
@@ -51,7 +51,7 @@ fn last(request: &Request, live: &LiveThread, page: &PageOptions) -> String {
         format!(" at {}{}", minute(at, &page.zone), ago.unwrap_or_default())
     });
     let status =
-        live.call.as_ref().map(|call| format!("; call {} is {}", call.number, call.status.name()));
+        live.call.as_ref().map(|call| format!("; call {}: {}", call.number, call.status.name()));
     let cost = live.own.cost.map(|cost| format!("; {} so far", price(cost)));
     format!(
         "request {}{}",
@@ -97,7 +97,8 @@ fn subagents(live: &LiveThread) -> Option<String> {
 }
 
 fn quota_left(reading: &Reading, live: &LiveThread, page: &PageOptions) -> String {
-    let left = live.quota_left(reading).filter(|_| reading.resets_at > page.now);
+    let left =
+        live.quota_left(reading).filter(|left| *left > Money::ZERO && reading.resets_at > page.now);
     let left = left.map(|it| format!("; about {} of use is left, at list prices", price(it)));
     quota::reading(reading, page) + &left.unwrap_or_default()
 }
