@@ -1,4 +1,4 @@
-//! What Codex will do, going by its command-line arguments.
+//! Parses Codex's command line, to learn which settings and prompt a wrapped run will use.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -8,8 +8,9 @@ use lexopt::prelude::*;
 use crate::model::Name;
 use crate::model::event::AgentSettings;
 
-/// Codex's other flags that take a value. The value of one that is missing here is taken for a
-/// prompt, which leaves the prompt's size to the rollout.
+/// Codex's flags that take a value which ctxtrace does not need, and so must skip. If a flag is
+/// missing from this list, its value is mistaken for a prompt, and the prompt's size usually has to
+/// come from the rollout instead.
 const LONG_WITH_VALUE: [&str; 18] = [
     "add-dir",
     "ask-for-approval",
@@ -44,7 +45,8 @@ pub struct CodexFlags {
 }
 
 impl CodexFlags {
-    /// A launcher's own arguments may come first, as in `npx @openai/codex exec`.
+    /// Parses the arguments of a Codex command. They may be preceded by a launcher's own arguments,
+    /// as in `npx @openai/codex exec`.
     pub fn among(arguments: &[OsString]) -> CodexFlags {
         let mut flags = CodexFlags::default();
         let mut resumes_last = false;
@@ -69,7 +71,7 @@ impl CodexFlags {
                 Value(operand) => operands.push(operand),
             }
         }
-        // In `pnpm exec codex exec`, Codex's subcommand is the one after its name.
+        // Skip the launcher's words: in `pnpm exec codex exec`, only the second `exec` is Codex's.
         let launcher = operands.iter().position(|word| word == "codex").map_or(0, |at| at + 1);
         let mut words = operands[launcher..].iter();
         let subcommand = words.find(|&word| word == "exec" || word == "e" || word == "app-server");
@@ -82,7 +84,8 @@ impl CodexFlags {
         flags
     }
 
-    /// Notes a `-c KEY=VALUE`, whose value is TOML or a bare word. `--model` wins over it.
+    /// Applies one `-c KEY=VALUE` option, whose value is TOML or a bare word. A model given with
+    /// `--model` takes precedence over `-c model=...`.
     fn note_config(&mut self, assignment: &str) {
         let Some((key, value)) = assignment.split_once('=') else { return };
         let value = Some(Name::new(value.trim().trim_matches(['"', '\'']).as_bytes()));
@@ -101,18 +104,20 @@ pub enum Prompt {
     Stdin,
     /// The prompt is an argument of this many bytes. Stdin is ignored.
     Argument(u64),
-    /// The prompt is an argument of this many bytes. Codex appends stdin, if there is any, in words
-    /// of its own.
+    /// The prompt is an argument of this many bytes. If stdin is not empty, Codex appends it with
+    /// some added text, so the final size cannot be worked out from the argument.
     ArgumentAndStdin(u64),
-    /// The command is not `codex exec`, though it may start that.
+    /// The command is not `codex exec`, but may be a script that runs it and passes stdin on.
     ProbablyStdin,
-    /// Codex writes the prompt itself, or is sent it among other things.
+    /// The prompt is neither an argument nor plain stdin: Codex writes it itself (as for a review),
+    /// or receives it inside a message (as the app server does).
     #[default]
     Elsewhere,
 }
 
 impl Prompt {
-    /// `operands` are those after `exec`. With `--last`, `resume` takes no thread id.
+    /// Works out where `codex exec` gets its prompt, from the operands that follow `exec`.
+    /// `resumes_last` is set by `--last`, with which `resume` takes no thread id.
     fn of_exec(operands: &[OsString], resumes_last: bool) -> Prompt {
         let (subcommand, rest) = match operands {
             [first, rest @ ..] => (first.to_str(), rest),

@@ -1,18 +1,20 @@
-//! The content of messages, tool results and errors. It is measured, and never kept.
+//! Measures the content of messages, tool results and errors, without keeping their text.
 
 use crate::json::{Result, Scanner, Text, each_member};
 use crate::model::event::{CallEnd, Volume};
 use crate::model::{Name, digest};
 
-/// This much of an error message tells it from the others. The rest may hold a request id.
+/// How many bytes of an error message are hashed to recognise the same error again. The rest is
+/// left out because it may hold a request id, which differs every time.
 const MESSAGE_START_BYTES: usize = 24;
 
-/// One part of some content, with whatever the caller learned from the start of its text.
+/// One part of a message or a tool result. `learned` is what the `inspect` function of
+/// [`each_part`] returned for the start of the part's text.
 pub struct Part<T> {
     /// The part's length as compact JSON.
     pub bytes: u64,
     pub text_bytes: u64,
-    /// The part is an image or a sound, whose bytes say nothing of its tokens.
+    /// Whether the part is an image or audio, whose tokens cannot be estimated from its size.
     pub is_media: bool,
     pub learned: Option<T>,
 }
@@ -23,8 +25,8 @@ impl<T> Part<T> {
     }
 }
 
-/// Reads content that is a string or an array of parts. For each part, this shows `inspect` the
-/// first `head_bytes` of its text, and then passes the part to `take`.
+/// Reads content that is a string or an array of parts. For each part, calls `inspect` with the
+/// first `head_bytes` of the text, and then passes the measured part to `take`.
 pub fn each_part<T>(
     json: &mut Scanner,
     head_bytes: usize,
@@ -86,7 +88,8 @@ impl Failure {
         end.links.error_digest = self.digest;
     }
 
-    /// Returns `None` for `null`.
+    /// Reads an `error` value. Returns `None` if the value is `null`, which means that nothing
+    /// failed.
     pub fn read(json: &mut Scanner) -> Result<Option<Failure>> {
         let has_failed = json.peek()? != b'n';
         let mut failure = Failure::default();
@@ -101,7 +104,8 @@ impl Failure {
     }
 }
 
-/// A code with details, such as an HTTP status, is the only key of an object.
+/// Reads an error code. Codex writes it as a string or, if the error has details such as an HTTP
+/// status, as the only key of an object.
 fn read_code(json: &mut Scanner) -> Result<Option<Name>> {
     let mut code = None;
     if json.peek()? == b'"' {
@@ -112,12 +116,13 @@ fn read_code(json: &mut Scanner) -> Result<Option<Name>> {
             json.skip()?
         });
     }
-    // Anything but a plain word would be a message, which must not be printed.
+    // Accept only a plain word. Anything else could be message text, which must not be printed.
     let is_word = |code: &Vec<u8>| code.iter().all(|it| it.is_ascii_lowercase() || *it == b'_');
     Ok(code.filter(is_word).map(|code| Name::new(&code)))
 }
 
-/// The app server writes in camel case what a rollout writes in snake case.
+/// Converts a name from camel case to snake case, so that the app server's names match those in
+/// rollouts.
 pub fn snake_case(written: &[u8]) -> Vec<u8> {
     let mut name = Vec::with_capacity(written.len() + 4);
     for &letter in written {

@@ -1,4 +1,4 @@
-//! Token counters as a trace writes them.
+//! Reads and validates the token counters in a trace.
 
 use super::Checked;
 use crate::json::{Result, Scanner, each_member, match_bytes};
@@ -7,7 +7,7 @@ use crate::model::{Counter, Refusal, Usage};
 #[derive(Default)]
 pub struct Counters {
     usage: Usage,
-    /// A counter is negative, fractional, too large, or not a number.
+    /// Whether any counter was negative, fractional, too large, or not a number.
     has_bad_counter: bool,
 }
 
@@ -30,8 +30,8 @@ impl Counters {
         Ok(())
     }
 
-    /// Also reads the Python SDK's `{last, total}`, of which `total` matches the other SDK's
-    /// figure.
+    /// Reads a plain object of counters, as the TypeScript SDK writes, or the Python SDK's
+    /// `{last, total}`. Of the latter, `total` is used, because it means the same as the former.
     pub fn read_flat_or_total(&mut self, json: &mut Scanner) -> Result<()> {
         *self = Counters::default();
         each_member!(json, |key| {
@@ -62,7 +62,7 @@ impl Counters {
         Ok(())
     }
 
-    /// Returns `None` if there is no counter at all.
+    /// Returns the usage, or `None` if there were no counters. Fails if any counter was invalid.
     #[inline]
     pub fn checked(&self) -> Checked<Option<Usage>> {
         if self.has_bad_counter {
@@ -71,7 +71,8 @@ impl Counters {
         Ok(self.usage.has_any_counter().then_some(self.usage))
     }
 
-    /// Like [`Self::checked`], for the usage of one request, which must have its input tokens.
+    /// Like [`Self::checked`], but for the usage of a single request: it also fails if there are
+    /// counters but the input tokens are missing.
     #[inline]
     pub fn of_request(&self) -> Checked<Option<Usage>> {
         if self.usage.has_any_counter() && self.usage.get(Counter::Input).is_none() {
@@ -81,7 +82,7 @@ impl Counters {
     }
 }
 
-/// What a `token_count` says.
+/// The validated contents of a `token_count` event, in which Codex reports a thread's usage.
 pub struct TokenCount {
     /// The thread's running total, and the usage of its latest request.
     pub total: Usage,

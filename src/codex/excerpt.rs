@@ -1,17 +1,18 @@
-//! The start of a command or a query, which is all of one that is ever kept.
+//! Reads excerpts of commands and search queries. Only their first bytes are ever kept.
 
 use crate::json::{Result, Scanner};
 use crate::model::event::Action;
 use crate::redact::Unredacted;
 
-/// This is enough for the widest preview, and leaves the redactor some context.
+/// The most bytes kept of a command or query: enough for the widest preview, plus some following
+/// text that helps the redactor to recognise secrets.
 pub const MAX_EXCERPT_BYTES: usize = 4096;
-/// A longer path is not kept.
+/// The length of the longest path that is kept. Longer paths are dropped.
 pub const MAX_PATH_BYTES: usize = 1024;
 
 pub struct Excerpt {
     pub text: Unredacted,
-    /// `text` is only the start of something longer.
+    /// Whether `text` is only the start of a longer command.
     pub cut: bool,
 }
 
@@ -33,7 +34,7 @@ pub fn read_command(json: &mut Scanner) -> Result<Option<Action>> {
     Ok(excerpt.map(|Excerpt { text, cut }| Action::Command { text, cut, folder: None }))
 }
 
-/// Returns a search, and the length of its whole query.
+/// Reads a search query. Returns the search action, and the length of the query before truncation.
 pub fn read_query(json: &mut Scanner) -> Result<Option<(Action, u64)>> {
     Ok(json.text(MAX_EXCERPT_BYTES)?.map(|text| {
         let query = Unredacted::Prose(text.head.into());
@@ -41,7 +42,8 @@ pub fn read_query(json: &mut Scanner) -> Result<Option<(Action, u64)>> {
     }))
 }
 
-/// Returns `None` for a path that is too long, because its start would name another file.
+/// Reads a path. Returns `None` if it is too long, because a truncated path would name another
+/// file.
 pub fn read_path(json: &mut Scanner) -> Result<Option<Vec<u8>>> {
     Ok(json.text(MAX_PATH_BYTES)?.filter(|path| !path.is_cut()).map(|path| path.head.into()))
 }

@@ -20,9 +20,11 @@ use crate::model::time;
 /// The name of the file to which the wrapper appends its lines.
 pub const TRACE_FILE: &str = "context-trace.json";
 const UUID_BYTES: usize = 36;
-/// Every time zone is within this much of UTC.
+/// The largest difference between any time zone and UTC. Codex names its folders by local day, so a
+/// search by time is widened by this much on each side.
 const ZONE_SLACK: SignedDuration = SignedDuration::from_hours(14);
-/// It is quicker to list all the sessions than to try the folders of more days than this.
+/// The length, in days, at which a search stops trying each day's folder, because listing the whole
+/// `sessions` folder is quicker.
 const MAX_DAYS: usize = 400;
 
 pub fn sessions_in(home: &Path) -> PathBuf {
@@ -42,7 +44,8 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    /// `folder` is a Codex home, its `sessions` folder, or any other folder of rollouts.
+    /// Locates the sessions for `folder`, which may be a Codex home, its `sessions` folder, or any
+    /// other folder of rollouts.
     pub fn at(folder: &Path) -> Sessions {
         let folder = if is_home(folder) { sessions_in(folder) } else { folder.to_owned() };
         let archive =
@@ -66,7 +69,8 @@ impl Sessions {
         if folders.len() < MAX_DAYS { folders } else { vec![self.folder.clone()] }
     }
 
-    /// Returns the archive, and whatever is in the folder of sessions but not under a year.
+    /// Returns the places that [`Self::day_folders`] does not cover: the archive, and every entry
+    /// of the sessions folder that is not a year's folder.
     pub fn undated_places(&self) -> Vec<PathBuf> {
         let is_year = |path: &Path| {
             path.file_name()
@@ -81,25 +85,28 @@ impl Sessions {
     }
 }
 
-/// A project may have a folder called `sessions` too, so a home must show something more.
+/// Returns whether `folder` is a Codex home. A `sessions` folder is not proof enough, because a
+/// project may have one too, so another of Codex's files must also be present.
 fn is_home(folder: &Path) -> bool {
     let others = ["archived_sessions", "worktrees", "config.toml", "auth.json"];
     sessions_in(folder).is_dir() && others.iter().any(|name| folder.join(name).exists())
 }
 
-/// The traces below some folders.
+/// The trace files found by searching some folders recursively.
 #[derive(Default)]
 pub struct Listing {
-    /// These are in path order. They may include several copies of one rollout.
+    /// The rollouts, in path order. The list may include several copies of the same rollout.
     pub rollouts: Vec<PathBuf>,
     pub trace_files: Vec<PathBuf>,
-    /// Files that are named like rollouts, but are packed in a way that is not read.
+    /// Files named like rollouts, but compressed in a format that ctxtrace cannot read, such as
+    /// gzip.
     pub packed: Vec<PathBuf>,
     pub unreadable: Vec<(PathBuf, io::Error)>,
 }
 
 impl Listing {
-    /// Follows links, and enters no folder twice. In a Codex home, it enters only the sessions.
+    /// Searches `roots` for traces. Follows symbolic links, but enters no folder twice. Inside a
+    /// Codex home, enters only `sessions` and `archived_sessions`.
     pub fn of(roots: &[PathBuf]) -> Listing {
         let mut listing = Listing::default();
         let mut entered = HashSet::new();
@@ -119,7 +126,7 @@ impl Listing {
                 .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
             for entry in walk.into_iter().filter_entry(&mut is_wanted) {
                 match entry {
-                    // Opening a named pipe would wait for ever.
+                    // Take regular files only, because opening a named pipe could block for ever.
                     Ok(entry) if entry.file_type().is_file() => listing.add(entry.into_path()),
                     Ok(_) => {}
                     Err(error) => listing.note(error),
@@ -139,7 +146,8 @@ impl Listing {
         }
     }
 
-    /// A link that leads nowhere, or in a circle, matters only if it is named as a rollout.
+    /// Records a rollout or a folder that could not be read. Other errors, such as a link loop or
+    /// an unrelated broken link, are ignored.
     fn note(&mut self, error: walkdir::Error) {
         let path = error.path().map(Path::to_owned).unwrap_or_default();
         if let Some(error) = error.into_io_error()
@@ -164,15 +172,17 @@ fn is_packed(path: &Path) -> bool {
         .is_some_and(|it| ["gz", "bz2", "xz", "lz4", "zip", "7z"].iter().any(|known| it == *known))
 }
 
-/// Returns the name that a rollout has after Codex has compressed it, or expanded it to resume it.
+/// Returns the compressed path for a plain rollout, and the plain path for a compressed one. Codex
+/// renames a rollout when it compresses it, and again when it expands it to resume it.
 pub fn other_form(path: &Path) -> PathBuf {
     path.with_extension(if is_compressed(path) { "" } else { "jsonl.zst" })
 }
 
-/// What a rollout's file name says, if Codex chose it.
+/// The parts of a rollout's file name, when the name follows Codex's pattern.
 pub struct FileName<'a> {
     pub thread: &'a str,
-    /// The name without `.jsonl` or `.zst`. Copies share it, and a thread's files sort by it.
+    /// The name without `.jsonl` or `.zst`. Copies of a rollout have the same stem, and sorting by
+    /// stem puts a thread's files in order.
     pub stem: &'a str,
 }
 

@@ -16,7 +16,8 @@ const MAX_PATH_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum HookEvent {
-    /// A call has ended. Its rollout has all of its usage, but not its end marker.
+    /// A call has ended. The rollout already holds all of the call's usage, but Codex has not yet
+    /// written the record that marks its end.
     Stop,
     PromptSubmitted,
     Other,
@@ -30,7 +31,7 @@ pub struct HookInput {
 }
 
 impl HookInput {
-    /// Returns `None` if `text` is not a hook's input.
+    /// Parses a hook's JSON input. Returns `None` if `text` is anything else.
     pub fn read(text: impl Read) -> Option<HookInput> {
         let mut event = None;
         let mut rollout = None;
@@ -67,7 +68,7 @@ impl HookInput {
 /// Returns whether `start` is the start of a hook's input.
 pub fn is_input(start: &[u8]) -> bool {
     let mut has_event = false;
-    // The start may break off anywhere, so an error after the key does not matter.
+    // `start` may end in the middle of the JSON, so ignore errors: finding the key is enough.
     let _ = Scanner::new(start).member(EVENT_KEY, |json| {
         has_event = true;
         json.short_text()
@@ -83,12 +84,12 @@ pub enum Reply {
 }
 
 impl Reply {
-    /// Codex shows this to the user, and does not send it to the model.
+    /// Returns a reply whose `text` Codex shows to the user, but does not send to the model.
     pub fn message(text: String) -> Reply {
         Reply::Message { system_message: text }
     }
 
-    /// Codex refuses the prompt, and makes no request.
+    /// Returns a reply that makes Codex reject the prompt without sending a request to the model.
     pub fn refusal(reason: String) -> Reply {
         Reply::Refusal { decision: "block", reason }
     }

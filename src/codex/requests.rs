@@ -1,8 +1,10 @@
-//! Which usage records stand for a request that has not been counted yet.
+//! Decides which usage records are new requests, so that each request is counted exactly once.
 //!
-//! `token_count` is written again without a new request, copied into forks, made up after a
-//! compaction, and its total restarts. So totals are compared, and subtracted only as a last
-//! resort.
+//! A `token_count` event holds the thread's running total and the usage of its latest request. Not
+//! every such event is a new request: Codex repeats them, copies them into forks and invents them
+//! after a compaction, and the total can restart from zero. So a request is recognised by a total
+//! that has not been seen recently. Totals are subtracted only if the event gives no usage for the
+//! latest request.
 
 use std::mem;
 
@@ -11,31 +13,39 @@ use super::rollout::UsageRecord;
 use crate::bounded::Recent;
 use crate::model::{Counter, Name, Tokens, Usage};
 
-/// The number of distinct totals that are remembered. One would not do, since two counters can
-/// interleave in a file.
+/// How many distinct running totals are remembered in order to spot repeats. Remembering only the
+/// last is not enough, because two separate running totals can interleave in one file.
 const RECENT_TOTALS: usize = 16;
 
 #[derive(Default)]
 pub struct Requests {
     recent_totals: Recent<Usage, RECENT_TOTALS>,
-    /// A total with more input tokens than this is new, and need not be looked for.
+    /// The most input tokens in any total so far. A higher total must be new, which saves searching
+    /// `recent_totals`.
     highest_input: Tokens,
-    /// Codex has said that nothing is measured yet, so its counter may have restarted.
+    /// Whether the previous `token_count` had no usage, a sign that Codex may have restarted its
+    /// total.
     fresh: bool,
-    /// The latest `token_usage_record`, which the next `token_count` repeats.
+    /// The usage and response id of the latest `token_usage_record`. The next `token_count` repeats
+    /// that usage, and must not be counted again.
     record: Option<(Usage, Option<Name>)>,
-    /// The latest request, if a `token_count` reported it and no record has repeated it yet.
+    /// The usage of the latest request counted from a `token_count`. If the next
+    /// `token_usage_record` has the same usage, it is the same request.
     counted: Option<Usage>,
-    /// The file continues another, whose last count it may repeat before any new model output.
+    /// Whether the thread's earlier history is in another file. If it is, a `token_count` that
+    /// comes before any model output only repeats that file's last count.
     continues_another: bool,
-    /// A line has been skipped since the latest total, and was reported then.
+    /// Whether a line was skipped since the latest new total. The skip has had its own warning, so
+    /// a jump in the total needs no second warning.
     gap_is_excused: bool,
 }
 
+/// What a `token_count` turned out to mean. `request` is set if it reports a new request.
 #[derive(Default)]
 pub struct CountMeaning {
     pub request: Option<Usage>,
-    /// The total shows requests that are not in the file.
+    /// Whether the total grew by more than the recorded requests explain, which means that some
+    /// requests are missing from the file.
     pub follows_gap: bool,
 }
 
@@ -96,7 +106,9 @@ impl Requests {
         meaning
     }
 
-    /// Returns the request that a count with only a total stands for, unless records report them.
+    /// Works out a request's usage as the growth of the running total, for a `token_count` that has
+    /// only a total. Returns `None` if the file has `token_usage_record`s, which report each
+    /// request themselves.
     fn rise_to(&self, total: &Usage) -> Option<Usage> {
         match self.recent_totals.back() {
             _ if self.record.is_some() => None,
@@ -105,6 +117,8 @@ impl Requests {
         }
     }
 
+    /// Returns whether requests are missing before the request `last`: the total before it is
+    /// higher than the latest total seen, and matches no other recent total.
     fn leaves_gap(&self, total: &Usage, last: &Usage) -> bool {
         let before = total[Counter::Input] - last[Counter::Input];
         !self.gap_is_excused

@@ -1,5 +1,6 @@
-//! Records with no rollout envelope: Turns, exec events, bare items and ctxtrace's own lines.
-//! Most have no `type`, so each is recognised by its keys once all of them have been read.
+//! Decodes records that have no rollout envelope (`{"timestamp", "type", "payload"}`): the SDKs'
+//! Turn objects, `codex exec --json` events, items of the oldest rollouts, and ctxtrace's own
+//! lines. Most have no `type`, so each is recognised by its keys once all of them have been read.
 
 use std::sync::Arc;
 
@@ -16,21 +17,24 @@ use crate::model::event::{AgentSettings, CallEnd, CallStart, Item, StreamEvent};
 use crate::model::{Category, Labels, Links, Name, Refusal, Source, Status};
 use crate::redact::{self, Printable};
 
-/// No release has written a longer line, even with the largest `--top` and `--preview`.
+/// The size limit for one of ctxtrace's own lines. No release has written a longer line, even with
+/// the largest `--top` and `--preview`.
 const MAX_OWN_LINE_BYTES: usize = 32 << 20;
 const MAX_TURN_LABELS: usize = 1000;
 const MAX_LABEL_BYTES: usize = 1024;
 
-/// Some records look like any JSON, and are recognised only by the record before them.
+/// The format of the previous record. Some records have no distinctive keys, and are accepted only
+/// when they follow a record of the same format.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum PreviousFormat {
     #[default]
     Other,
-    /// The rollouts of 0.29 and earlier, which have no events, times or usage.
+    /// A rollout of Codex 0.29 or earlier, whose items have no envelope, timestamps or usage.
     Bare,
     Exec,
 }
 
+/// The values collected from a record whose format is not yet known.
 #[derive(Default)]
 pub struct Unenveloped {
     common: Common,
@@ -38,23 +42,25 @@ pub struct Unenveloped {
     failure: Option<Failure>,
     turn: TurnFields,
     exec: ExecFields,
-    /// The keys of a response item in a bare rollout, and two keys of that format's other records.
+    /// The fields of an item in a bare rollout (see [`PreviousFormat::Bare`]). The two flags below
+    /// note the keys that identify such a rollout's header and its other records.
     bare_item: Option<Box<Undecided>>,
     has_instructions: bool,
     has_record_type: bool,
     /// The `v` and the `kind` of one of ctxtrace's own lines.
     version: Option<u64>,
     kind: Option<ShortText>,
-    /// A key has shown that this is a record of a known format that is not read.
+    /// Set when a key shows that the record is in a known but unsupported format, such as a hook's
+    /// input.
     refusal: Option<Refusal>,
 }
 
 #[derive(Default)]
 struct TurnFields {
     has_items: bool,
-    /// `None` if the list of items is empty.
+    /// Whether any element of `items` is an object, or `None` if the list is empty.
     has_object_item: Option<bool>,
-    /// Only the Python SDK's results have a duration.
+    /// Whether the Turn has a duration, which shows that it comes from the Python SDK.
     has_duration: bool,
     status: Option<ShortText>,
     started_at: Option<Printable>,
@@ -87,7 +93,8 @@ impl Unenveloped {
             b"workdir" => self.exec.has_workdir = true,
             b"method" => self.refusal = Some(Refusal::AppServer),
             b"hook_event_name" => self.refusal = Some(Refusal::HookInput),
-            // One of these two is the first key of ctxtrace's own line, as written or when sorted.
+            // ctxtrace's own lines start with `v`, or with `agent_message_bytes` if their keys have
+            // been sorted. Such a line is parsed from a copy, so let the copy grow.
             b"v" | b"agent_message_bytes" => json.set_copy_limit(MAX_OWN_LINE_BYTES),
             b"item" | b"items" => json.stop_copy(),
             _ => {}
@@ -115,8 +122,9 @@ impl Unenveloped {
         Ok(())
     }
 
-    /// A Turn can be of any size, so its items are passed on before the record is known to be one.
-    /// Any that an earlier record left behind are dropped first.
+    /// Reads the `items` of what may be an SDK Turn. A Turn can be of any size, so each item is
+    /// sent on at once, before the record is known to be valid. Items left over from an earlier,
+    /// invalid record are dropped first.
     fn read_items(&mut self, json: &mut Scanner, out: &mut Output) -> Result<()> {
         self.turn.has_items = json.peek()? == b'[';
         out.stream(TURN, StreamEvent::Dropped);
@@ -137,7 +145,8 @@ impl Unenveloped {
         self.exec.message.as_ref()?.kind
     }
 
-    /// `kind` is the record's `type`. Returns `None` for an exec event that says nothing of use.
+    /// Decides what the record is, now that all its keys have been read. `kind` is the record's
+    /// `type`. Returns `None` for an exec event that carries nothing ctxtrace needs.
     pub fn decide(
         mut self,
         kind: Option<ShortText>,
@@ -146,7 +155,8 @@ impl Unenveloped {
         json: &mut Scanner,
         previous: &mut PreviousFormat,
     ) -> Checked<Option<Decoded>> {
-        // A to-do list has `items` too, and may stand alone as a piece of a damaged record.
+        // A to-do list also has `items`, and can appear at the top level when the record around it
+        // is damaged. It must not be mistaken for a Turn.
         if self.is_turn() && kind.as_deref() != Some(b"todo_list") {
             return Ok(Some(Decoded::Exec(self.into_turn()?)));
         }
@@ -195,7 +205,8 @@ impl Unenveloped {
             links: Links { running_total: self.usage.checked()?, ..Links::default() },
             ..CallEnd::default()
         };
-        // On a Turn of the TypeScript SDK these keys are the caller's own, and could mean anything.
+        // Trust these keys only from the Python SDK. The TypeScript SDK does not write them, so
+        // there they were added by the application and could mean anything.
         if turn.has_duration {
             end.turn_id = self.common.id;
             end.started_at = turn.started_at;
@@ -205,7 +216,8 @@ impl Unenveloped {
         Ok(ExecEvent::Turn(Box::new(start), Box::new(end)))
     }
 
-    /// Returns `None` if the record is no exec event.
+    /// Interprets the record as an event of `codex exec --json`, or returns `None` if it is not
+    /// one. `among_events` is true if the previous record was such an event.
     fn exec_event(
         &mut self,
         kind: Option<&[u8]>,
@@ -250,7 +262,8 @@ fn read_time(json: &mut Scanner) -> Result<Option<Printable>> {
     stream::read_seconds(json)
 }
 
-/// Reads the labels that a caller has put on a Turn. One whose value is no string is left out.
+/// Reads the labels that an application has added to a Turn. Labels whose values are not strings
+/// are left out.
 fn read_labels(json: &mut Scanner) -> Result<Labels> {
     let read_value =
         |json: &mut Scanner| Ok(json.text(MAX_LABEL_BYTES)?.map(|it| redact::label(it.head)));

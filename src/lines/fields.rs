@@ -1,6 +1,7 @@
 //! The fields of each kind of line, in order. A figure that is unknown is `null`, never 0.
 //!
-//! The rare objects whose fields are exactly those of a type in `model/` derive `Serialize` there.
+//! A few rarely written objects are not listed here. Their fields are exactly those of a type in
+//! `model/`, so that type derives `Serialize` instead.
 
 use serde::{Serialize, Serializer};
 
@@ -12,7 +13,7 @@ use crate::model::{
 };
 use crate::sum::LiveThread;
 
-/// A group or a difference, with the keys to which its values belong.
+/// A group or a difference, paired with the grouping keys that give names to its values.
 pub struct Keyed<'a, T>(pub &'a [Key], pub &'a T);
 
 impl Line for Call {
@@ -206,7 +207,7 @@ impl Object for Keyed<'_, Difference> {
     }
 }
 
-/// One side of a difference.
+/// Writes the `old` or the `new` side of a `diff` line.
 impl Object for Figures {
     fn fields(&self, out: &mut Vec<u8>) {
         entries!(out,
@@ -316,7 +317,7 @@ impl Object for Reading {
     }
 }
 
-/// A reading, with what the rest of its window is worth.
+/// Writes a quota reading, followed by the estimated dollar value of the quota that is left.
 impl Object for (&Reading, Option<Money>) {
     fn fields(&self, out: &mut Vec<u8>) {
         let (reading, left) = self;
@@ -374,8 +375,9 @@ impl Object for ItemSummary {
     }
 }
 
-/// Codex writes a tool call before any approval dialog opens, and nothing while it waits. So no
-/// trace can tell a running tool from one that awaits approval.
+/// Lists the tool calls that have no result yet. In an open call, their state is
+/// `running_or_awaiting_approval`, because a trace cannot tell the two apart: Codex writes the tool
+/// call before it asks for approval, and writes nothing while it waits.
 fn pending(tools: &[Pending], status: Option<Status>) -> impl Value {
     let is_open = status == Some(Status::Open);
     let state = if is_open { "running_or_awaiting_approval" } else { "unanswered" };
@@ -467,7 +469,9 @@ impl Serialize for Usage {
     }
 }
 
-/// The SDK's own figures are written without the uncached tokens, which ctxtrace derives.
+/// Returns the name and value of each counter in `usage`. `with_uncached` adds the uncached input
+/// tokens, which ctxtrace derives. They are left out of `sdk_usage`, which holds only the SDK's
+/// figures.
 fn counters(
     usage: &Usage,
     with_uncached: bool,

@@ -11,5 +11,6 @@ pub use fields::Keyed;
 pub use read::{Stored, pairs, read_line};
 pub use write::{Line, write_json, write_line, write_over_stored};
 
-/// Fields may be added within a version. None is removed, and none changes its meaning.
+/// The `v` field of every line. Within a version, fields may be added, but none is removed or
+/// changes its meaning.
 pub const FORMAT_VERSION: u64 = 1;

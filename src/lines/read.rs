@@ -1,5 +1,5 @@
-//! Reading ctxtrace's own lines back. A line may have been edited since it was written, so its text
-//! passes the redactor again, and its figures are held to sizes whose sums cannot wrap.
+//! Reads ctxtrace's own lines back. A line may have been edited since it was written, so its text
+//! is redacted again, and figures large enough to overflow a sum are rejected.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ use crate::model::{
 };
 use crate::redact::{self, Printable};
 
-/// No larger amount fits in [`Money`].
+/// The limit on a stored cost, in dollars. It is roughly the most that [`Money`] can hold.
 const MAX_DOLLARS: f64 = 2e20;
 
 pub enum Stored {
@@ -38,7 +38,8 @@ pub fn read_line(kind: &[u8], line: Option<Vec<u8>>) -> Result<Stored, Refusal> 
     Ok(Stored::Call(call))
 }
 
-/// A line that has been through pandas or a spreadsheet has `3.0` for a count of 3.
+/// Parses a line. If that fails, tries again with whole floats turned into integers, because a line
+/// that has been through pandas or a spreadsheet has `3.0` for a count of 3.
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T, Refusal> {
     let with_whole_numbers = |_| {
         let mut line = serde_json::from_str(text)?;
@@ -53,7 +54,7 @@ fn make_whole(value: &mut Value) {
         Value::Array(elements) => elements.iter_mut().for_each(make_whole),
         Value::Object(members) => members.values_mut().for_each(make_whole),
         _ => {
-            // Up to this size, a float holds every whole number exactly.
+            // Convert only below about 2^53, where a float still holds every whole number exactly.
             let is_whole = |number: &f64| number.fract() == 0.0 && number.abs() < 9e15;
             if let Some(number) = value.as_f64().filter(is_whole) {
                 *value = (number as i64).into();
@@ -62,7 +63,7 @@ fn make_whole(value: &mut Value) {
     }
 }
 
-/// Reads an object as a list of its keys and values, sorted by key.
+/// Deserialises an `item_counts` object as a list of item types and their counts, sorted by name.
 pub fn pairs<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<(ItemType, u64)>, D::Error> {
     let counts = BTreeMap::<Printable, u64>::deserialize(from)?;
     Ok(counts.into_iter().map(|(name, count)| (item_type(name), count)).collect())
@@ -94,7 +95,8 @@ impl<'de> Deserialize<'de> for Money {
     }
 }
 
-/// A category that this release does not know counts as unexplained, so the total still holds.
+/// Reads tokens by category. Tokens in a category that this release does not know are counted as
+/// unexplained, so that the total stays the same.
 impl<'de> Deserialize<'de> for ByCategory {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let mut sums = ByCategory::default();

@@ -36,8 +36,8 @@ pub trait Line: Object {
     const KIND: &str;
 }
 
-/// Appends each `key => value` to `out`. After `key if_known`, a value of `None` leaves the key
-/// out.
+/// Appends `,"key":value` to `out` for each `key => value`. An entry written as
+/// `key if_known => value` is left out when the value is `None`.
 macro_rules! entries {
     ($out:ident, $($key:literal $($if_known:ident)? => $value:expr),* $(,)?) => {
         $(entries!(@one $out, $key $($if_known)?, $value);)*
@@ -64,8 +64,8 @@ pub fn write_line<L: Line>(line: &L, out: &mut Vec<u8>) {
     out.push(b'\n');
 }
 
-/// Appends a call that was read from `stored`, and keeps the keys that a user or a later release
-/// added to that line.
+/// Appends the line for a call that was read back from the line `stored`. Keys of `stored` that
+/// this release does not write, such as those a user added, are kept.
 pub fn write_over_stored(call: &Call, stored: &[u8], out: &mut Vec<u8>) {
     let start = out.len();
     write_line(call, out);
@@ -74,7 +74,8 @@ pub fn write_over_stored(call: &Call, stored: &[u8], out: &mut Vec<u8>) {
     let mut added: serde_json::Map<_, _> = serde_json::from_slice(stored).unwrap_or_default();
     added.retain(|key, _| !known.contains_key(key));
     if !added.is_empty() {
-        // The opening brace of the second object becomes the comma that joins the two.
+        // Merge the two objects: remove the line's closing brace, append the extra keys as a second
+        // object, and replace that object's opening brace with a comma.
         let joint = out.len() - "}\n".len();
         out.truncate(joint);
         write_json(&added, out);
@@ -93,7 +94,9 @@ fn serialize(value: &impl Serialize, out: &mut Vec<u8>) {
     let _ = value.serialize(&mut serde_json::Serializer::with_formatter(out, Style));
 }
 
-/// Puts brackets around the entries that `write` appends, each of which starts with a comma.
+/// Writes a JSON object or array. `write` appends entries that each start with a comma. This
+/// function replaces the first comma with `opener` (or appends `opener` if there were no entries),
+/// and then appends `closer`.
 #[inline]
 fn enclose([opener, closer]: [u8; 2], out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
     let start = out.len();
@@ -120,7 +123,8 @@ fn write_escaped(text: &str, out: &mut Vec<u8>) {
     out.push(b'"');
 }
 
-/// The ways in which ctxtrace's JSON differs from serde_json's own.
+/// A JSON formatter that differs from serde_json's default in how it writes floats and escapes
+/// text.
 struct Style;
 
 impl Formatter for Style {
@@ -134,7 +138,8 @@ impl Formatter for Style {
         }
     }
 
-    /// Also escapes the characters that could disturb a terminal, although JSON allows them.
+    /// Writes part of a string. Besides what JSON requires, escapes characters that could disturb a
+    /// terminal.
     fn write_string_fragment<W: Write + ?Sized>(
         &mut self,
         out: &mut W,
@@ -155,7 +160,7 @@ impl Formatter for Style {
     }
 }
 
-/// Implements [`Value`]. Each row has some types, and how to write a value of any of them.
+/// Implements [`Value`] from a table. Each row lists some types, and the code that writes them.
 macro_rules! values {
     ($($($type:ty),+ => |$value:ident, $out:ident| $write:expr;)*) => {
         $($(impl Value for $type {
@@ -175,7 +180,7 @@ values! {
         Ok(narrow) => narrow.write(out),
         Err(_) => serialize(number, out),
     };
-    // Only the program's own words are static.
+    // A static string is one of the program's own words, never trace text, so it needs no escaping.
     &'static str => |word, out| write_plain(word.as_bytes(), out);
     Category, MissCause, Remedy, Role, Source, Status, UsageBasis => |it, out| it.name().write(out);
     Timestamp => |at, out| {

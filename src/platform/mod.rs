@@ -18,7 +18,8 @@ pub use windows::*;
 
 const FIRST_PAUSE: Duration = Duration::from_micros(50);
 const MAX_PAUSE: Duration = Duration::from_millis(20);
-/// Codex writes a hook's input as soon as it has started the hook.
+/// How long [`peek_stdin`] waits for input. The peek is meant to detect a hook's input, which Codex
+/// writes as soon as it has started the hook, so a short wait is enough.
 const PEEK_PATIENCE: Duration = Duration::from_millis(500);
 
 /// Returns the first bytes that are waiting on stdin, or nothing if none come soon.
@@ -33,17 +34,19 @@ pub fn peek_stdin() -> Vec<u8> {
     peeked.recv_timeout(PEEK_PATIENCE).unwrap_or_default()
 }
 
-/// A pipe holds 64 KiB by default, which makes its writer and its reader take turns. It is no error
-/// if stdin is not a pipe, or may not grow.
+/// On Linux, enlarges the pipe on stdin to 1 MiB. With the default 64 KiB, the writer and the
+/// reader keep waiting for each other. Does nothing if stdin is not a pipe or cannot be enlarged.
 pub fn widen_stdin() {
     #[cfg(target_os = "linux")]
     let _ = rustix::pipe::fcntl_setpipe_size(std::io::stdin(), 1 << 20);
 }
 
-/// Waits on a stream that the caller has made non-blocking, as Node does with its pipes.
+/// Makes reads and writes block on a stream that the parent process has made non-blocking, as Node
+/// does with its pipes.
 ///
-/// It tries again after a pause. Any stream can be given, so there is no descriptor to poll, and
-/// clearing the flag would change it for every process that shares the stream.
+/// An operation that would block is retried after a pause. Polling is not possible, because `T`
+/// need not have a file descriptor. Clearing the non-blocking flag would affect every process that
+/// shares the stream.
 pub struct Blocking<T>(pub T);
 
 impl<T: Read> Read for Blocking<T> {

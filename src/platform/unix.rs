@@ -1,5 +1,5 @@
-//! Linux and macOS: a command that gets this process's signals and does not outlive it, and pipes
-//! on which the wrapper cannot get stuck.
+//! Process and pipe handling for Linux and macOS. The wrapped command receives this process's
+//! signals and does not outlive it, and pipes are polled so that the wrapper cannot get stuck.
 
 use std::ffi::{OsStr, c_int};
 use std::fs::{self, File};
@@ -30,14 +30,15 @@ pub fn exit_code(status: ExitStatus) -> Option<i32> {
     status.code().or(status.signal().map(|signal| 128 + signal))
 }
 
-/// Ends a command if this process ends first.
+/// Terminates the wrapped command if this process ends before the command does.
 pub struct ChildGuard {
     watchdog: Option<Child>,
     is_released: Arc<AtomicBool>,
 }
 
 impl ChildGuard {
-    /// `is_interrupted` is set when the caller sends a signal that is forwarded.
+    /// Starts `command`, and forwards SIGINT, SIGTERM and SIGHUP to it. `is_interrupted` is set
+    /// when this process receives one of those signals.
     pub fn spawn(
         command: &mut Command,
         is_interrupted: Arc<AtomicBool>,
@@ -51,7 +52,8 @@ impl ChildGuard {
         Ok((child, guard))
     }
 
-    /// The command has exited, so no more signals may go to its id, which another process may get.
+    /// Stops forwarding signals, and stops the watchdog. Call this once the command has exited,
+    /// because its process id may then be reused by an unrelated process.
     pub fn release(self) {
         self.is_released.store(true, Ordering::SeqCst);
         if let Some(mut watchdog) = self.watchdog {
@@ -60,8 +62,10 @@ impl ChildGuard {
     }
 }
 
-/// SIGKILL cannot be forwarded. So a shell waits on a pipe that ends when this process does, and
-/// then ends the command: with SIGTERM, which npm's launcher can pass on to the real Codex.
+/// Starts a shell that terminates the command if this process dies, even by SIGKILL, which cannot
+/// be caught and forwarded. The shell waits on a pipe that closes when this process ends. It then
+/// sends SIGTERM rather than SIGKILL, so that npm's launcher can pass the signal on to the real
+/// Codex.
 fn start_watchdog(command: u32) -> io::Result<Child> {
     Command::new("/bin/sh")
         .args(["-c", &format!("read -r line; kill {command}")])
@@ -74,26 +78,31 @@ fn start_watchdog(command: u32) -> io::Result<Child> {
 }
 
 const FORWARDED: [c_int; 3] = [SIGINT, SIGTERM, SIGHUP];
-/// Linux's `si_code` for a signal that no process sent, such as that of Ctrl-C.
+/// Linux's `si_code` for a signal sent by the kernel and not by a process, as when Ctrl-C is
+/// pressed.
 const SI_KERNEL: c_int = 0x80;
 
 struct Signals {
     caught: SignalsInfo<WithRawSiginfo>,
-    /// The handler itself sets this, because a command that got the signal too may exit before it is forwarded.
+    /// Whether a signal has been caught. The signal handler sets this flag directly, because a
+    /// command that received the same signal may exit before the forwarding thread runs.
     has_caught: Arc<AtomicBool>,
 }
 
 impl Signals {
-    /// Catches signals from the time that `start` starts the command, or earlier.
+    /// Installs the signal handlers, and calls `start` to start the command.
     ///
-    /// A signal that is ignored, as under `nohup`, must be ignored in the command too, and catching
-    /// it first would undo that. Where the system does not say which are, catching waits.
+    /// A signal that this process ignores, as under `nohup`, must stay ignored in the command, and
+    /// installing a handler first would undo that. Where the system reports which signals are
+    /// ignored, the others are caught before the command starts. Elsewhere, all are caught just
+    /// after it starts.
     fn around<T>(
         has_caught: Arc<AtomicBool>,
         start: impl FnOnce() -> io::Result<T>,
     ) -> io::Result<(Signals, T)> {
-        // If SIGCHLD were ignored, the exit status would be lost. SIGXFSZ would make a trace that
-        // is too large to write fatal.
+        // Give these two signals a handler that has no effect. If SIGCHLD were ignored, the
+        // command's exit status would be lost. SIGXFSZ would kill this process when the trace
+        // reaches the file size limit.
         for harmless in [SIGCHLD, SIGXFSZ] {
             flag::register(harmless, Arc::new(AtomicBool::new(false)))?;
         }
@@ -110,14 +119,16 @@ impl Signals {
     /// Forwards each signal that is caught to the command. This never returns.
     fn forward(mut self, command: Pid, is_running: impl Fn() -> bool) {
         for caught in &mut self.caught {
-            // A terminal interrupts the whole process group, and a second SIGINT may mean more.
+            // Ctrl-C in a terminal signals the whole process group, so the command may have this
+            // SIGINT already. Do not send another, which a program may take as an order to quit at
+            // once.
             let has_it_already = (caught.si_signo, caught.si_code) == (SIGINT, SI_KERNEL)
                 && getpgid(Some(command)) == Ok(getpgrp());
             if let Some(signal) = Signal::from_named_raw(caught.si_signo)
                 && !has_it_already
                 && is_running()
             {
-                // It fails only if the command has just exited.
+                // Sending fails only if the command has just exited, so the error can be ignored.
                 let _ = kill_process(command, signal);
             }
         }
@@ -132,17 +143,19 @@ impl Signals {
     }
 }
 
-/// Returns the signals that this process ignores, with signal 1 in the lowest bit.
+/// Returns a bit mask of the signals that this process ignores, with signal 1 in the lowest bit.
+/// Returns `None` on systems without `/proc`, such as macOS.
 fn ignored_mask() -> Option<u64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
     u64::from_str_radix(mask.trim(), 16).ok()
 }
 
-/// How long output may lie unread before the writer asks whether to give up.
+/// How long [`write_stdout`] waits for room in stdout before it checks again whether to give up.
 const PATIENCE: Timespec = Timespec { tv_sec: 1, tv_nsec: 0 };
 
-/// Polls before each write, so that it can stop when `gives_up` says so. Stopping returns `BrokenPipe`.
+/// Writes all of `bytes` to stdout, polling before each write so that it cannot get stuck. If
+/// `gives_up` returns true and stdout then stays full for [`PATIENCE`], fails with `BrokenPipe`.
 pub fn write_stdout(mut bytes: &[u8], gives_up: impl Fn() -> bool) -> io::Result<()> {
     while !bytes.is_empty() {
         let is_last_try = gives_up();
@@ -170,7 +183,8 @@ pub fn unread_bytes(pipe: &PipeReader) -> Option<u64> {
     ioctl_fionread(pipe).ok()
 }
 
-/// Tells whoever is writing to stdin that nobody reads it.
+/// Closes stdin by replacing it with `/dev/null`, so that its writer sees a broken pipe instead of
+/// blocking.
 pub fn close_stdin() {
     let _ = File::open("/dev/null").map(dup2_stdin);
 }
@@ -180,8 +194,8 @@ pub fn stdin_is_null() -> bool {
     device("/dev/stdin").is_some_and(|stdin| Some(stdin) == device("/dev/null"))
 }
 
-/// Reads from stdin without consuming it, where the system allows that: from a file, and on Linux
-/// from a pipe. A shell loop that runs ctxtrace may need what is there.
+/// Reads from stdin without consuming it, because a shell loop that runs ctxtrace may still need
+/// that input. This works for a file, and on Linux for a pipe. Any other input is consumed.
 pub fn peek(buffer: &mut [u8]) -> io::Result<usize> {
     let mut stdin = File::from(rustix::io::dup(io::stdin())?);
     #[cfg(target_os = "linux")]

@@ -11,7 +11,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use win32job::{ExtendedLimitInfo, Job, JobError};
 
-/// npm installs `codex` as `codex.cmd`, and the standard library looks only for `codex.exe`.
+/// Builds a command for `program`, searching `PATH` for both `.exe` and `.cmd` files. npm installs
+/// `codex` as `codex.cmd`, which the standard library would not find.
 pub fn command(program: &OsStr) -> Command {
     let name = Path::new(program);
     let is_bare = name.file_stem() == Some(program);
@@ -27,12 +28,13 @@ pub fn exit_code(status: ExitStatus) -> Option<i32> {
     status.code()
 }
 
-/// Ends a command if this process ends first. The system ends what is in the job when its
-/// handle closes, as it does when an SDK terminates the wrapper.
+/// Terminates the wrapped command if this process ends first, as when an SDK kills the wrapper. The
+/// command is put in a job object, and Windows ends a job's processes when its handle closes.
 pub struct ChildGuard(Option<Job>);
 
 impl ChildGuard {
-    /// `is_interrupted` is set by Ctrl-C, which the console gives to the command too.
+    /// Starts `command` in a job. Ctrl-C sets `is_interrupted`, and need not be forwarded, because
+    /// the console sends it to the command too.
     pub fn spawn(
         command: &mut Command,
         is_interrupted: Arc<AtomicBool>,
@@ -43,7 +45,8 @@ impl ChildGuard {
         Ok((child, ChildGuard(job)))
     }
 
-    /// The command has exited, and what it left running may go on.
+    /// Lifts the job's limits once the command has exited, so that processes it left running are
+    /// not killed.
     pub fn release(self) {
         if let Some(job) = self.0 {
             let _ = job.set_extended_limit_info(&ExtendedLimitInfo::new());
@@ -59,13 +62,14 @@ fn job_for(child: &Child) -> Result<Job, JobError> {
     Ok(job)
 }
 
-/// A caller that stops reading ends the call by terminating the wrapper, so this may block.
+/// Writes all of `bytes` to stdout. Blocking is acceptable here, because on Windows a parent that
+/// stops reading also terminates the wrapper.
 pub fn write_stdout(bytes: &[u8], _gives_up: impl Fn() -> bool) -> io::Result<()> {
     let mut stdout = super::Blocking(io::stdout());
     stdout.write_all(bytes).and_then(|()| stdout.flush())
 }
 
-/// Leaves the waiting to the read that follows.
+/// Returns at once, because Windows cannot poll a pipe. The read that follows does the waiting.
 pub fn await_either(_pipes: [&PipeReader; 2]) -> io::Result<()> {
     Ok(())
 }
@@ -74,7 +78,8 @@ pub fn unread_bytes(_pipe: &PipeReader) -> Option<u64> {
     None
 }
 
-/// Safe code cannot close stdin here, so it is drained: its writer must not wait for ever.
+/// Reads and discards the rest of stdin, so that its writer does not block for ever. Closing stdin
+/// on Windows would need `unsafe` code.
 pub fn close_stdin() {
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
 }
@@ -83,7 +88,8 @@ pub fn stdin_is_null() -> bool {
     false
 }
 
-/// Safe code cannot look into a pipe here without consuming what it sees.
+/// Reads the first bytes of stdin. Unlike the Unix version, this consumes them, because peeking at
+/// a pipe on Windows would need `unsafe` code.
 pub fn peek(buffer: &mut [u8]) -> io::Result<usize> {
     io::stdin().read(buffer)
 }

@@ -6,10 +6,11 @@ use super::lexer::{Lexer, Token, unescape};
 use crate::codex::excerpt::{Argv, Excerpt, MAX_EXCERPT_BYTES};
 use crate::redact::Unredacted;
 
-/// A string that joins the lines of a command, such as `" && "`, is at most this long.
+/// The length of the longest separator accepted in `[...].join(separator)`, such as `" && "`.
 const MAX_SEPARATOR_BYTES: usize = 16;
 
-/// Returns each tool that a script calls, with the script from that call's arguments on.
+/// Finds each `tools.NAME(...)` or `tools["NAME"](...)` in a script. Yields the tool's name, and
+/// the rest of the script after the opening parenthesis.
 pub fn tools(script: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     let mut lexer = Lexer(script);
     iter::from_fn(move || {
@@ -28,7 +29,8 @@ pub fn tools(script: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     })
 }
 
-/// The arguments of one call. They may refer to variables in `script`.
+/// The source text of one tool call's arguments (`written`), and the script in which any variables
+/// that they use are defined.
 #[derive(Clone, Copy)]
 pub struct Arguments<'a> {
     pub written: &'a [u8],
@@ -44,7 +46,7 @@ pub struct Argument<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    /// Wraps the arguments of a call that is not part of a script.
+    /// Wraps the arguments of a tool call that the model made directly, outside any script.
     pub fn alone(written: &'a [u8]) -> Self {
         Arguments { written, script: written }
     }
@@ -91,8 +93,9 @@ impl<'a> Arguments<'a> {
 }
 
 impl Argument<'_> {
-    /// Reads a literal, or a variable that is used as it is. Any other expression returns `None`,
-    /// because the strings in it may be data and not the command.
+    /// Returns the argument's value if it is a literal, or a plain variable that was assigned a
+    /// literal. Returns `None` for any other expression, because the strings in it may be data and
+    /// not a command.
     pub fn excerpt(mut self) -> Option<Excerpt> {
         match self.first {
             Token::Name(name) if matches!(self.rest.next(), Some(Token::Symbol(b',' | b'}'))) => {
@@ -134,12 +137,13 @@ fn literal(first: Token, mut lexer: Lexer) -> Option<Excerpt> {
             Some(Token::Text { written, .. }) => argv.push(unescape(written)),
             Some(Token::Symbol(b',')) => {}
             Some(Token::Symbol(b']')) => break,
-            // The text ends inside the array. It counts as words if the first could be a program.
+            // The input was truncated inside the array. Treat what was read as a command's words,
+            // provided that the first has no space and so could name a program.
             None if argv.words.first().is_some_and(|program| !program.contains(&b' ')) => {
                 argv.cut = true;
                 return argv.into_excerpt();
             }
-            // The value of a computed array is unknown.
+            // The array holds something other than strings, so its value is unknown.
             _ => return None,
         }
     }
@@ -161,7 +165,9 @@ fn literal(first: Token, mut lexer: Lexer) -> Option<Excerpt> {
     }
 }
 
-/// Returns `text` as a command, unless `rest` goes on to call a method other than `trim` on it.
+/// Makes a command excerpt from the string `text`. `rest` is the code that follows the string. A
+/// method call there, other than `trim`, could change the string, so the result is `None`. A `+`
+/// there marks the excerpt as cut.
 fn script(mut text: Vec<u8>, is_cut: bool, mut rest: Lexer) -> Option<Excerpt> {
     let is_continued = match rest.next() {
         Some(Token::Symbol(b'.')) if rest.next() != Some(Token::Name(b"trim")) => return None,

@@ -1,4 +1,4 @@
-//! What the decoders of payloads have in common.
+//! The trait, types and macro that all decoders of rollout payloads share.
 
 use super::Payload;
 use crate::codex::excerpt;
@@ -8,21 +8,26 @@ use crate::model::{ItemType, Name, Refusal};
 
 pub type Decoded = std::result::Result<Payload, Refusal>;
 
-/// Keys come in any order, so a decoder gathers their values and decides at the closing brace.
+/// Decodes one kind of payload. Keys can come in any order, so a decoder collects their values
+/// first, and builds its result when the object ends.
 ///
-/// Where a payload's type comes late, every decoder is offered every key. So no two may take the
-/// same one: a key that several need belongs in [`Common`].
+/// If a payload's `type` is not its first key, the right decoder is not yet known, and each key is
+/// offered to all decoders until one reads it. So no two decoders may read the same key: a key that
+/// several need belongs in [`Common`].
 pub trait Decoder: Default {
-    /// Reads the value of `key` if it is one of this decoder's.
+    /// Reads the value of `key` and returns true, or returns false if this decoder does not use the
+    /// key.
     fn read_member(&mut self, key: &[u8], json: &mut Scanner) -> Result<bool>;
 
-    /// Reads the members of an object that are left.
+    /// Reads the remaining members of the object into this decoder or `common`, and skips unknown
+    /// keys.
     fn read_rest(&mut self, rest: Members, common: &mut Common, json: &mut Scanner) -> Result<()>;
 
-    /// `kind` is the payload's own `type`.
+    /// Builds the payload from the values that were read. `kind` is the payload's own `type`.
     fn finish(&mut self, kind: &[u8], common: &mut Common, place: Place) -> Decoded;
 }
 
+/// Where a payload is in the input, and how large it is.
 #[derive(Clone, Copy)]
 pub struct Place {
     pub line: u64,
@@ -37,10 +42,10 @@ impl Place {
     }
 }
 
-/// The keys that several kinds of record have.
+/// The values of the keys that several kinds of record share.
 #[derive(Default)]
 pub struct Common {
-    /// A `type` that is not the first key.
+    /// The payload's `type`, when it was not the first key and so was read along with the others.
     pub kind: Option<ShortText>,
     pub id: Option<Name>,
     pub call_id: Option<Name>,

@@ -54,7 +54,8 @@ decoder! {
 }
 
 fn read_item(json: &mut Scanner) -> Result<Option<Payload>> {
-    // A command that a script ran has an id of its own, and any other has that of its tool call.
+    // Whether a script ran this command. Such a command has an id that starts with `exec-`, while a
+    // command that the model ran directly has the id of its tool call.
     let mut is_step = None;
     let mut kind = None;
     let mut command = None;

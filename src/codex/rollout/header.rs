@@ -1,4 +1,4 @@
-//! `session_meta`: whose thread this is, and where it works.
+//! Decodes `session_meta`, the header of a rollout: the thread's id, parent, folder and repository.
 
 use std::mem;
 
@@ -16,17 +16,18 @@ pub type Release = (u32, u32);
 pub struct SessionMeta {
     pub id: Option<Name>,
     pub created_at: Option<ShortText>,
-    /// The release that made the file. A later one may have added to it.
+    /// The Codex release that created the file. A later release may have appended to it.
     pub release: Option<Release>,
     pub role: Option<Role>,
     pub forked_from: Option<Name>,
-    /// The thread that started this one, and the thread at the top of that chain.
+    /// The id of the thread that spawned this subagent. `root` is the topmost thread in that chain.
     spawned_by: Option<Name>,
     root: Option<Name>,
     pub history_is_elsewhere: bool,
-    /// The ordinal of the first record that a subagent did not copy from its parent.
+    /// The `ordinal` (sequence number) of a subagent's first own record. Records before it were
+    /// copied from the parent.
     pub own_history_ordinal: Option<u64>,
-    /// The facts that the accounting needs and the translation does not.
+    /// Fields that are only passed on to the accounting, by [`Self::take_header`].
     header: Header,
 }
 
@@ -64,7 +65,8 @@ decoder! {
 }
 
 impl SessionMeta {
-    /// The header of a bare rollout, which says nothing but the thread's id and age.
+    /// Builds the header for a rollout of Codex 0.29 or earlier, which gives only the thread's id
+    /// and creation time.
     pub fn bare(id: Option<Name>, created_at: Option<ShortText>) -> SessionMeta {
         SessionMeta { id, created_at, role: Some(Role::Main), ..SessionMeta::default() }
     }
@@ -73,10 +75,11 @@ impl SessionMeta {
         self.spawned_by.as_ref().or(self.forked_from.as_ref())
     }
 
-    /// Moves out the accounting's header, and leaves the fields that [`super::lineage`] needs.
+    /// Takes the [`Header`] for the accounting, and leaves the fields that [`super::lineage`]
+    /// needs.
     pub fn take_header(&mut self) -> Box<Header> {
         let root = self.root.as_ref().filter(|&root| Some(root) != self.id.as_ref());
-        // A user's fork has a parent, but is a task of its own.
+        // A thread that the user forked has a parent, but counts as a separate task.
         let above = root.or(self.parent()).filter(|_| self.role != Some(Role::Main));
         Box::new(Header {
             id: self.id.clone(),
@@ -91,8 +94,8 @@ impl SessionMeta {
         self.spawned_by = thread.or(self.spawned_by.take());
     }
 
-    /// Reads `"review"`, `"guardian"`, `{"other": "guardian"}`, `{"thread_spawn": {...}}` or the
-    /// name of any other job for which Codex starts a thread.
+    /// Reads why Codex started this thread, and sets the role from that. The value is `"review"`,
+    /// `"guardian"`, `{"other": "guardian"}`, `{"thread_spawn": {...}}` or the name of another job.
     fn read_role(&mut self, json: &mut Scanner) -> Result<()> {
         let mut kind = None;
         match json.peek()? {
@@ -130,18 +133,19 @@ fn release(version: &[u8]) -> Option<Release> {
     Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
 }
 
-/// Returns `host/owner/name` for every way of spelling a remote, without its login, port or query.
+/// Normalises a Git remote's URL to `host/owner/name`, dropping any login, port and query.
 fn repository(url: &[u8]) -> Option<Vec<u8>> {
     let url = str::from_utf8(url).ok()?.trim();
     let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
     // A password may hold a slash, so everything up to the last `@` counts as the login.
     let rest = rest.rsplit('@').next()?.split(['?', '#']).next()?;
     let (host, path) = match rest.split_once(if scheme.is_empty() { ':' } else { '/' }) {
-        // A single letter is a Windows drive.
+        // A one-letter host is really a Windows drive, as in `C:/repo`, so require a longer one.
         Some((host, path)) if host.len() > 1 => (host.split(':').next()?, path.trim_matches('/')),
         _ => ("", rest.trim_end_matches('/')),
     };
-    // A repository in a home folder on a server would show the user's name.
+    // Shorten `home/NAME/` and `~NAME/` on a server to `~/`, so that the user's name is not
+    // printed.
     let in_home =
         path.strip_prefix("home/").or(path.strip_prefix('~')).filter(|_| !host.is_empty());
     let in_home = in_home.and_then(|rest| Some(format!("~/{}", rest.split_once('/')?.1)));

@@ -6,7 +6,7 @@ use crate::json::Text;
 use crate::model::Category::{self, *};
 use crate::model::event::Action;
 
-/// A kind of injected text.
+/// The opening text by which one kind of injected text is recognised.
 pub struct Marker {
     /// How the text starts, in lower case.
     start: &'static str,
@@ -50,8 +50,8 @@ pub const SUMMARY: &str = "compaction.summary";
 pub const BASE_INSTRUCTIONS: &str = "model.base_instructions";
 pub const TOOL_DEFINITIONS: &str = "additional_tools";
 
-/// Each row has the start of a kind, its category, and its origin if that is not the kind itself.
-/// The first row that matches is used.
+/// Maps a kind of text to its category. Each row has a prefix of the kind, the category, and the
+/// origin to report (`None` reports the kind itself). The first row that matches is used.
 const KINDS: &[(&str, Category, Option<&str>)] = &[
     ("user.goal", Instructions, None),
     ("user.", User, None),
@@ -101,9 +101,9 @@ pub fn action_of(kind: &[u8]) -> Action {
 /// project's part is subject to `project_doc_max_bytes`.
 pub fn project_doc_bytes(text: Text, marker: Option<&Marker>) -> u64 {
     const SEPARATOR: &[u8] = b"\n\n--- project-doc ---\n\n";
-    // Some releases append the list of skills, which is not cut either.
+    // Some releases append a list of skills. It does not count towards `project_doc_max_bytes`.
     const SKILLS: &[u8] = b"## Skills\nA skill is a set of local instructions";
-    // If there is only a global file, the heading does not go on with `for FOLDER`.
+    // A heading without `for FOLDER` after it means that there is only the global file.
     if marker.is_none_or(|marker| marker.kind != AGENTS_MD)
         || text.head.starts_with(b"# AGENTS.md instructions\n")
     {

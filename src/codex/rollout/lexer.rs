@@ -51,7 +51,8 @@ fn comment_len(comment: &[u8]) -> usize {
     search(comment, 0, end).map_or(comment.len(), |at| at + end.len())
 }
 
-/// Reads the string literal that `rest` starts with. Returns it, and how many bytes to move on.
+/// Reads the string literal at the start of `rest`. Returns its token and the number of bytes
+/// consumed.
 fn text(rest: &[u8]) -> (Option<Token<'_>>, usize) {
     let quote = rest[0];
     let mut at = 1;
@@ -63,7 +64,8 @@ fn text(rest: &[u8]) -> (Option<Token<'_>>, usize) {
             Some(&byte) if byte == quote => {
                 return (Some(Token::Text { written: &rest[1..at], closed: true }), at + 1);
             }
-            // Only a template spans lines, so this quote is part of a regular expression.
+            // Only a backtick string can span lines. So the opening quote did not start a string
+            // (it is probably inside a regular expression), and is skipped.
             Some(b'\n') if quote != b'`' => return (None, 1),
             Some(_) => at += 1,
         }
@@ -95,7 +97,8 @@ pub fn unescape(mut written: &[u8]) -> Vec<u8> {
     text
 }
 
-/// Returns the character of a `\xNN`, a `\u{N}`, or one or two `\uNNNN`, and the escape's length.
+/// Decodes a `\xNN`, a `\u{N}`, a `\uNNNN` or a surrogate pair. Returns the character and the
+/// length of the escape.
 fn numeric_escape(escape: &[u8]) -> Option<(char, usize)> {
     let hex = |digits: &[u8]| u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
     match escape[1..] {

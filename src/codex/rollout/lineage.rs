@@ -1,4 +1,8 @@
-//! Which records are a thread's own, and which were copied or imported from another.
+//! Tells a thread's own records from those that were copied or imported from another thread.
+//!
+//! The rollout of a fork or a subagent can begin with a copy of its parent's history, usage
+//! included. Counting the copy would bill the parent's requests twice, so this module finds the
+//! *boundary* at which the thread's own records begin.
 
 use std::cmp::Ordering;
 
@@ -10,31 +14,35 @@ use super::{Payload, SessionMeta, Stamp};
 use crate::json::ShortText;
 use crate::model::{Name, Role, Warning, time};
 
-/// The first release whose turns have ids, and so the first whose forks have a boundary. The shape
-/// of a file cannot show that in one pass, since a recent fork of an old thread starts like an old
-/// fork.
+/// The first release whose turns have ids, which are needed to find where a fork's copied history
+/// ends. The release must be checked because the records alone are ambiguous: a recent fork of an
+/// old thread starts exactly like a fork made by an old release.
 const FIRST_WITH_TURN_IDS: Release = (0, 100);
-/// The number of ancestors whose headers are recognised if they recur. The header of a further one
-/// starts a new thread.
+/// How many ancestors' ids are remembered, so that their headers are recognised if they appear
+/// again. A repeated header of any further ancestor is taken for the start of a new thread.
 const MAX_ANCESTORS: usize = 64;
-/// History is copied as the file is made. A record that is stamped later than this is no copy.
+/// How long Codex may take to copy a parent's history into a new file. A record stamped more than
+/// this long after the header is probably not a copy.
 const COPYING_TIME: SignedDuration = SignedDuration::from_secs(5);
 
+/// Tracks, record by record, whether a rollout is still in history inherited from another thread.
 #[derive(Default)]
 pub struct Lineage {
     pub meta: SessionMeta,
     header_written_at: Option<ShortText>,
     ancestors: Vec<Option<Name>>,
-    /// There has been nothing but headers so far.
+    /// Whether all the records so far have been headers.
     in_headers: bool,
     has_turn_markers: bool,
     is_copied: bool,
-    /// The current turn comes from another agent's session.
+    /// Whether the current turn was imported from another agent's session.
     is_imported: bool,
-    /// The current turn is known to be older than the thread.
+    /// Whether the current turn is known to be older than this thread, which proves that it is a
+    /// copy.
     is_proven: bool,
-    /// The line of the first request that was left out with no proof that it is a copy, and whether
-    /// any such request was written too late to be one.
+    /// Set when a request is left out as a copy without proof, so that the user can be warned.
+    /// Holds the line of the first such request, and whether any of them came after
+    /// [`COPYING_TIME`].
     doubt: Option<(u64, bool)>,
 }
 
@@ -58,25 +66,28 @@ impl Lineage {
         self.is_copied || self.is_imported
     }
 
-    /// Returns whether a further header is part of this file: an ancestor's, copied in directly
-    /// after the file's own, or a known one that Codex wrote again later. Any other starts another
-    /// file.
+    /// Returns whether the header `other`, found after the first header, belongs to this same file.
+    /// It does if it is an ancestor's header copied in right after the file's own, or a known
+    /// header that Codex wrote again later. Any other header starts a new file in the input.
     pub fn includes(&self, other: &SessionMeta, written_at: Option<ShortText>) -> bool {
-        // Timestamps of one format sort as text.
+        // Timestamps all have the same format, so comparing them as text compares their times.
         let is_no_newer = other.created_at.as_deref() <= self.meta.created_at.as_deref();
         let is_known = other.id == self.meta.id || self.ancestors.contains(&other.id);
-        // A copy is stamped anew, unlike the header of an older file that was joined on.
+        // Codex gives a copied header a new timestamp. An older file that was merely concatenated
+        // after this one still has its old timestamp.
         let is_ancestor =
             self.is_copied || written_at.as_deref() >= self.header_written_at.as_deref();
         let may_copy = self.in_headers && !self.meta.history_is_elsewhere && written_at.is_some();
         let is_copied = may_copy && is_ancestor && other.id != self.meta.id;
-        // A reverted thread's next file starts with the same header, and says where its history is.
+        // After turns are undone, the thread continues in a new file with the same header. That
+        // header differs from a repeat in that it points to history in another file.
         let is_next_file = other.history_is_elsewhere;
         let is_restated = is_known && written_at.as_deref() > self.header_written_at.as_deref();
         is_no_newer && (is_copied || (is_restated && !is_next_file))
     }
 
-    /// Takes note of the next record. Returns a boundary if it is the first after the copied ones.
+    /// Updates the state for the next record. Returns a boundary if the copied history ends just
+    /// before this record.
     #[inline]
     pub fn follow(&mut self, stamp: &Stamp, payload: &Payload) -> Option<Boundary> {
         match payload {
@@ -95,7 +106,8 @@ impl Lineage {
         if self.is_copied { self.boundary_at(stamp, payload) } else { None }
     }
 
-    /// Returns whether a request that is recorded here is the thread's own.
+    /// Returns whether the request at `stamp` is the thread's own, and so should be counted. If it
+    /// is treated as a copy without proof, remembers that for a later warning.
     pub fn claims_request(&mut self, stamp: &Stamp) -> bool {
         self.is_imported = false;
         let has_ordinal = stamp.ordinal.and(self.meta.own_history_ordinal).is_some();
@@ -108,8 +120,8 @@ impl Lineage {
         !self.is_copied
     }
 
-    /// Returns the line from which requests were left out with no proof. Call it at the end of the
-    /// file.
+    /// Returns the line of the first request that was left out as a copy without proof. Call this
+    /// at the end of the file, to warn that the end of the copied history was never found.
     pub fn doubt(&self) -> Option<u64> {
         self.doubt.map(|(line, _)| line)
     }
@@ -130,19 +142,25 @@ impl Lineage {
         self.is_imported = turn.kind == TurnKind::Imported;
     }
 
-    /// Returns whether a turn began before the thread did, if its id or its start shows that.
+    /// Returns whether a turn began before this thread was created, or `None` if that cannot be
+    /// told. Compares the times embedded in their UUIDs if possible, and their start times if not.
     fn is_older(&self, turn: &TurnStart) -> Option<bool> {
         let made = |id: &Option<Name>| time::of_uuid(id.as_deref()?);
         if let Some((turn, thread)) = made(&turn.turn_id).zip(made(&self.meta.id)) {
             return Some(turn < thread);
         }
         match turn.started_at?.cmp(&time::parse(&self.meta.created_at?)?.as_second()) {
-            // A subagent is spawned in the middle of a turn, and a user's fork after one.
+            // Both began in the same second. For a user's fork, which is made between turns, the
+            // turn is new. A subagent is spawned during its parent's turn, so the turn could belong
+            // to either.
             Ordering::Equal if self.meta.role == Some(Role::Subagent) => None,
             order => Some(order.is_lt()),
         }
     }
 
+    /// Returns a boundary if this record ends the copied history. Below, `is_own` means that the
+    /// record is certainly the thread's own, and `may_be_own` that it could start the thread's own
+    /// first call.
     fn boundary_at(&mut self, stamp: &Stamp, payload: &Payload) -> Option<Boundary> {
         let names_own_thread = |id: &Option<Name>| id.is_some() && *id == self.meta.id;
         let ordinals = stamp.ordinal.zip(self.meta.own_history_ordinal);
@@ -162,7 +180,8 @@ impl Lineage {
             true => {
                 self.doubt.filter(|doubt| doubt.1).map(|it| (it.0, Warning::DoubtfulInheritance))
             }
-            // Nothing will mark the boundary, so every call has to be counted.
+            // Forks made by old releases never mark the end of the copied history. Count every call
+            // from here on, with a warning, so that the fork's own calls are not lost.
             false if may_be_own && self.meta.release < Some(FIRST_WITH_TURN_IDS) => {
                 Some((stamp.line, Warning::UnmarkedFork))
             }

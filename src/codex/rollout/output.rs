@@ -2,13 +2,14 @@
 //!
 //! Codex writes three facts only after the requests that they belong to: the service tier of a
 //! thread's first call, the fact that a compaction ran on the previous model, and the quota reading
-//! of a response. While a translator waits for one of them, records queue up here. It then inserts
-//! or corrects an event, and the accounting sees everything in the order in which it held.
+//! of a response. While a translator waits for one of these facts, records queue up here. The
+//! translator then inserts or corrects an event, so that the accounting learns each fact before it
+//! counts the requests concerned.
 
 use crate::model::Warning;
 use crate::model::event::{CallId, Event, Record, StreamEvent};
 
-/// The memory that held records may take. Past it they are sent on without the awaited fact.
+/// The most memory that held records may use. Beyond it, they are sent on without the awaited fact.
 const MAX_HELD_BYTES: usize = 2 << 20;
 
 /// What the held records are waiting for.
@@ -23,7 +24,7 @@ pub struct Output<'a> {
     take: &'a mut dyn FnMut(Record),
     held: Vec<Record>,
     held_bytes: usize,
-    /// For each kind of wait, the place in `held` at which it began.
+    /// For each [`Wait`] in progress, the index in `held` of the first record held for it.
     waits: [Option<usize>; 3],
     is_holding: bool,
 }
@@ -68,7 +69,8 @@ impl<'a> Output<'a> {
         &mut self.held[start..]
     }
 
-    /// Ends a wait. The `awaited` event goes ahead of the records that waited for it.
+    /// Ends a wait, and inserts the `awaited` event before the records that were held for it. Once
+    /// no wait remains, all held records are sent.
     #[inline]
     pub fn end_wait(&mut self, wait: Wait, awaited: Option<Event>) {
         let Some(start) = self.waits[wait as usize].take() else {
@@ -107,7 +109,8 @@ impl<'a> Output<'a> {
     }
 }
 
-/// Returns roughly how many bytes a record takes, allowing for the spare room of its `Vec`.
+/// Estimates the memory that a held record uses. Sizes are doubled to allow for a `Vec`'s spare
+/// capacity.
 fn weight(record: &Record) -> usize {
     let text = match record {
         Record::Transcript(Event::ToolCall(call, _)) => call.item.actions.weight(),

@@ -1,4 +1,4 @@
-//! Codex's tools: which type of item a call of each is, and what it does.
+//! Recognises Codex's tools, and works out the item type and the action of each tool call.
 
 use std::sync::LazyLock;
 
@@ -12,7 +12,7 @@ use crate::model::ItemType;
 use crate::model::event::{Action, MAX_STEPS};
 use crate::redact::Unredacted;
 
-/// Only this much of a call's arguments, or of its script, is searched.
+/// How many bytes of a tool call's arguments or script are kept and searched.
 pub const MAX_ARGUMENT_BYTES: usize = 64 * 1024;
 
 /// At most this many files of one patch are noted.
@@ -28,7 +28,8 @@ pub enum Tool<'a> {
     Script,
     /// Writes to a running command, or only asks it for more output.
     Stdin,
-    /// Polls a script if it is given a cell. Older releases used the name to wait for a subagent.
+    /// Polls a running script, identified by its `cell_id` argument. In older releases, the tool of
+    /// this name has no such argument and waits for a subagent.
     Wait,
     Patch,
     ViewImage,
@@ -44,7 +45,8 @@ pub enum Tool<'a> {
 }
 
 impl<'a> Tool<'a> {
-    /// The namespace is checked first, since an MCP tool may be called `exec` or `shell`.
+    /// Identifies a tool by its namespace and name. The namespace is checked first, because an MCP
+    /// tool may share its name with a built-in tool such as `exec` or `shell`.
     pub fn named(namespace: Option<&'a [u8]>, name: &'a [u8]) -> Tool<'a> {
         if let Some(namespace) = namespace.filter(|it| !matches!(*it, b"" | b"functions")) {
             return Tool::in_namespace(namespace, name);
@@ -94,7 +96,7 @@ impl<'a> Tool<'a> {
         }
     }
 
-    /// Returns the type of item that a call of this tool is.
+    /// Returns the item type for a tool call that uses this tool with these arguments.
     pub fn item_type(&self, arguments: Arguments) -> ItemType {
         match self {
             Tool::Shell
@@ -113,7 +115,7 @@ impl<'a> Tool<'a> {
         }
     }
 
-    /// Returns the session of the running command or script that the call asks about.
+    /// If the tool call polls a running command or script, returns the session id that it polls.
     pub fn polls(&self, arguments: Arguments) -> Option<u64> {
         match self {
             Tool::Stdin => str::from_utf8(arguments.word(b"session_id")?).ok()?.parse().ok(),
@@ -160,7 +162,8 @@ fn is_collaboration(namespace: &[u8]) -> bool {
     namespace == b"collaboration" || namespace.starts_with(b"multi_agent")
 }
 
-/// Hashes a script's cell to a session id. The id is negative, so that no command has the same.
+/// Hashes the `cell_id` of a running script to a session id, so that scripts can be tracked like
+/// running commands. The id is negative, so it cannot collide with a command's.
 pub fn session_of_cell(cell: &[u8]) -> i64 {
     cell.iter().fold(0i64, |hash, &byte| hash.wrapping_mul(257).wrapping_add(byte.into()))
         | i64::MIN
@@ -218,14 +221,15 @@ fn first_line(text: &[u8], is_quoted: bool) -> Option<Vec<u8>> {
     let text = &text[..text.len().min(MAX_PATH_BYTES)];
     let line = |text: &[u8]| Some(text[..memchr::memchr(b'\n', text)?].trim_ascii().to_vec());
     match memchr::memchr(b'\\', text).filter(|_| is_quoted) {
-        // The first escape is usually the line's end, and then nothing after it needs decoding.
+        // The first escape is usually the `\n` that ends the line, so only decode up to there.
         Some(at) if text[at..].starts_with(br"\n") => line(&unescape(&text[..at + 2])),
         Some(_) => line(&unescape(text)),
         None => line(text),
     }
 }
 
-/// Old models send patches through the shell. Codex applies those itself, and runs no command.
+/// Returns whether a shell command is really `apply_patch`. Old models send patches this way, and
+/// Codex applies them itself without running a command.
 pub fn is_patch(command: &Unredacted) -> bool {
     let program = match command {
         Unredacted::Script(script) | Unredacted::Prose(script) => Some(script),

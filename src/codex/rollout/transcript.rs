@@ -1,9 +1,12 @@
 //! Translates the records of one thread's rollout into plain events.
 //!
-//! The hard part is where calls begin and end. From release 0.100 on, markers say so. Before that,
-//! the display copy of a prompt opens a call, and nothing closes it. In both eras a prompt can be
-//! written *ahead of* the record that opens its call, so inputs that arrive outside a marked call
-//! wait here until the model answers them or another call begins.
+//! The hard part is finding where each call (a prompt and the work that answers it) begins and
+//! ends. From release 0.100 on, Codex writes *markers*, such as `task_started` and `task_complete`.
+//! Before that, a call is opened by the *display copy* of its prompt (the `user_message` event that
+//! Codex writes for its own interface), and nothing closes it.
+//!
+//! In both formats a prompt can be written *before* the record that opens its call. So inputs that
+//! arrive outside a marked call are held back until the model answers them or another call begins.
 
 use std::mem;
 use std::ops::Range;
@@ -22,11 +25,14 @@ use crate::model::event::{Billed, CallEnd, Event, Input, Quota, Record, ToolOutp
 use crate::model::{Category, Counter, Name, Status, Warning};
 use crate::redact;
 
-/// The number of inputs that can wait for their call. Further ones join the current call.
+/// How many inputs can be held back until their call is known. If more arrive, they are all added
+/// to the current call.
 const MAX_WAITING_INPUTS: usize = 256;
-/// These releases record the service tier, but first write it at a thread's second call.
+/// Releases that first write the service tier at a thread's second call. Their first call is
+/// held back until the tier is known, so that it can be priced correctly.
 const RELEASES_WITH_LATE_TIER: Range<Release> = (0, 145)..(0, 163);
 
+/// The state of one thread while its rollout is translated.
 #[derive(Default)]
 pub struct Transcript {
     lineage: Lineage,
@@ -34,23 +40,25 @@ pub struct Transcript {
     call: CallSoFar,
     waiting: Vec<Input>,
     waiting_since: Option<ShortText>,
-    /// The input began inside this thread, and no call has begun or ended yet.
+    /// Whether the input had no header for this thread, and no call has begun or ended since.
     began_midway: bool,
     review: Review,
-    /// The accounting was last told that the events are inherited.
+    /// The value of the last [`Event::Inherited`] sent: whether events are another thread's
+    /// history.
     is_inherited: bool,
     own_calls: u64,
     model_has_spoken: bool,
     window_tokens: Option<u64>,
-    /// The models that the last `turn_context` and the last change of settings named.
+    /// The model named by the last `turn_context`. `applied_model` is the model named by any
+    /// `thread_settings_applied` since then.
     context_model: Option<Name>,
     applied_model: Option<Name>,
-    /// The ids of the tool calls that start a subagent.
+    /// The ids of recent `spawn_agent` tool calls, kept to recognise their results.
     spawns: Recent<Name, 256>,
     wants_windows: bool,
 }
 
-/// The call that is being read. Records that come between two calls become part of the second.
+/// The state of the call being read. Records between two calls become part of the later call.
 #[derive(Default)]
 struct CallSoFar {
     end: CallEnd,
@@ -60,24 +68,28 @@ struct CallSoFar {
     ended_at: Option<ShortText>,
     has_context: bool,
     has_request: bool,
-    /// A display copy has come ahead of its reply.
+    /// Whether the display copy of a reply has been read, and the reply itself is still to come.
     next_reply_is_shown: bool,
-    /// The latest item is a reply with no display copy, so it may be a compaction's summary.
+    /// Whether the latest item is a reply that was not shown to the user. If a compaction follows,
+    /// that reply was its summary.
     has_unshown_reply: bool,
     /// The call's latest rate limits, and when they were written.
     limits: Option<(RateLimits, Option<ShortText>)>,
 }
 
-/// What opened a call.
+/// The kind of record that started a call: a start marker (`task_started`), or in rollouts without
+/// markers, the prompt itself.
 #[derive(Clone, Copy, PartialEq)]
 enum Opener {
     Marker,
-    /// A migration added the marker, and left the prompt ahead of the previous call's end.
+    /// A start marker that Codex inserted later, when it converted an old rollout to the current
+    /// format. In such a file, a call's prompt comes before the *previous* call's end marker, so
+    /// waiting inputs must be kept for the next call when this call ends.
     LateMarker,
     Prompt,
 }
 
-/// The latest thing that the conversation did.
+/// How far the current call has got, judging by its most recent item.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Stage {
     #[default]
@@ -87,7 +99,8 @@ enum Stage {
     Replied,
 }
 
-/// A review shows its prompt twice, which must not make two calls.
+/// Tracks the start of a code review. Codex writes the display copy of a review's prompt twice, and
+/// the second copy must not start another call.
 #[derive(Default, PartialEq)]
 enum Review {
     #[default]
@@ -97,7 +110,8 @@ enum Review {
 }
 
 impl CallSoFar {
-    /// Returns false while this holds only what trails the previous call or precedes the next.
+    /// Returns whether a call has really begun. Returns false while only records between calls,
+    /// such as settings, have been read.
     fn is_call(&self) -> bool {
         self.opener.is_some() || self.stage != Stage::Nothing
     }
@@ -126,8 +140,9 @@ impl CallSoFar {
         }
     }
 
-    /// A call's line shows only the last reading of each meter, so readings are held back until
-    /// other meters appear or the call ends. The plan is sent at once, because requests need it.
+    /// Remembers the latest quota readings. A call's output line shows only the last reading of
+    /// each quota window, so readings are sent only when the plan or the set of windows changes, or
+    /// the call ends. The plan is sent at once, because the requests that follow need it.
     fn note_limits(&mut self, limits: RateLimits, at: Option<ShortText>, out: &mut Output) {
         if !self.limits.as_ref().is_some_and(|(latest, _)| latest.has_same_meters(&limits)) {
             self.send_limits(out);
@@ -152,7 +167,8 @@ impl CallSoFar {
 }
 
 impl Transcript {
-    /// Starts a thread. Unless `first` is a header, the input has begun in the middle of one.
+    /// Starts a thread from its first record. If `first` is not a header, the input starts in the
+    /// middle of the thread.
     pub fn start(
         stamp: &Stamp,
         first: Payload,
@@ -181,7 +197,7 @@ impl Transcript {
         transcript
     }
 
-    /// Returns whether this record is the first of another file.
+    /// Returns whether this record is the header of another rollout, which ends the current thread.
     #[inline]
     pub fn is_ended_by(&self, stamp: &Stamp, payload: &Payload) -> bool {
         matches!(payload, Payload::Header(meta) if !self.lineage.includes(meta, stamp.at))
@@ -212,7 +228,8 @@ impl Transcript {
             Payload::PromptShown { text_bytes } => self.prompt_shown(text_bytes, at, out),
             Payload::Inputs { inputs, opens_call } => self.inputs(inputs, opens_call, at, out),
             Payload::TurnContext(context) => self.turn_context(context, out),
-            // This may come long after a call's last record, so it must not move the call's end.
+            // Settings can change long after a call's last record. Return early, so that this
+            // record's timestamp does not become the call's end time.
             Payload::SettingsApplied { model, service_tier, .. } => {
                 return self.settings_applied(model, service_tier, out);
             }
@@ -261,7 +278,8 @@ impl Transcript {
         }
     }
 
-    /// Ends the call that is under way, if one is. If it has not finished, its status is `unended`.
+    /// Ends the call in progress, if there is one. An unfinished call gets the status passed in
+    /// `unended`.
     pub fn interrupt(&mut self, unended: Status, out: &mut Output) {
         let has_waiting_prompt = self.waiting.iter().any(|it| it.category == Category::User);
         if self.call.is_done() && has_waiting_prompt {
@@ -323,7 +341,8 @@ impl Transcript {
             return;
         }
         let end = &mut self.call.end;
-        // A review starts under the reviewer's turn id, and ends under its own.
+        // Prefer the end marker's turn id, because a review's start marker carries the reviewer's
+        // id instead. An aborted call that is not a review keeps the id that it started with.
         if end.turn_id.is_none() || end.links.is_review || marker.status != Status::Aborted {
             end.turn_id = marker.turn_id.or(end.turn_id.take());
         }
@@ -354,7 +373,8 @@ impl Transcript {
     }
 
     fn prompt_shown(&mut self, text_bytes: u64, at: Option<ShortText>, out: &mut Output) {
-        // One release shows an image that the model asked for as a prompt with no text.
+        // One release records an image that the model asked to view as a prompt with no text. So an
+        // empty prompt starts a call only if no call is in progress.
         let is_prompt = text_bytes > 0 || self.call.is_done();
         let is_echo = self.review == Review::PromptShown && self.call.is_silent();
         if is_prompt && !is_echo && !self.call.has_start_marker() {
@@ -426,11 +446,12 @@ impl Transcript {
     }
 }
 
-/// Requests, and the settings that they were made with.
+/// The methods that handle requests, and the settings that they were made with.
 impl Transcript {
     fn turn_context(&mut self, context: TurnContext, out: &mut Output) {
-        // A request between a call's start and its context is a compaction. Codex makes that with
-        // the previous model, although the request's own record names the new one.
+        // A request between a call's start marker and its `turn_context` is a compaction. Codex
+        // runs that compaction on the previous model but records the new one, so correct the held
+        // requests.
         for record in out.held_for(Wait::TurnContext) {
             if let Record::Transcript(Event::Request(request)) = record {
                 request.model.clone_from(&self.context_model);

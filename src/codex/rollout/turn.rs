@@ -10,7 +10,8 @@ use crate::json::{Result, Scanner, each_member};
 use crate::model::event::{AgentSettings, Event, Input};
 use crate::model::{Name, Status};
 
-/// The number of items that keep their names through a compaction. Further ones count as its own.
+/// How many of the items that survive a compaction are tracked individually. The tokens of any
+/// further items are attributed to the compaction itself.
 const MAX_KEPT: usize = 1024;
 
 #[derive(Default)]
@@ -18,7 +19,8 @@ pub struct TurnStart {
     pub turn_id: Option<Name>,
     pub root_turn_id: Option<Name>,
     pub kind: TurnKind,
-    /// The start in seconds since 1970. A fork's copy keeps it, unlike the record's timestamp.
+    /// When the turn started, in seconds since 1970. This value survives being copied into a fork,
+    /// whereas the record's timestamp is rewritten.
     pub started_at: Option<i64>,
     pub window_tokens: Option<u64>,
 }
@@ -27,7 +29,8 @@ pub struct TurnStart {
 pub enum TurnKind {
     #[default]
     Ordinary,
-    /// A migration added the turn's markers.
+    /// The turn was recorded without start and end markers. Codex inserted them later, when it
+    /// converted the rollout to the current format.
     MarkedAfterwards,
     /// The turn comes from another agent's session, and Codex made no request for it.
     Imported,
@@ -90,7 +93,8 @@ pub struct TurnContext {
     pub turn_id: Option<Name>,
     pub settings: AgentSettings,
     pub schema_bytes: Option<u64>,
-    /// Codex lets every tool's output exceed the limit by a fifth, and not only a script's.
+    /// Whether Codex lets every tool's output exceed the token limit by a fifth before truncating
+    /// it. If false, only a script's output gets that allowance.
     pub outputs_have_slack: bool,
 }
 
@@ -98,7 +102,7 @@ decoder! {
     TurnContext usually [b"turn_id", b"cwd", b"approval_policy", b"model"]: |context, json| {
         b"effort" => Name::read_into(&mut context.settings.effort, json)?,
         b"final_output_json_schema" => context.schema_bytes = json.size_unless_null()?,
-        // The releases that write the policy are those that apply it loosely to every tool.
+        // The releases that write this key are the ones that give every tool the extra fifth.
         b"truncation_policy" => context.outputs_have_slack = json.size_unless_null()?.is_some(),
     }
     |_, common, _| {
@@ -148,8 +152,8 @@ decoder! {
     }
 }
 
-/// Returns the items that a compaction keeps. The summary is not among them, because its size is
-/// whatever the next request's input leaves over.
+/// Reads the items that a compaction keeps in the context. The summary is left out: the accounting
+/// works out its size from the next request, as the input tokens that these items do not explain.
 fn read_history(json: &mut Scanner) -> Result<Vec<Input>> {
     let mut kept = Vec::new();
     let mut items = json.array();

@@ -24,7 +24,8 @@ decoder! {
     |_, _, _| Payload::TokenCount(count.info.checked()?.map(Box::new), count.limits.take())
 }
 
-/// The `rate_limits` of a `token_count`. Which window is `primary` says nothing of its length.
+/// The `rate_limits` of a `token_count`: the account's plan and up to two quota windows. Either of
+/// `primary` and `secondary` can be the longer window, so their order is not relied on.
 #[derive(Default)]
 pub struct RateLimits {
     limit: Option<ShortText>,
@@ -32,17 +33,19 @@ pub struct RateLimits {
     meters: [Option<Meter>; 2],
 }
 
+/// One quota window, such as five hours or a week, and how much of it has been used.
 #[derive(Clone, Copy)]
 struct Meter {
     used_percent: f64,
     minutes: u32,
-    /// The reset in seconds since 1970, or in older releases in seconds after the record.
+    /// When the window resets: in seconds since 1970 or, if `is_relative` is set (older releases),
+    /// in seconds after the record's timestamp.
     resets: u32,
     is_relative: bool,
 }
 
 impl RateLimits {
-    /// Returns `None` if there is neither a plan nor a window that can be placed in time.
+    /// Reads a `rate_limits` value. Returns `None` if it has neither a plan nor a complete window.
     fn read(json: &mut Scanner) -> Result<Option<RateLimits>> {
         let mut limits = RateLimits::default();
         each_member!(
@@ -60,7 +63,8 @@ impl RateLimits {
         Ok(says_something.then_some(limits))
     }
 
-    /// Returns whether both state the same plan and the same meters, however full those are.
+    /// Returns whether both have the same limit id, plan and window lengths, ignoring how much is
+    /// used.
     pub fn has_same_meters(&self, other: &RateLimits) -> bool {
         let minutes = |limits: &RateLimits| limits.meters.map(|meter| Some(meter?.minutes));
         self.limit == other.limit && self.plan == other.plan && minutes(self) == minutes(other)
@@ -70,18 +74,20 @@ impl RateLimits {
         self.plan.map(|plan| redact::name(&plan))
     }
 
-    /// `written_at` is the record's timestamp. It is parsed only if that is needed.
+    /// Converts the limits to a [`Quota`]. `written_at` is the record's timestamp, which is parsed
+    /// only if `wants_time` is set or a reset time is relative to it.
     pub fn to_quota(&self, written_at: Option<ShortText>, wants_time: bool) -> Quota {
         let record_time = || time::parse(&written_at?);
         let plan = self.plan();
-        // The releases that name no limit know only this one.
+        // Releases that write no `limit_id` have a single limit, which later releases call `codex`.
         let limit = self.limit.map_or_else(|| Printable::trusted("codex"), |it| redact::name(&it));
         let reading = |meter: Meter| {
             let origin = if meter.is_relative { record_time()?.as_second() } else { 0 };
             let origin = Timestamp::from_second(origin).ok()?;
             Some(Reading {
                 limit: limit.clone(),
-                // Some releases say 299 and 10079 for five hours and a week.
+                // Some releases write 299 minutes for five hours and 10079 for a week, so round
+                // those up.
                 window_minutes: u64::from(meter.minutes) + u64::from(meter.minutes % 60 == 59),
                 used_percent: meter.used_percent,
                 resets_at: origin
@@ -156,11 +162,13 @@ decoder! {
     })
 }
 
-/// A response of the approval reviewer, which is in the reviewer's own rollout too.
+/// Decodes the usage of a request made by the approval reviewer, the model that decides whether to
+/// allow an action. The reviewer's own rollout records the same request.
 #[derive(Default)]
 pub struct ApprovalReview {
     usage: Counters,
-    /// The reviewer's model, if this is a response of the reviewer at all.
+    /// `None` if the response is not the reviewer's. If it is, holds the reviewer's model, where
+    /// known.
     reviewer: Option<Option<Name>>,
 }
 

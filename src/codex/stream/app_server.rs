@@ -13,17 +13,18 @@ use crate::model::event::{AgentSettings, CallEnd, CallId, CallStart, Record, Str
 use crate::model::{Name, Snapshot, Source, Status};
 use crate::redact::Printable;
 
-/// The number of threads that are remembered. The one that has been silent longest is forgotten
-/// first, with its folder and settings, and a turn that it has open ends as `incomplete`.
+/// How many threads are remembered. Beyond that, the thread that has been silent longest is
+/// forgotten, along with its folder and settings, and its open turn ends as `incomplete`.
 const MAX_THREADS: usize = 1024;
 
-/// Measures the workspace of a turn that works in the given folder.
+/// A function that takes a snapshot of the workspace in the given folder, at the start of a turn.
 pub type Measure<'a> = &'a dyn Fn(Option<&[u8]>) -> Snapshot;
 
 #[derive(Default)]
 pub struct AppServer {
     threads: RecentMap<Name, Box<Thread>, MAX_THREADS>,
-    /// The main thread of each recent turn.
+    /// Maps the id of each recent turn that began as a call to its thread's id, so that a
+    /// subagent's requests can be traced to the call that caused them.
     turns: RecentMap<Name, Name, MAX_THREADS>,
     calls: CallId,
     records: Vec<Record>,
@@ -32,10 +33,11 @@ pub struct AppServer {
 #[derive(Default)]
 struct Thread {
     settings: AgentSettings,
-    /// The client has opened the thread. No message opens a subagent's.
+    /// Whether the client opened this thread itself, as opposed to Codex starting it for a
+    /// subagent.
     is_main: bool,
     requests: Requests,
-    /// What the client asked for in its request for the next turn.
+    /// The settings and snapshot from the client's request for a turn, kept until that turn starts.
     next: Option<Requested>,
     turn: Option<Turn>,
 }
@@ -49,13 +51,14 @@ struct Turn {
     id: Option<Name>,
     root_id: Option<Name>,
     started_at: Option<Printable>,
-    /// `None` for a subagent's turn, while the call that caused it is open.
+    /// The call under which this turn is reported. `None` for a subagent's turn whose requests are
+    /// still being added to the call that caused them.
     call: Option<CallId>,
     end: CallEnd,
 }
 
 impl AppServer {
-    /// Returns the plain records that the messages have given since this was last called.
+    /// Takes the records that [`Self::add`] and [`Self::finish`] have produced so far.
     pub fn take_records(&mut self) -> Vec<Record> {
         mem::take(&mut self.records)
     }
@@ -99,7 +102,8 @@ impl AppServer {
                 }
             }
             MessageKind::TurnEnded { status, error, at } => {
-                // A review starts under its reviewer's turn id, and ends under its own.
+                // A turn that ends under a different id than it started with is a review. The
+                // reviewer ran in another thread, whose usage the stream does not report.
                 if turn_id.is_some() && thread.turn.as_ref().is_some_and(|turn| turn.id != turn_id)
                 {
                     self.send(&thread, StreamEvent::DelegatedUnseen);
@@ -117,8 +121,8 @@ impl AppServer {
         }
     }
 
-    /// Ends every turn once the server has exited. The calls that are still open get the status
-    /// `unended`.
+    /// Ends every turn once the server has exited. Calls that are still open get the status passed
+    /// in `unended`.
     pub fn finish(&mut self, unended: Status) {
         let mut threads: Vec<_> = self.threads.drain().map(|(_, thread)| thread).collect();
         threads.sort_by_key(|thread| thread.call());
@@ -127,7 +131,8 @@ impl AppServer {
         }
     }
 
-    /// Passes an event on if the thread's turn is a call.
+    /// Adds `event` to the thread's current call. Drops the event if the thread has no call of its
+    /// own.
     fn send(&mut self, thread: &Thread, event: StreamEvent) {
         self.records.extend(thread.call().map(|call| Record::Stream(call, event)));
     }
@@ -139,7 +144,7 @@ impl AppServer {
         task_id: Option<Name>,
         measure: Measure,
     ) -> CallId {
-        // Codex starts some turns itself, with no request from the client.
+        // Codex starts some turns without a request from the client. Take their snapshot now.
         let Requested { snapshot, settings } = thread.next.take().unwrap_or_else(|| Requested {
             snapshot: measure(thread.settings.folder.as_deref()),
             settings: AgentSettings::default(),
@@ -167,7 +172,8 @@ impl AppServer {
         measure: Measure,
     ) {
         let request = thread.requests.token_count(Some(count), true).request;
-        // A count under another turn's id is the total that a resumed or forked thread starts from.
+        // Ignore a count that carries another turn's id. It is not a new request, but the total
+        // with which a resumed or forked thread starts.
         let is_of_this_turn = thread.turn.as_ref().is_some_and(|turn| turn.id == turn_id);
         let Some(usage) = request.filter(|_| is_of_this_turn).map(Box::new) else { return };
         let mut call = thread.call();
@@ -191,7 +197,8 @@ impl AppServer {
         self.send(thread, StreamEvent::Request(usage));
     }
 
-    /// Returns the main thread, if the turn for which a subagent works is still open there.
+    /// Returns the main thread that `subagent` works for, if the turn that caused the work is still
+    /// open.
     fn cause_of(&self, subagent: &Thread) -> Option<&Thread> {
         let root = subagent.turn.as_ref()?.root_id.as_ref()?;
         let main = self.threads.get(self.turns.get(root)?)?;

@@ -7,7 +7,8 @@ use crate::codex::rollout::Output;
 use crate::model::event::{AgentSettings, CallEnd, CallId, CallStart, Item, StreamEvent};
 use crate::model::{ItemType, Name, Source, Status, Usage};
 
-/// One input has at most one call of each kind open.
+/// The call ids for exec events (`EXEC_CALL`) and for SDK Turns (`TURN`). Fixed ids are enough,
+/// because an input has at most one call of each kind open at a time.
 const EXEC_CALL: CallId = 0;
 pub const TURN: CallId = 1;
 
@@ -16,10 +17,10 @@ pub enum ExecEvent {
     TurnStarted,
     ItemStarted(Item),
     ItemCompleted(Item),
-    /// The usage is the thread's running total.
+    /// The turn has ended. The usage is the thread's running total, not that of this turn alone.
     TurnEnded(Status, Option<Box<Usage>>, Option<Failure>),
 
-    // Only releases up to 0.42 write the next five. They may write no end marker.
+    // The next five variants come only from releases up to 0.42, which may not mark a turn's end.
     UnmarkedRun {
         thread_id: Option<Name>,
         model: Option<Name>,
@@ -37,11 +38,14 @@ pub enum ExecEvent {
 
 #[derive(Default)]
 pub struct Exec {
-    /// The thread that the stream named last.
+    /// The id of the thread that the stream most recently started.
     thread_id: Option<Name>,
     call: Option<Box<OpenCall>>,
 }
 
+/// The state of the call in progress. `is_unmarked` is set for old releases that may write no end
+/// marker. Their call counts as completed if `ends_on_reply` is set: no tool ran after the last
+/// reply.
 #[derive(Default)]
 struct OpenCall {
     end: CallEnd,
@@ -106,7 +110,7 @@ impl Exec {
         }
     }
 
-    /// Ends the stream. A call that is still open gets the status `unended`.
+    /// Ends the stream. A call that is still open gets the status passed in `unended`.
     pub fn end_stream(&mut self, unended: Status, out: &mut Output) {
         self.end_call(unended, out);
         self.thread_id = None;
@@ -123,7 +127,8 @@ impl Exec {
         self.open_call(model, out)
     }
 
-    /// Returns the open call. Any event opens one, since a stream may start in the middle.
+    /// Returns the open call, starting one if there is none. Any event can start a call, because
+    /// the input may begin in the middle of a stream.
     fn open_call(&mut self, model: Option<Name>, out: &mut Output) -> &mut OpenCall {
         self.call.get_or_insert_with(|| {
             let start = CallStart {

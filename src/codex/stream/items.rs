@@ -7,7 +7,8 @@ use crate::model::event::{Action, Item};
 use crate::model::{ItemType, Name, Status};
 use crate::redact;
 
-/// Python may write the status as `TurnStatus.interrupted`.
+/// Parses a turn's status. Python may write it with the enum's name, as in
+/// `TurnStatus.interrupted`.
 pub fn status(written: &[u8]) -> Status {
     match written.strip_prefix(b"TurnStatus.").unwrap_or(written) {
         b"failed" | b"error" => Status::Failed,
@@ -17,14 +18,16 @@ pub fn status(written: &[u8]) -> Status {
     }
 }
 
-/// Returns whether Codex is known to write items of this type, which a line counts under that name.
+/// Returns whether `name`, a key of a line's `item_counts`, is an item type that Codex is known to
+/// write.
 pub fn is_item_type(name: &str) -> bool {
     const UNLISTED: &str = "error subAgentActivity imageView imageGeneration plan sleep hookPrompt \
         functionCallOutput enteredReviewMode exitedReviewMode contextCompaction";
     ItemType::listed(name.as_bytes()).is_some() || UNLISTED.split(' ').any(|known| known == name)
 }
 
-/// The Python SDK's types are in camel case, and a few have other names.
+/// Parses an item's type. The Python SDK writes types in camel case, and a few types have
+/// alternative names.
 fn item_type(written: &[u8]) -> ItemType {
     match &content::snake_case(written)[..] {
         b"assistant_message" => ItemType::AgentMessage,
@@ -44,7 +47,7 @@ struct Fields {
     tool: Option<Name>,
     command: Option<Action>,
     query: Option<(Action, u64)>,
-    /// Only two paths are kept, which is enough to tell one file from several.
+    /// The paths of the first two changed files, which is enough to tell one file from several.
     changed: Vec<Option<Vec<u8>>>,
     text_bytes: Option<u64>,
     content_bytes: u64,
@@ -57,7 +60,8 @@ pub fn read_item(json: &mut Scanner) -> Result<Item> {
     read_wrapped_item(json, true)
 }
 
-/// Pydantic wraps each item as `{"root": ...}`.
+/// Reads an item. If `may_be_wrapped` is set, also accepts `{"root": ITEM}`, which is how the
+/// Python SDK's Pydantic models are serialised.
 fn read_wrapped_item(json: &mut Scanner, may_be_wrapped: bool) -> Result<Item> {
     json.peek()?;
     let line = json.line();
@@ -97,7 +101,8 @@ impl Fields {
         Ok(())
     }
 
-    /// Only the fields of the item's own type are believed: an unknown item's `command` is payload.
+    /// Builds the item, using only the fields that its type is known to have. In an unknown type of
+    /// item, a field such as `command` could hold private text, which must not reach a preview.
     fn into_item(self, line: u64, bytes: u64) -> Item {
         let kind = self.kind.unwrap_or_default();
         let mut item = Item { kind, id: self.id, line, bytes, ..Item::default() };

@@ -13,7 +13,8 @@ use crate::model::event::{AgentSettings, Item};
 use crate::model::{Name, Status, time};
 use crate::redact::Printable;
 
-/// A line that starts with these bytes shows that the message before it was torn.
+/// Byte sequences that begin a message. If a line starts with one of them while a message is still
+/// open, that message was cut off, and reading resumes at the line.
 const MESSAGE_STARTS: &[&[u8]] = &[br#"{"method":"#, br#"{"id":"#];
 
 /// A message about one thread.
@@ -34,9 +35,10 @@ pub enum MessageKind {
         settings: AgentSettings,
         is_child: bool,
     },
-    /// These settings hold from the next turn on.
+    /// The thread's settings have changed, with effect from the next turn.
     SettingsChanged(AgentSettings),
-    /// `root_id` is the turn at the top of the chain that caused this one, or else its own id.
+    /// A turn has started. For a subagent's turn, `root_id` is the main thread's turn that caused
+    /// it. For any other turn, it is the turn's own id.
     TurnStarted {
         root_id: Option<Name>,
         at: Option<Printable>,
@@ -44,7 +46,8 @@ pub enum MessageKind {
     ItemStarted(Item),
     ItemCompleted(Item),
     TokenCount(TokenCount),
-    /// The approval reviewer is at work. No message reports its usage.
+    /// The automatic approval reviewer has started to check an action. No message reports its
+    /// usage.
     ApprovalReview,
     TurnEnded {
         status: Status,
@@ -84,7 +87,8 @@ fn read_message(json: &mut Scanner) -> Result<Option<Message>> {
     Ok(body.into_message(method.as_deref()))
 }
 
-/// A message's `params` or `result`. Its `method` may come later.
+/// The fields of a message's `params` or `result`. The fields for all kinds of message are
+/// collected, because the `method` that says which are needed may come later.
 #[derive(Default)]
 struct Body {
     thread_id: Option<Name>,
@@ -133,7 +137,8 @@ impl Body {
         Ok(())
     }
 
-    /// A reply has no `method`.
+    /// Builds the message for `method`, or returns `None` if it is not one that ctxtrace uses. A
+    /// response to a client's request has no `method`, and is used only if it describes a thread.
     fn into_message(mut self, method: Option<&[u8]>) -> Option<Message> {
         let Turn { id, root_id, status, failure, started_at, ended_at } = self.turn;
         let kind = match method {
@@ -143,7 +148,8 @@ impl Body {
                 MessageKind::Opened { settings: self.settings.or(settings), is_child }
             }
             Some(b"turn/start" | b"review/start" | b"thread/compact/start") => {
-                // A tier for this turn alone is in no other message, and in no rollout.
+                // Prefer `serviceTierForTurn`. No other message or rollout records it, so it must
+                // be taken here.
                 let service_tier = self.tier_for_turn.or(self.settings.service_tier);
                 let settings = AgentSettings { service_tier, ..self.settings };
                 MessageKind::TurnRequested { settings, schema_bytes: self.schema_bytes }
