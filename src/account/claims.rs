@@ -1,4 +1,5 @@
-//! Which requests a sum has counted already, so that a second copy of a call adds only what is new.
+//! Remembers which requests a sum has counted, so that reading a second copy of a call adds only
+//! the requests that the first copy lacked.
 //!
 //! Copies of a rollout differ only in where they stop. So it is enough to remember how many of each
 //! call's requests have been counted. If one copy has a call's first three requests and another has
@@ -10,7 +11,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use crate::model::{CallKey, Labels};
 use crate::redact::Printable;
 
-/// The threads that read the inputs share this. It takes a few dozen bytes for each call.
+/// The table of what has been counted for each call. The worker threads that read the inputs all
+/// share one table, which takes a few dozen bytes for each call.
 #[derive(Default)]
 pub struct Claims(Mutex<HashMap<CallKey, Claim>>);
 
@@ -22,14 +24,15 @@ struct Claim {
     purpose: Option<Arc<Purpose>>,
 }
 
-/// What an SDK call or a stored line knows of some recorded requests, and their rollout does not.
+/// What a call was made for: details, such as its labels, that the application's own trace records
+/// and the rollout does not. They are copied onto the matching requests in the rollout.
 #[derive(PartialEq)]
 pub struct Purpose {
     pub labels: Labels,
     pub input: Option<Printable>,
-    /// This is set for delegated work, whose own header may name only its parent.
+    /// The task that delegated work belongs to. A subagent's own header may name only its parent.
     pub task_id: Option<Printable>,
-    /// This is set if the call asked for a tier of its own.
+    /// The service tier, if the application asked for a specific tier for this call.
     pub service_tier: Option<Printable>,
 }
 
@@ -46,8 +49,8 @@ impl Claims {
         }
     }
 
-    /// Claims a call's request of this `number`, from 1. Returns whether the request is to be
-    /// counted, and what it was made for.
+    /// Claims the request with this `number` (from 1) in the call `key`. Returns whether the caller
+    /// should count the request, which is false if it was claimed before, and the call's purpose.
     pub(super) fn claim_request(
         &self,
         key: CallKey,
@@ -69,7 +72,8 @@ impl Claims {
         self.lock().get(&key).is_some_and(|claim| claim.purpose.is_some())
     }
 
-    /// Returns true the first time that it is asked about a call, and false after that.
+    /// Claims the right to report a call. Returns true only the first time for each `key`, so that
+    /// a call with several copies is reported once.
     pub fn claim_report(&self, key: CallKey) -> bool {
         !std::mem::replace(&mut self.lock().entry(key).or_default().is_reported, true)
     }

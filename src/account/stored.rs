@@ -4,8 +4,8 @@ use super::Settings;
 use super::items::redact_again;
 use crate::model::Call;
 
-/// The limits to which a stored line is cut. Without `--top` and `--preview`, it keeps all that it
-/// has.
+/// The limits that `--top` and `--preview` put on a line that ctxtrace wrote earlier. Without those
+/// flags, the line keeps all its list entries and its whole previews.
 #[derive(Clone, Copy, Default)]
 pub struct StoredOptions {
     pub top: Option<usize>,
@@ -14,7 +14,8 @@ pub struct StoredOptions {
 
 impl StoredOptions {
     pub fn apply(self, call: &mut Call, settings: &Settings) {
-        // A line keeps its cost. One that has none may get it from prices that its writer lacked.
+        // A stored cost is never recalculated. A missing cost is filled in only if the prices may
+        // be new: the line has no `cost_usd` field at all, or the user gave a file of prices.
         let line = call.stored_line.as_deref().unwrap_or_default();
         let writer_had_prices = memchr::memmem::find(line, br#""cost_usd""#).is_some();
         if call.spend.cost.is_none() && (!writer_had_prices || settings.prices.has_file()) {
@@ -36,7 +37,8 @@ impl StoredOptions {
                 entry.path = None;
             }
         }
-        // The release that wrote the line may have let through what this one hides.
+        // Previews are redacted again, because the release of ctxtrace that wrote the line may have
+        // shown text that this release hides.
         let max_chars = self.preview_chars.unwrap_or(usize::MAX);
         let listed =
             call.pending.iter_mut().map(|tool| &mut tool.item).chain(&mut call.tally.largest);

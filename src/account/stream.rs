@@ -1,4 +1,5 @@
-//! The accountant for streams, which show each call's items and little of its requests.
+//! The accountant for streams, which are the events that an application receives from Codex. A
+//! stream shows each call's items, but says little about the individual requests.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -14,15 +15,19 @@ use crate::model::{
 };
 use crate::redact::Printable;
 
-/// The number of item lines that can wait for their thread's id. Past it, they are sent without.
+/// The most item lines that are held back until their thread's id is known. Beyond this limit, the
+/// lines are sent without the id.
 const MAX_WAITING_ITEMS: usize = 4096;
-/// The number of running tools whose commands are kept. Further ones are described at once.
+/// The most running tool calls whose full commands are kept in memory. Any further command is
+/// reduced to its preview and description at once.
 const MAX_UNDESCRIBED: usize = 32;
-/// The number of subagents whose usage one call keeps. Past it, only their rollouts can tell.
+/// The most subagents whose usage is kept for one call. Beyond this limit the list is dropped, and
+/// the usage can only be found in the subagents' rollouts.
 const MAX_SUBAGENTS: usize = 256;
 /// The number of threads whose running total is kept.
 const MAX_THREADS: usize = 4096;
 
+/// Builds a summary of each call in a stream. Several calls can be in progress at once.
 pub struct Streams<'a> {
     settings: &'a Settings,
     describer: Describer,
@@ -32,29 +37,32 @@ pub struct Streams<'a> {
     totals: RunningTotals,
 }
 
+/// A call whose events are still being read.
 #[derive(Default)]
 struct OpenCall {
-    /// The call's number is 0 until it has started.
+    /// The summary so far. Its `number` is 0 until the event that starts the call has been read.
     call: Box<Call>,
     snapshot: Option<Snapshot>,
     tally: TallyBuilder<OpenItem>,
     running: Recent<OpenItem, MAX_PENDING>,
     waiting_lines: Vec<ItemLine>,
-    /// `None` if the stream does not report all the work that the call delegated.
+    /// The usage of each subagent so far, or `None` if the stream does not report all the work that
+    /// the call delegated.
     subagents: Option<Vec<Delegate>>,
 }
 
-/// An SDK reports a thread's running total, so a call's own usage is the step from the total
-/// before.
+/// The last usage total of each thread. An SDK reports only a thread's running total, so a call's
+/// own usage is the difference between its total and the previous total.
 #[derive(Default)]
 pub struct RunningTotals(RecentMap<Printable, Box<LastTotal>, MAX_THREADS>);
 
 struct LastTotal {
     total: Usage,
-    /// A call has ended without usage since then.
+    /// Whether a call has ended without reporting usage since `total` was recorded. The next
+    /// difference then includes that call's tokens too.
     has_gap: bool,
-    /// Two totals have differed in a way that no requests could cause, so the thread's figures are
-    /// taken to be per call.
+    /// Whether this thread reports each call's own usage instead of a running total. That is
+    /// assumed once two totals differ in a way that further requests could not cause.
     is_per_call: bool,
 }
 
@@ -167,7 +175,8 @@ impl<'a> Streams<'a> {
     fn complete_item(&mut self, open: &mut OpenCall, item: Item, out: &mut Outbox) {
         let started = open.place_of(&item).and_then(|place| open.running.remove(place));
         let mut item = OpenItem::new(item, None, None);
-        // Old releases name the command only when it starts.
+        // Old releases of Codex give the command's text only in the event that starts it, so the
+        // completed item takes the text from there.
         if let Some(mut started) = started.filter(|_| !item.has_actions()) {
             item.name_after(&mut started);
         }
@@ -180,6 +189,8 @@ impl<'a> Streams<'a> {
         open.tally.largest.offer((Reverse(item.item.bytes), self.items), || item);
     }
 
+    /// Sends the line for a completed item. If the call has not started yet, its thread is still
+    /// unknown, so the line is held back until then.
     fn send_line(&self, open: &mut OpenCall, item: &mut OpenItem, out: &mut Outbox) {
         let has_started = open.call.number > 0;
         item.owner = Some(match open.waiting_lines.last() {
@@ -217,7 +228,8 @@ impl<'a> Streams<'a> {
             call.usage_basis = Some(basis);
             call.spend.cost = self.settings.prices.cost_from_sums(&call);
         }
-        // A release that names no root turns shows subagents at work, but not for whom.
+        // Some releases of Codex show that subagents ran, but not which call their requests belong
+        // to. The delegated usage is then reported as unknown, and not as zero.
         let parts =
             open.subagents.filter(|parts| !(call.tally.has_subagents() && parts.is_empty()));
         call.delegated = parts.map(|parts| Box::new(Delegated::of(parts)));
@@ -227,7 +239,8 @@ impl<'a> Streams<'a> {
 
 impl OpenCall {
     fn start_item(&mut self, item: Item, describer: &Describer) {
-        // If the item has no id, nothing could ever show that it has ended.
+        // Only an item with an id is tracked as running, since the id is what matches the item to
+        // its completion.
         if item.kind.awaits_result() && item.id.is_some() && self.place_of(&item).is_none() {
             let mut item = OpenItem::new(item, None, None);
             if self.running.len() >= MAX_UNDESCRIBED {
@@ -257,7 +270,9 @@ impl RunningTotals {
             match total.since(&last.total).filter(|_| !last.is_per_call) {
                 Some(step) if last.has_gap => own = (step, UsageBasis::DeltaAfterGap),
                 Some(step) => own = (step, UsageBasis::Delta),
-                // A call that overflows the context fails, and restarts the total.
+                // The total did not grow from the previous total. Normally that means that the
+                // thread reports usage per call. After a call without usage it proves nothing,
+                // because a call that overflows the context fails and restarts the total.
                 None => {
                     let is_comparable = !last.has_gap && last.total.get(Counter::Input).is_some();
                     next.is_per_call = last.is_per_call || is_comparable;

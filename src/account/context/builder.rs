@@ -7,25 +7,25 @@ use crate::account::items::{ItemId, Items, Part};
 use crate::bounded::Top;
 use crate::model::{ByCategory, Category, Context, Miss, Misses, Tokens};
 
-/// An item that the context holds. Its cost follows from the request that first sent it and the
-/// latest one, so a request does no work for the items that it merely sends again.
+/// An item that is in the context. The number of times that it has been sent can be calculated from
+/// `requests_before`, so nothing has to be updated when a request sends it again.
 #[derive(Clone, Copy)]
 pub struct Sent {
     pub part: Part,
     pub category: Category,
     pub tokens: Tokens,
-    /// How many requests the thread made before the one that first sent it.
+    /// How many requests the thread had made before this item was first sent.
     pub requests_before: u64,
 }
 
 #[derive(Default)]
 pub struct ContextBuilder {
-    /// If this is false, as it is by default, the builder only counts the requests.
+    /// Whether the context will be reported. If not, the builder only counts the requests.
     is_wanted: bool,
     pub requests: u64,
     pub misses: Misses,
     pub context: Context,
-    /// The items that were carried for the most tokens, each with the times that it was sent.
+    /// The items that cost the most input tokens (size times sends), each with its number of sends.
     costliest: Top<(Reverse<Tokens>, Part), (Sent, u64)>,
 }
 

@@ -1,4 +1,5 @@
-//! Cache misses: tokens that were sent before, and were billed as new all the same.
+//! Detects cache misses and their likely causes. A miss is when tokens that were sent before are
+//! billed as uncached all the same.
 
 use std::sync::Arc;
 
@@ -7,15 +8,17 @@ use jiff::SignedDuration;
 use crate::json::ShortText;
 use crate::model::{DEFAULT_TIER, Miss, MissCause, RequestRun, Scope, Tokens, same_tier, time};
 
-/// The cache trails the context by up to this much even when it works.
+/// Even a working cache leaves up to this many repeated tokens uncached, so only a larger shortfall
+/// counts as a miss.
 const ORDINARY_LAG: Tokens = 2048;
-/// From this generation of models on, the cache lasts half an hour. Earlier ones keep it for about
-/// ten minutes.
+/// The first GPT version (major, minor) whose cache lasts half an hour. Earlier models keep their
+/// cache for about ten minutes.
 const FIRST_WITH_LONG_CACHE: (u32, u32) = (5, 6);
 
-/// One request, as the cache sees it.
+/// The facts about one request that are needed to detect a miss and to find its cause.
 pub struct Lookup<'a> {
-    /// The input less hosted search results, which the provider may or may not keep.
+    /// The input tokens that could be cached. Web search results are left out, because the provider
+    /// may or may not keep them.
     pub reusable: Tokens,
     pub cached: Option<Tokens>,
     pub run: &'a Arc<RequestRun>,
@@ -30,7 +33,8 @@ pub struct Cache {
     reusable: Tokens,
     run: Option<Arc<RequestRun>>,
     at: Option<ShortText>,
-    /// The effort has since been changed by a `configuration_update`, which keeps the cache.
+    /// Whether a `configuration_update` has changed the reasoning effort since the previous
+    /// request. A change made that way keeps the cache, so it is not blamed for a miss.
     pub has_effort_update: bool,
 }
 
@@ -47,7 +51,8 @@ impl Cache {
         miss
     }
 
-    /// Returns the first cause that fits.
+    /// Returns the likely cause of a miss. If several causes apply, the first in the list is
+    /// chosen.
     fn cause(&self, request: &Lookup) -> MissCause {
         let instant = |at: Option<ShortText>| time::parse(&at?);
         let pause =
@@ -67,7 +72,8 @@ impl Cache {
     }
 }
 
-/// A thread may state its tier late, so a step from an unknown tier to a known one is no change.
+/// Reports whether the service tier changed between two requests. Going from an unknown tier to a
+/// known tier is not a change, because a thread may record its tier only after it has begun.
 fn has_tier_changed(before: &Scope, now: &Scope) -> bool {
     let tier = now.service_tier.as_ref().map_or(DEFAULT_TIER, |tier| tier.as_str());
     before.service_tier.as_ref().is_some_and(|before| !same_tier(before.as_str(), tier))

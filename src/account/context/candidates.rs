@@ -1,8 +1,9 @@
-//! The items in the context that could be among the costliest of a call or a thread.
+//! Keeps only those items in the context that could be among the costliest of a call or a thread.
 //!
-//! An item leaves the context no later than those before it, and is sent no more often. So if it is
-//! not among the largest when it enters, it can never rank, and need not be kept. And a call sends
-//! all the items of earlier calls equally often, so only the largest of those can rank in it.
+//! An item costs its size times the number of requests that send it. A later item is never sent
+//! more often than an earlier item that is still in the context. So an item that is not among the
+//! largest when it enters can never be among the costliest, and need not be kept. Likewise, a call
+//! sends all the items of earlier calls equally often, so only the largest of those matter to it.
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
@@ -12,8 +13,8 @@ use crate::account::items::{ItemId, Part};
 use crate::bounded::{Recent, Top};
 use crate::model::Tokens;
 
-/// This limit is reached only if each new item is among the largest so far. The oldest, which is
-/// dropped, is then one of the smallest.
+/// The most candidates that are kept. The limit is reached only if items keep growing, so the
+/// oldest candidate, which is dropped, is then one of the smallest.
 const MAX_CANDIDATES: usize = 4096;
 
 type Largest = Top<(Reverse<Tokens>, Part), Sent>;
@@ -23,8 +24,9 @@ pub struct TopCandidates {
     /// The candidates, in the order in which they were first sent.
     all: Recent<Sent, MAX_CANDIDATES>,
     largest: Largest,
-    /// How many requests came before the current call, and the largest items that they sent.
+    /// How many requests the thread made before the current call.
     earlier_requests: u64,
+    /// The largest items that were first sent before the current call.
     largest_earlier: Largest,
 }
 
@@ -39,7 +41,8 @@ impl TopCandidates {
         }
     }
 
-    /// Ranks the candidates in a call that ends now, after the thread's first `requests`.
+    /// Offers the candidates to the list of costliest items of the `call` that is ending.
+    /// `requests` is the number of requests that the thread has made so far.
     pub fn end_call(&mut self, call: &mut ContextBuilder, requests: u64) {
         for sent in self.largest_earlier.iter() {
             call.rank(sent, requests);

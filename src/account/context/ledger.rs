@@ -30,7 +30,8 @@ use crate::model::Category::{self, *};
 use crate::model::event::Volume;
 use crate::model::{ByCategory, Tokens};
 
-/// The bytes in 100 tokens of each kind of text, as measured with the `o200k_base` tokenizer.
+/// A kind of text. Each value is the number of bytes that make 100 tokens of that kind, as measured
+/// with the `o200k_base` tokenizer.
 #[derive(Clone, Copy)]
 pub enum TextKind {
     BaseInstructions = 485,
@@ -39,13 +40,17 @@ pub enum TextKind {
     Output = 360,
 }
 
+/// The estimate of the tokens in one image.
 const IMAGE_TOKENS: u64 = 1000;
-/// New items take the whole growth if it is at least this fraction of their estimates. A rollout
-/// can hold much more of an output than Codex sent.
+/// The growth of the input is shared among the new items only if their estimates are at most this
+/// many times the growth. The margin is wide, because a rollout can hold much more of an output
+/// than Codex sent to the model.
 const MAX_OVERESTIMATE: Tokens = 8;
-/// The growth may also be this many times their estimates, because a token can be a single byte.
+/// The growth of the input is shared among the new items only if it is at most this many times
+/// their estimates. Estimates can be that low, because a token can be a single byte.
 const MAX_UNDERESTIMATE: Tokens = 4;
-/// A growth this small is never too much, because framing can outweigh a very short item.
+/// A growth of up to this many tokens is never rejected as too large, because the tokens that frame
+/// a very short item can outnumber those of its text.
 const SMALL_GROWTH: Tokens = 64;
 
 impl TextKind {
@@ -82,30 +87,33 @@ pub struct BilledTokens {
     pub output: Tokens,
     /// The part of the output that was reasoning.
     pub reasoning: Tokens,
-    /// The provider searched the web during the request, and billed the results as input.
+    /// Whether the provider searched the web during the request, and billed the results as input.
     pub hosted_search: bool,
 }
 
 /// Something that a request sends for the first time.
 pub struct Addition<T> {
     pub category: Category,
-    /// This starts as an estimate. [`Ledger::request`] replaces it with a share of the growth.
+    /// The size in tokens. It starts as an estimate from the length, and [`Ledger::request`]
+    /// replaces it with a share of the input's measured growth if that growth is plausible.
     pub tokens: Tokens,
     pub item: T,
 }
 
-/// What the provider took out of the context ahead of a request.
+/// Says what the provider silently removed from the context before a request.
 #[derive(Clone, Copy)]
 pub struct Dropped {
     pub reasoning: bool,
     pub search_results: bool,
 }
 
+/// The tokens of each category that the context held at the last request.
 #[derive(Clone, Copy)]
 pub struct Ledger {
     held: ByCategory,
     previous: BilledTokens,
-    /// The category of a part that no item shows, and whose size the next request will reveal.
+    /// The category of any content that the trace does not show, such as the baseline or the
+    /// summary of a compaction. The next request's input reveals its size.
     unmeasured: Option<Category>,
 }
 
@@ -130,14 +138,16 @@ impl Ledger {
         self.previous.output
     }
 
-    /// Returns how far a request's `input` is from this ledger plus the `expected` additions.
+    /// Returns how many tokens a request's `input` differs from the input that this ledger
+    /// predicts, given `expected` new tokens. It allows for dropped reasoning and search results.
     pub fn misfit(&self, input: Tokens, expected: Tokens) -> Tokens {
         let surplus = input - expected - self.held.total() - self.previous.output;
         let reasoning = self.held[Reasoning] + self.previous.reasoning;
         best_fit(surplus, reasoning).min(best_fit(surplus + self.held[WebSearch], reasoning))
     }
 
-    /// Empties the context of all but the baseline.
+    /// Applies a compaction, which removes everything from the context except the baseline (the
+    /// instructions and tool definitions that every request sends).
     pub fn compact(&mut self) {
         let baseline = self.held[Baseline];
         *self = Ledger { unmeasured: self.unmeasured.or(Some(Compaction)), ..Ledger::default() };
@@ -177,7 +187,8 @@ impl Ledger {
             self.held[new.category] += new.tokens;
         }
 
-        // Only `unexplained` may be negative.
+        // The steps above can leave a category negative. Only `unexplained` may stay so, and any
+        // other deficit is moved on to the next category.
         for (from, to) in
             [(Compaction, Baseline), (Baseline, Unexplained), (WebSearch, Unexplained)]
         {
@@ -188,16 +199,19 @@ impl Ledger {
         dropped
     }
 
-    /// `surplus` is how much larger the input is than it would be if nothing had been dropped.
+    /// Infers whether the provider dropped earlier reasoning or search results. `surplus` is the
+    /// billed input minus the input that was expected, so a drop makes it negative.
     fn what_was_dropped(&self, surplus: Tokens, has_prompt: bool, has_searched: bool) -> Dropped {
         if has_searched {
-            // New results of unknown size hide any drop that is smaller than they are.
+            // This request added search results of unknown size, which can mask a drop. Earlier
+            // results count as dropped at a new prompt, or if the input is smaller than expected.
             return Dropped { reasoning: false, search_results: has_prompt || surplus < 0 };
         }
         // Reasoning is dropped only at a new prompt.
         let reasoning = if has_prompt { self.held[Reasoning] } else { 0 };
         let results = self.held[WebSearch];
-        // Results that were found ahead of an unmeasured part include that part.
+        // If the request that searched also sent unmeasured content, such as the baseline, that
+        // content was counted as search results. They are taken out, so that it can be measured.
         let search_results = results > 0
             && (self.unmeasured.is_some()
                 || best_fit(surplus + results, reasoning) < best_fit(surplus, reasoning));
@@ -206,7 +220,8 @@ impl Ledger {
     }
 }
 
-/// Returns the smaller error of two cases: that `droppable` tokens were kept, or were dropped.
+/// Returns the error of the better of two explanations for `surplus`: that the `droppable` tokens
+/// were kept, or that they were dropped.
 fn best_fit(surplus: Tokens, droppable: Tokens) -> Tokens {
     surplus.abs().min((surplus + droppable).abs())
 }

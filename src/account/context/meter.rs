@@ -21,7 +21,7 @@
 //! (17.5 − 10) × 1,000 + 9,000 = 16,500. That equals 10,000 + 1,000 + 5,500. Every part is charged
 //! at the end of every run, so a [`Charge`] belongs wholly to one [`RequestRun`].
 //!
-//! # The order of calls
+//! # The order in which the methods are called
 //!
 //! For each request:
 //!
@@ -51,45 +51,51 @@ use crate::model::{
     Usage,
 };
 
-/// The indices of the three lists of parts: what the model was given, wrote, and reasoned.
+/// Indices into `Meter::held`, which has three lists of parts: what the model was given (such as
+/// prompts and tool outputs), what it wrote, and its reasoning.
 const GIVEN: usize = 0;
 const WRITTEN: usize = 1;
 const REASONED: usize = 2;
-/// The limit of each list. Past it, the smallest eighth of the list's parts move to their pools.
+/// The most parts in each list. Beyond the limit, the smallest eighth of the parts lose their
+/// names, and their tokens are counted in their category's pool.
 const MAX_PARTS: [usize; 3] = [4096, 4096, 1024];
-/// At most this many items of one response share its output.
+/// The most items of one response among which its output tokens are divided.
 const MAX_WRITTEN: usize = 1024;
 
-/// A named part of the context.
+/// An item, or one step of a script, that is in the context and is being charged for.
 struct HeldPart {
     part: Part,
     category: Category,
     tokens: Tokens,
-    /// The number of the request that first sent it, or that wrote it.
+    /// The number of the request that first sent this part, or whose response wrote it.
     request: u64,
-    /// How many requests the thread made before the one that first sent it.
+    /// How many requests the thread had made before this part was first sent.
     requests_before: u64,
-    /// The meter's reading when it was last charged.
+    /// The meter's reading when this part was last charged.
     charged: MeterReading,
-    /// The output tokens that wrote it, until they have been charged.
+    /// The output tokens that the model spent writing this part. They are reset to 0 once charged.
     output: Tokens,
-    /// What it cost beyond the price of old tokens, until that has been charged.
+    /// The cost that the meter's reading does not cover: writing this part, and the higher price of
+    /// sending it for the first time. It is reset to 0 once charged.
     surcharge: Money,
-    /// The sum of its charges so far.
+    /// The sum of this part's charges so far.
     spent: Money,
+    /// Whether the part's next charge is the one that counts its item, so that sums count it once.
     counts_item: bool,
     trimmable: Option<Trimmable>,
     is_reread: bool,
 }
 
+/// The meter's state after some number of requests.
 #[derive(Clone, Copy, Default)]
 struct MeterReading {
     requests: u64,
-    /// The sum, over those requests, of the price of an old token.
+    /// What it would have cost to send one old (previously sent) token in each of those requests.
     old_token: Money,
 }
 
-/// The items of a response with their lengths, and its output tokens once it has been billed.
+/// What the model wrote in one response: the items with their sizes in bytes and, once the usage is
+/// known, the output tokens (`words` and `reasoning`) and the price of each.
 #[derive(Default)]
 struct ResponseOutput {
     items: Vec<(ItemId, u64)>,
@@ -98,6 +104,7 @@ struct ResponseOutput {
     rate: Money,
 }
 
+/// Works out what each item of a thread cost. The module's header has a worked example.
 #[derive(Default)]
 pub struct Meter {
     /// The charges that the caller has yet to take. It is `None` if only item lines are wanted.
@@ -109,11 +116,13 @@ pub struct Meter {
     rereads: Rereads,
     run: Option<Arc<RequestRun>>,
     now: MeterReading,
-    /// The last response that was billed. Its items may still follow its usage, so its output is
-    /// shared among them only at the next request.
+    /// The last response whose usage has been read. More of its items may follow in the trace, so
+    /// its output tokens are divided among the items only at the next request.
     billed: ResponseOutput,
+    /// The current response, whose usage has not been read yet.
     unbilled: ResponseOutput,
-    /// The ranks of the costliest parts so far, which are described. With `None`, every part is.
+    /// The costs of the costliest parts so far. Describing a part is slow, so only a part that
+    /// enters this list is described. If this is `None`, every part is described.
     costliest: Option<Top<Reverse<(Money, Tokens)>, ()>>,
 }
 
@@ -128,7 +137,8 @@ impl Meter {
         }
     }
 
-    /// Notes that an item holds the header's instructions, so they are not part of the baseline.
+    /// Notes that the base instructions appear in the trace as an item. They are then charged to
+    /// that item, and no longer estimated as a share of the baseline.
     pub fn note_instructions_item(&mut self) {
         self.pools.instruction_tokens = 0;
     }
@@ -138,7 +148,8 @@ impl Meter {
         self.pools.has_unseen_history = true;
     }
 
-    /// Removes every part. If the last response has no items, its words were the summary.
+    /// Charges and removes every part, for a compaction. If the last response has no items, it was
+    /// the request for the summary, so its output is charged to the compaction.
     pub fn compact(&mut self, items: &mut Items) {
         if self.billed.items.is_empty() {
             let summary = mem::take(&mut self.billed.words);
@@ -148,7 +159,8 @@ impl Meter {
         self.pools.compact();
     }
 
-    /// Notes an item that the model wrote. `is_billed` means that its usage came ahead of it.
+    /// Notes an item that the model wrote. `is_billed` is true if the usage of the item's response
+    /// came before the item in the trace.
     pub fn note_written(&mut self, item: ItemId, bytes: u64, is_billed: bool) {
         let response = if is_billed { &mut self.billed } else { &mut self.unbilled };
         if response.items.len() < MAX_WRITTEN {
@@ -156,7 +168,8 @@ impl Meter {
         }
     }
 
-    /// Records that an item was never sent. In a thread with no requests, that stays unknown.
+    /// Records that an item was never sent, and so cost nothing to send. If the thread has recorded
+    /// no request, the item's cost is left unknown instead.
     pub fn note_unsent(&self, item: ItemId, items: &mut Items) {
         if let Some(run) = &self.run {
             items[item].cost.add_sent(None, 0);
@@ -164,12 +177,15 @@ impl Meter {
         }
     }
 
-    /// Forgets the items of a response that has reported no usage, because it now never will.
+    /// Notes that a new request is starting. If the previous response has reported no usage, it
+    /// never will, so its items are forgotten.
     pub fn begin_request(&mut self) {
         self.unbilled.items.clear();
     }
 
-    /// Finishes with the previous request. A `run` that is another `Arc` ends the current run.
+    /// Prepares for [`Self::bill`]: divides the previous response's output among its items, and
+    /// removes what the provider `dropped`. If `run` is not the current run (the same `Arc`), the
+    /// current run is charged and ended.
     pub fn begin_bill(&mut self, run: &Arc<RequestRun>, dropped: Dropped, items: &mut Items) {
         self.share_output(items);
         if dropped.reasoning {
@@ -263,7 +279,7 @@ impl Meter {
         self.held.iter().flatten().map(|held| held.part.item).chain(written)
     }
 
-    /// Starts to meter the `parts` of one item that the model was given.
+    /// Starts to meter the `parts` of one item that was sent to the model, such as a tool's output.
     fn add_given(&mut self, parts: &[Unsent], items: &mut Items) {
         let narrow = |number: Tokens| u32::try_from(number).unwrap_or(u32::MAX);
         let whole_tokens = narrow(parts.iter().map(|new| new.tokens).sum());
@@ -314,7 +330,8 @@ impl Meter {
             let all = shares.iter().map(|share| share.1).sum();
             ledger::share(output, all, shares.iter_mut().map(|share| &mut share.1));
             for (part, tokens) in shares {
-                // A tool call is counted with its output, but a patch with its own text.
+                // A tool call has two parts, the text that the model wrote and the output, and only
+                // one may count the item. The output does so, except for a patch.
                 let counts_item = items[part.item].category == Some(category)
                     || (self.charges.is_some() && items.description(part).is_patch);
                 let held = self.new_part(part, category, tokens, self.now.requests);
@@ -349,6 +366,7 @@ impl Meter {
         self.held[list].push(held);
     }
 
+    /// Charges and removes the parts in `list` that came after the thread's first `kept_requests`.
     fn remove(&mut self, list: usize, kept_requests: u64, items: &mut Items) {
         let kept = self.held[list].partition_point(|held| held.request <= kept_requests);
         let mut parts = mem::take(&mut self.held[list]);
@@ -379,6 +397,8 @@ impl Meter {
         }
     }
 
+    /// Makes the last charge for a part that is leaving the meter. If the part is among the
+    /// costliest so far, its description is attached to that charge.
     fn release(&mut self, held: &mut HeldPart, items: &mut Items) {
         self.charge(held, items);
         self.named_tokens[held.category] -= held.tokens;

@@ -1,7 +1,8 @@
-//! The meter's accounts for tokens that belong to no item, and the price of a token in a request.
+//! Keeps the meter's accounts for tokens that belong to no single item, which are called pools.
+//! Also works out the price of a token in a request.
 //!
-//! Each category has a pool for what the ledger holds beyond the meter's named parts. The baseline
-//! has no items at all, and is split into four pools.
+//! Each category has a pool, which holds the tokens that the ledger counts in that category and the
+//! meter has not assigned to an item. The baseline has no items, and is split into four pools.
 
 use std::mem;
 use std::sync::Arc;
@@ -13,8 +14,8 @@ use crate::model::{
 };
 use crate::redact::Printable;
 
-/// The origins of the baseline's pools. They follow the pools of the categories, among which the
-/// one for `baseline` stays empty.
+/// The names under which the baseline's four pools are reported. In `Pools::pools` they come after
+/// the pools of the categories, of which the `baseline` category's own pool stays empty.
 const BASELINE: [&str; 4] =
     ["base instructions", "tool definitions", "inherited history", "built-in tools"];
 const CATEGORIES: usize = Category::ALL.len();
@@ -30,8 +31,9 @@ pub struct TokenRates {
 }
 
 impl TokenRates {
-    /// The new tokens take the uncached part of the input first. The old ones share the rest of its
-    /// cost evenly, so a cache miss falls on what was sent again.
+    /// Works out the rates for a request that sent `new_tokens` for the first time. The new tokens
+    /// are assumed to be the uncached ones. The old tokens share the rest of the input's cost
+    /// evenly, so the cost of a cache miss falls on the tokens that were sent again.
     pub fn of(usage: &Usage, new_tokens: Tokens, tariff: &Tariff) -> TokenRates {
         let input = usage[Counter::Input];
         let rates = tariff.rates_at(input);
@@ -53,9 +55,9 @@ impl TokenRates {
 struct Pool {
     /// The pool's size in the latest request.
     tokens: Tokens,
-    /// How many of those tokens that request sent for the first time.
+    /// How many of `tokens` the latest request sent for the first time.
     new_tokens: Tokens,
-    /// These three are sums over the current run of requests.
+    /// `input`, `output` and `cost` are sums over the current run of requests.
     input: Tokens,
     output: Tokens,
     cost: Money,
@@ -67,8 +69,8 @@ pub struct Pools {
     /// Estimates of the base instructions and the tool definitions in the rollout's header.
     pub instruction_tokens: Tokens,
     tool_tokens: Tokens,
-    /// The thread has history that is not in this file. Its tokens cannot be separated from those
-    /// of the built-in tools.
+    /// Whether the thread has history that is not in this file. The tokens of that history cannot
+    /// be told from those of the built-in tools, so both are reported as inherited history.
     pub has_unseen_history: bool,
 }
 
@@ -98,7 +100,8 @@ impl Pools {
         self.pools[category as usize].tokens = 0;
     }
 
-    /// Takes over tokens that have been sent before, so that they do not count as new.
+    /// Moves into a pool the tokens of an item that the meter has stopped tracking. They have been
+    /// sent before, so the next request does not price them as new.
     pub fn adopt(&mut self, category: Category, tokens: Tokens) {
         self.pools[category as usize].tokens += tokens;
     }
@@ -109,7 +112,8 @@ impl Pools {
         pool.cost += rate.times(tokens);
     }
 
-    /// Fills the pools with what `held` has beyond the `named` tokens. Returns how much is new.
+    /// Sets each pool to the tokens that the context holds (`held`) minus those that are assigned
+    /// to items (`named`). Returns how many tokens the pools have gained since the last request.
     pub fn refill(&mut self, held: &ByCategory, named: &ByCategory) -> Tokens {
         let baseline = held[Category::Baseline];
         let instructions = baseline.min(self.instruction_tokens);

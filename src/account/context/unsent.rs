@@ -1,8 +1,9 @@
-//! Which request sends each item first.
+//! Works out which request is the first to send each item to the model.
 //!
-//! A tool's output belongs to the request after the one that made the call. Releases write a
-//! request's usage before its items, between them and their outputs, or after the outputs, so the
-//! order of lines alone does not say which request that is.
+//! A tool's output is first sent by the request after the one whose response made the tool call.
+//! Depending on the release, Codex records a request's usage before the response's items, between
+//! those items and the tool outputs, or after the outputs. So the order of lines alone does not say
+//! which request sends an output.
 
 use std::cmp::Reverse;
 use std::mem;
@@ -11,40 +12,45 @@ use super::ledger::Addition;
 use crate::account::items::{ItemId, Part};
 use crate::model::Tokens;
 
-/// At most this many items await their first request. Past it, the smaller half are pooled.
+/// The most items that can wait for their first request. Beyond this limit, the smaller half of the
+/// longer queue is merged into one nameless entry for each category.
 const MAX_UNSENT: usize = 1024;
 
-/// Its `item` is `None` once it has been pooled with others of its category.
+/// Content that no request has sent yet. Its `item` is `None` if the entry stands for several small
+/// items of one category that were merged to save memory.
 pub type Unsent = Addition<Option<UnsentPart>>;
 
+/// An item, or one step of a script, that is waiting to be sent.
 #[derive(Clone, Copy)]
 pub struct UnsentPart {
     pub part: Part,
-    /// The length of the whole item's text, and how much of that a setting of Codex can cut.
+    /// The length of the whole item's text.
     pub bytes: u64,
+    /// How many of those bytes a setting of Codex could cut, such as its limit on tool output.
     pub trimmable_bytes: u64,
-    /// See [`crate::model::Trimmable::has_slack`].
+    /// Whether Codex lets this text exceed the limit on tool output by a fifth.
     pub has_slack: bool,
-    /// An earlier output of the same tool call has been sent, or is about to be.
+    /// Whether this is a second or later output of the same tool call.
     pub is_further: bool,
 }
 
 #[derive(Default)]
 pub struct UnsentItems {
-    /// What is new in the request whose usage comes next.
+    /// The items that are first sent by the request whose usage will be recorded next.
     next: Vec<Unsent>,
-    /// What is new in the request after that.
+    /// The items that are first sent by the request after the one in `next`.
     later: Vec<Unsent>,
     response: ResponseState,
 }
 
+/// Says which has been read first for the current response: its items or its usage.
 #[derive(Default, PartialEq)]
 enum ResponseState {
     #[default]
     NotBegun,
     /// The response's items have begun, and its usage is still to come.
     Unbilled { hosted_search: bool },
-    /// The response's usage came first, so the model's items that follow are its own.
+    /// The response's usage has been read first, so the model's next items belong to this response.
     Billed,
 }
 
@@ -66,7 +72,8 @@ impl UnsentItems {
         }
     }
 
-    /// Notes that the model has written an item. Returns whether its usage has come already.
+    /// Notes that the model has written an item. Returns whether the usage of the response that
+    /// contains the item has been read already.
     pub fn model_output(&mut self, is_hosted_search: bool) -> bool {
         match &mut self.response {
             ResponseState::NotBegun => {
@@ -78,8 +85,8 @@ impl UnsentItems {
         false
     }
 
-    /// Notes that a request is about to be made. If the one before has reported no usage, this one
-    /// takes over its new items.
+    /// Notes that a request is about to be made. If the previous request reported no usage, its new
+    /// items are counted as new in this request instead.
     pub fn begin_request(&mut self) {
         self.next.append(&mut self.later);
         self.response = ResponseState::NotBegun;
@@ -97,7 +104,8 @@ impl UnsentItems {
         result
     }
 
-    /// Removes the pools, and the items from `first_order` on, because they will never be sent.
+    /// Removes the items that will never be sent, and returns their ids. They are the items from
+    /// `first_order` on. Entries of merged small items are removed too.
     pub fn withdraw(&mut self, first_order: u64) -> impl Iterator<Item = ItemId> {
         self.begin_request();
         let is_withdrawn =
@@ -118,7 +126,7 @@ impl UnsentItems {
     }
 }
 
-/// Pools the smaller half of `queue` by category.
+/// Shortens `queue` by merging its smaller half into one nameless entry for each category.
 #[cold]
 fn pool_smallest(queue: &mut Vec<Unsent>) {
     queue.sort_by_key(|new| (new.item.is_none(), Reverse(new.tokens)));

@@ -22,13 +22,14 @@ use crate::model::{Carried, Category, ItemLine, ItemSummary, Tokens};
 use crate::redact::Printable;
 use open::Owner;
 
-/// The fewest new items between two sweeps. A large table waits longer, so that the work for each
-/// item stays constant.
+/// The fewest items that must be added between two sweeps. A large table waits for more, so that
+/// the average cost of sweeping for each item stays constant.
 const MIN_SWEEP_INTERVAL: usize = 128;
-/// The most text that may wait to be described. Past it, items are described at the next sweep.
+/// The most bytes of raw text, such as commands, that open items may hold. Beyond this limit, a
+/// sweep reduces items to their previews and descriptions, and frees their text.
 const MAX_WAITING_BYTES: usize = 3 << 19;
 
-/// Ids sort in order of appearance.
+/// A handle to an item in [`Items`]. Ids sort in the order in which the items appear in the trace.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(Rust, packed(4))]
 pub struct ItemId {
@@ -36,7 +37,8 @@ pub struct ItemId {
     slot: u32,
 }
 
-/// An item, or one step of a script.
+/// The unit to which tokens are attributed: a whole item, or one step (such as one command) of an
+/// item that is a script.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Part {
     pub item: ItemId,
@@ -59,7 +61,7 @@ pub struct Items {
     /// The id of the item in each slot, or `None` if the slot is free.
     ids: Vec<Option<ItemId>>,
     free: Vec<u32>,
-    /// The number of items so far, which is the order of the next.
+    /// The number of items added so far, which is also the `order` of the next item's id.
     pub seen: u64,
     /// The items, and the bytes of text, that have been added since the last sweep.
     new_items: usize,
@@ -70,7 +72,8 @@ impl Items {
     pub fn new(describer: Describer) -> Items {
         Items {
             describer,
-            // Slots are large, and a growing table would copy them all.
+            // Room is reserved at the start, because slots are large and growing would copy them
+            // all.
             slots: Vec::with_capacity(2 * MIN_SWEEP_INTERVAL),
             ..Items::default()
         }
@@ -105,7 +108,8 @@ impl Items {
         }
     }
 
-    /// Names `poll` after the command that it polls.
+    /// Gives the item `poll` the name and preview of the `command` that it polls, so that its
+    /// output is attributed to that command.
     pub fn name_after(&mut self, poll: ItemId, command: ItemId) {
         let slots = self.slots.get_disjoint_mut([poll.slot as usize, command.slot as usize]);
         if let Ok([poll, command]) = slots {
@@ -114,7 +118,7 @@ impl Items {
         }
     }
 
-    /// Notes that an item has been given more text.
+    /// Notes that an item now holds more raw text, so that a sweep comes in time to bound memory.
     pub fn note_growth(&mut self, id: ItemId) {
         self.new_bytes += self[id].weight();
     }
@@ -153,7 +157,8 @@ impl Items {
             || self.new_bytes > MAX_WAITING_BYTES / 4
     }
 
-    /// Ends every item that is not among the `held`, and passes their lines to `take` in order.
+    /// Finishes every item whose id is not in `held`, and frees its slot. The output lines of those
+    /// items are passed to `take`, in the order of the trace.
     pub fn sweep(
         &mut self,
         held: impl Iterator<Item = ItemId>,

@@ -1,4 +1,4 @@
-//! One item while its figures can still change.
+//! An item of a trace, kept while its size or its cost can still change.
 //!
 //! Most items are never printed, so nothing is parsed or redacted until it is asked for.
 
@@ -21,20 +21,23 @@ pub type Owner = (u64, Arc<Scope>);
 pub struct OpenItem {
     pub item: Item,
     pub category: Option<Category>,
-    /// This is `None` if the item gets no line of its own, as in inherited history.
+    /// The call under which the item's output line is printed. It is `None` if the item gets no
+    /// line, as in history that was inherited from a parent thread.
     pub owner: Option<Owner>,
     pub cost: ItemCost,
     pub is_script: bool,
     pub is_poll: bool,
-    /// The item's output has been divided among its steps.
+    /// Whether the item is a script whose output has been divided among its steps.
     is_split: bool,
+    /// The size of the largest record in this item, whose line number the item reports.
     largest_record: u64,
-    /// The item's actions move here when they are first read.
+    /// The item's actions, such as its commands. They are moved here from `item.actions` when they
+    /// are first needed.
     steps: Vec<Step>,
 }
 
-/// One action, with its preview and its description once those have been asked for. To save
-/// memory, [`OpenItem::shrink`] makes both and drops the action.
+/// One action of an item, such as a command. Its preview and description are computed on first use.
+/// To save memory, [`OpenItem::shrink`] computes both and drops the action itself.
 #[derive(Clone)]
 struct Step {
     action: Option<Action>,
@@ -95,7 +98,8 @@ impl OpenItem {
         }
     }
 
-    /// Replaces this item's first step, which only polls `command`, with that command's steps.
+    /// Marks this item as a poll of the running `command`, and replaces its first step (the poll
+    /// itself) with that command's steps. The output is then attributed to the command.
     pub fn name_after(&mut self, command: &mut OpenItem) {
         self.is_poll = true;
         let steps = self.steps();
@@ -107,14 +111,18 @@ impl OpenItem {
         !self.steps().is_empty()
     }
 
-    /// Returns the bytes that each step of a script printed, or nothing if they are unknown.
+    /// Returns the bytes that each step of a script printed, or an empty list if the output cannot
+    /// be divided among the steps.
     ///
-    /// `ran` are the commands that Codex showed it running, and `printed` the parts of its output.
+    /// `ran` lists the commands that Codex saw the script run, with the size of each one's output.
+    /// `printed` has the size of each part of the script's own output.
     pub fn step_sizes(&mut self, ran: Vec<(Action, u64)>, printed: &[u64]) -> Vec<u64> {
         let steps = self.steps();
         let is_computed = steps.iter().any(|it| matches!(it.action, Some(Action::UnknownCommand)));
         let commands = steps.iter().filter(|step| step.is_command()).count();
         let mut sizes = printed.to_vec();
+        // The commands that Codex saw replace those read from the script's source, if the script
+        // built a command at run time or if the two lists match one for one.
         if !ran.is_empty() && (is_computed || (commands > 1 && ran.len() == commands)) {
             steps.retain(|step| !step.is_command());
             sizes = vec![0; steps.len()];
@@ -127,8 +135,9 @@ impl OpenItem {
         if self.is_split { sizes } else { Vec::new() }
     }
 
-    /// Returns the steps that the model's words are charged to: a script's patches, or else all the
-    /// steps of a script whose output is split. An empty list stands for the item as a whole.
+    /// Returns the steps that are charged for the output tokens which the model spent writing this
+    /// script. They are the script's patches if it has any, or else all its steps if its output was
+    /// divided among them. An empty list means that the item is charged as a whole.
     pub fn written_steps(&mut self, describer: &Describer) -> Vec<u8> {
         if !self.is_script || self.steps().len() < 2 {
             return Vec::new();
@@ -170,7 +179,8 @@ impl OpenItem {
         })
     }
 
-    /// Returns the origin, and the path if paths are shown.
+    /// Returns the origin (the program or tool that produced the item), and the path of its file if
+    /// the user asked for paths.
     pub fn origin_and_path(
         &mut self,
         step: Option<u8>,
@@ -203,7 +213,7 @@ impl OpenItem {
         ItemSummary { kind, id, name, line, bytes, output_bytes, exit_code, preview }
     }
 
-    /// Returns the item's line, if it gets one.
+    /// Returns the item's output line, or `None` if the item has no `owner` and so is not printed.
     pub fn line(&mut self, describer: &Describer) -> Option<Box<ItemLine>> {
         let (call, scope) = self.owner.take()?;
         let (origin, path) = self.origin_and_path(None, describer);
@@ -249,8 +259,9 @@ impl OpenItem {
         self.steps.extend(actions.into_iter().map(Step::new));
     }
 
-    /// Returns the step that was asked for. For the whole item, returns the steps that print
-    /// something, or all of them if none does.
+    /// Returns the steps after which a preview or a description is named. If `step` is given, that
+    /// is the only one. For the whole item, steps that print next to nothing (such as `cd`) are
+    /// left out, unless all the steps are like that.
     fn naming_steps(&mut self, step: Option<u8>, describer: &Describer) -> Vec<&mut Step> {
         let steps = self.steps();
         if let Some(step) = step.map(usize::from).filter(|&step| step < steps.len()) {

@@ -13,7 +13,8 @@ pub fn project(folder: &[u8]) -> Printable {
         return redact::path(folder);
     }
     let folder = resolve([folder]);
-    // The redactor comes first, because it knows some secrets by their capitals.
+    // The name is redacted before its case is changed, because the redactor recognises some secrets
+    // by their capital letters.
     let shown = redact::path(&folder);
     if !ignores_case(&folder) {
         return shown;
@@ -25,15 +26,17 @@ pub fn project(folder: &[u8]) -> Printable {
     Printable::trusted(&name)
 }
 
-/// Returns where `paths` lead, relative to `project` if that place is inside it. Returns `None` if
-/// one is an address such as a URL, because resolving it would hide its secrets from the redactor.
+/// Resolves each of `paths` against the one before, and returns the redacted result, relative to
+/// `project` if it is inside that folder. Returns `None` if any of the paths is an address such as
+/// a URL, because resolving would mangle it, and the redactor could then miss a secret in it.
 pub fn in_project<const N: usize>(project: &[u8], paths: [&[u8]; N]) -> Option<Printable> {
     if paths.into_iter().any(is_address) {
         return None;
     }
     let project = resolve([project]);
     let full = resolve(paths);
-    // The shell would have expanded `~`, and the trace does not say to what.
+    // The trace does not say which folder `~` stands for. So a path that starts with `~` is
+    // compared with a project whose home folder is also written as `~`.
     let project = match (full.first(), str::from_utf8(&project)) {
         (Some(b'~'), Ok(project)) => redact::tilde(project).as_bytes().to_vec(),
         _ => project,

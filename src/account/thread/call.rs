@@ -1,4 +1,4 @@
-//! The items of the call that is being read.
+//! Collects the items of the call that is being read, and adds each to the tally and the context.
 
 use std::cmp::Reverse;
 use std::mem;
@@ -13,7 +13,8 @@ use crate::model::event::{Input, Item, ToolCall, ToolOutput};
 use crate::model::{Call, Category, Counter, ItemLine, ItemType, Pending};
 use crate::redact::{self, Printable};
 
-/// What the response that is under way has done.
+/// What the model has done so far in its current response. This is tracked to find requests that
+/// were spent only on waiting for a running command or script.
 #[derive(Clone, Copy, Default)]
 enum ResponseWork {
     #[default]
@@ -28,11 +29,12 @@ pub struct CallBuilder {
     pub items: Items,
     pub tools: Tools,
     pub attribution: Attribution,
+    /// Whether Codex lets every tool's output exceed its limit by a fifth, and not only a script's.
     pub outputs_have_slack: bool,
     tally: TallyBuilder<ItemId>,
     response: ResponseWork,
-    /// The latest item, if it is a reply. It is not tallied yet, since a compaction may follow and
-    /// show that it was a summary.
+    /// The latest item, if it is a reply from the model. The reply is not tallied yet, because a
+    /// compaction may follow and show that it was really the compaction's summary.
     last_reply: Option<ItemId>,
 }
 
@@ -55,7 +57,8 @@ impl CallBuilder {
         self.tally_item(item);
     }
 
-    /// Returns the item that the response waited on, if it did nothing else.
+    /// Ends the current response. If the model did nothing in it but wait for something to finish,
+    /// returns the tool call with which it waited.
     pub fn end_response(&mut self) -> Option<ItemId> {
         match mem::take(&mut self.response) {
             ResponseWork::OnlyWaited(item) => Some(item),
@@ -80,7 +83,8 @@ impl CallBuilder {
         if is_reasoning {
             self.attribution.note_reasoning(item.text_bytes);
         }
-        // The only other kind is a generated image, whose bytes say nothing of its tokens.
+        // The response's output tokens are shared among its items by size. An item that is neither
+        // reasoning nor a search is a generated image, whose size says nothing about its tokens.
         let bytes = if is_reasoning || is_search { item.bytes } else { 0 };
         let category = if is_reasoning { Category::Reasoning } else { Category::Assistant };
         let item = self.add(item, Some(category));
@@ -91,6 +95,7 @@ impl CallBuilder {
         self.tally_item(item);
     }
 
+    /// Tallies an item that has no place in the model's context.
     pub fn bookkeeping(&mut self, item: Item) {
         let item = self.add(item, None);
         self.tally_item(item);
@@ -113,11 +118,14 @@ impl CallBuilder {
         }
     }
 
+    /// Adds a tool's output to the item of the tool call that it answers, and to the context. An
+    /// output that matches no tool call becomes an item of its own.
     pub fn tool_output(&mut self, output: ToolOutput) {
         let tool = self.tools.answer(&output, &mut self.items).unwrap_or_else(|| {
             let (orphan, is_counted) = self.tools.orphan(&output);
             if !is_counted {
-                // The record of the call is lost, but the model must have made one.
+                // The trace has no record of the tool call that this output answers, but the model
+                // must have written one.
                 self.attribution.model_output(None, false);
             }
             Answered { item: self.add_tool(orphan), is_counted }
@@ -144,8 +152,8 @@ impl CallBuilder {
         }
     }
 
-    /// Empties the context, and puts back the `kept` items. They have been tallied and printed
-    /// before.
+    /// Handles a compaction: empties the context, and puts back the items that Codex `kept`. Those
+    /// items were reported when they first appeared, so they get no second tally or line.
     pub fn compaction(&mut self, last_reply_is_summary: bool, is_own: bool, kept: Vec<Input>) {
         if let Some(summary) = self.last_reply.filter(|_| last_reply_is_summary) {
             self.items[summary].item.kind = ItemType::Other;
@@ -184,7 +192,7 @@ impl CallBuilder {
         call
     }
 
-    /// Ends the items that nothing refers to any more, and passes their lines to `take`.
+    /// Finishes the items that nothing refers to any more, and passes their output lines to `take`.
     pub fn sweep(&mut self, take: impl FnMut(Box<ItemLine>)) {
         let waited =
             if let ResponseWork::OnlyWaited(item) = self.response { Some(item) } else { None };

@@ -1,4 +1,5 @@
-//! The scope in which a thread's requests are made, and the runs that they fall into.
+//! Tracks the scope (the model, project, labels and so on) in which a thread's requests are made,
+//! and divides the requests into runs.
 //!
 //! A run is a sequence of requests that `--group` cannot tell apart. Items are charged once for
 //! each run, and not once for each request. So whatever changes the scope has to end the current
@@ -23,18 +24,22 @@ pub struct RequestRuns {
     scope: Scope,
     is_counted: bool,
     purpose: Option<Arc<Purpose>>,
-    /// The thread's highest reading in each window, with the reset that its first reading stated.
+    /// The thread's highest quota reading in each window. Each entry keeps the reset time that the
+    /// window's first reading stated.
     highest: Recent<Reading, MAX_WINDOWS>,
-    /// Those of them that the latest response counted against.
+    /// The entries of `highest` for the quota windows that the latest response counted against.
     levels: Vec<Reading>,
-    /// `None` once the scope has changed.
+    /// The current run. A change of scope sets this to `None`, so the next request starts a new
+    /// run.
     current: Option<Current>,
 }
 
 struct Current {
     run: Arc<RequestRun>,
+    /// The period, at most a day, that the run's requests must fall in. It is `None` if there is no
+    /// calendar, or the requests have no times.
     times: Option<Range<Timestamp>>,
-    /// The run's requests report all the counters that a price depends on.
+    /// Whether the run's requests report all the token counts that are needed to price them.
     has_counters: bool,
 }
 
@@ -54,13 +59,14 @@ impl RequestRuns {
         }
     }
 
-    /// A record that names no model leaves the model as it was.
+    /// Sets the model for later requests. If `model` is `None`, the current model stays.
     pub fn switch_model(&mut self, model: Option<Name>) {
         if model.is_some() {
             self.set(|scope| &mut scope.model, model);
         }
     }
 
+    /// Sets one field of the scope, and ends the current run if the value has changed.
     pub fn set(&mut self, field: fn(&mut Scope) -> &mut Option<Printable>, name: Option<Name>) {
         let field = field(&mut self.scope);
         if field.as_ref().map(Printable::as_bytes) != name.as_deref() {
@@ -76,7 +82,8 @@ impl RequestRuns {
         }
     }
 
-    /// A thread with no remote has its project for its repository, so that moves too.
+    /// Moves the thread to another project, and ends the current run. `is_repository` is true if
+    /// the thread has no Git remote, in which case the project also serves as its repository.
     pub fn move_to(&mut self, project: Printable, is_repository: bool) {
         if is_repository {
             self.scope.repository = Some(project.clone());
@@ -93,8 +100,8 @@ impl RequestRuns {
         }
     }
 
-    /// Readings can go backwards, so a request's level is the thread's highest reading so far.
-    /// Returns the level for each of the readings.
+    /// Records a response's quota readings, and returns the level of each window. A level is the
+    /// thread's highest reading in that window so far, because readings sometimes go backwards.
     pub fn note_readings(&mut self, readings: &[Reading]) -> &[Reading] {
         if !readings.is_empty() {
             self.levels.clear();
@@ -114,8 +121,8 @@ impl RequestRuns {
         &self.levels
     }
 
-    /// Returns the run to which a request of `call` belongs, and the request's level in each
-    /// window.
+    /// Returns the run to which a request of `call` belongs, starting a new run if necessary. Also
+    /// returns how much of each quota window had been used at that request.
     pub fn run_of(
         &mut self,
         usage: &Usage,
@@ -149,8 +156,8 @@ impl RequestRuns {
         (&self.current.get_or_insert_with(begin).run, self.levels.clone())
     }
 
-    /// A request that comes with no reading counts against the last windows, unless they have
-    /// reset.
+    /// Sets the quota windows that a request at the time `at` counts against. They are the windows
+    /// of the latest readings, except for any that have reset since.
     fn update_windows(&mut self, at: Option<Timestamp>) {
         if let Some(at) = at {
             self.levels.retain(|level| at < level.resets_at || is_same_reset(at, level.resets_at));
@@ -163,6 +170,8 @@ impl RequestRuns {
     }
 }
 
+/// Returns the scope that the rollout `recorded`, overridden by what the application knew of the
+/// call.
 fn scope_for(recorded: &Scope, purpose: Option<&Purpose>) -> Scope {
     let mut scope = recorded.clone();
     if let Some(purpose) = purpose {

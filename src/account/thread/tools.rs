@@ -1,4 +1,4 @@
-//! Joining tool calls to their outputs: a call and all its outputs are one item.
+//! Matches tool calls to their outputs. A tool call and all its outputs are reported as one item.
 
 use std::mem;
 
@@ -8,44 +8,51 @@ use crate::json::ShortText;
 use crate::model::event::{Action, Item, MAX_STEPS, ToolOutput};
 use crate::model::{ItemType, MAX_PENDING, Name, digest};
 
-/// The number of answered calls that can still take a further output, which a script's `notify`
-/// gives.
+/// The most answered tool calls that are kept open for further output. A script can produce several
+/// outputs by using `notify`.
 const MAX_ANSWERED: usize = 256;
-/// The number of unanswered calls that are remembered once they are no longer pending. The output
-/// of an older one is an item of its own.
+/// The most unanswered tool calls whose ids are remembered after they have been tallied. If the
+/// output of a forgotten tool call arrives, it is counted as a new item.
 const MAX_COUNTED: usize = 32_768;
-/// The number of running commands that a poll can be named after.
+/// The most running commands that are remembered. When the model polls one of them for more output,
+/// the poll is reported under that command's name.
 const MAX_RUNNING: usize = 64;
 
-/// The tool calls of a thread. This table outlives a call, since a command may.
+/// The tool calls of a thread. The table is kept from one call (turn) to the next, because a
+/// command may still be running when a turn ends.
 #[derive(Default)]
 pub struct Tools {
     pending: Recent<Unanswered, MAX_PENDING>,
     answered: Recent<Answered, MAX_ANSWERED>,
-    /// Calls that were counted unanswered, because their call ended or the table was full. The key
-    /// is a digest of the call's id, and the value says whether it was a command.
+    /// The tool calls that were tallied without an output, because the turn ended or `pending` was
+    /// full. They are remembered so that a late output is not counted as a second item. The key is
+    /// a digest of the tool call's id, and the value says whether it ran a command.
     counted: RecentMap<u64, bool, MAX_COUNTED>,
-    /// The commands that go on running, each with the session id that a poll names.
+    /// The commands that were still running when they returned output, each with the session id
+    /// that the model uses to poll it.
     running: Recent<(u64, ItemId), MAX_RUNNING>,
-    /// What the one pending script has run so far.
+    /// The commands that the pending script has run so far, each with the bytes that it printed.
     script_steps: Vec<(Action, u64)>,
 }
 
+/// A tool call that is waiting for its output, and the time at which it was made.
 #[derive(Clone, Copy)]
 pub struct Unanswered {
     pub item: ItemId,
     pub since: Option<ShortText>,
 }
 
+/// A tool call that has received an output, and may receive more.
 #[derive(Clone, Copy)]
 pub struct Answered {
     pub item: ItemId,
-    /// The item is the output of a call that was counted on its own.
+    /// Whether the tool call was counted before its output arrived, and must not be counted again.
     pub is_counted: bool,
 }
 
 impl Tools {
-    /// Adds a call, and returns the oldest if that had to make room.
+    /// Adds a pending tool call. `polls` is the session id of the command that it polls, if any. If
+    /// the table was full, returns the oldest tool call, which the caller must tally.
     pub fn call(
         &mut self,
         call: Unanswered,
@@ -62,7 +69,7 @@ impl Tools {
         Some(oldest.item)
     }
 
-    /// Stops waiting for the oldest pending call.
+    /// Stops waiting for the output of the oldest pending tool call, and returns that tool call.
     pub fn give_up(&mut self, items: &Items) -> Option<Unanswered> {
         let tool = self.pending.pop_front()?;
         self.note_counted(tool.item, items);
@@ -75,7 +82,8 @@ impl Tools {
         }
     }
 
-    /// Notes a command that a script ran. If several calls are pending, nothing says which ran it.
+    /// Records a command run by the pending script. It is dropped unless exactly one tool call is
+    /// pending, since its owner would be unknown.
     pub fn script_step(&mut self, action: Action, printed_bytes: u64) {
         if self.pending.len() == 1 && self.script_steps.len() < MAX_STEPS {
             self.script_steps.push((action, printed_bytes));
@@ -86,7 +94,7 @@ impl Tools {
         mem::take(&mut self.script_steps)
     }
 
-    /// Finds the call that an output answers, and takes it out of the table.
+    /// Finds the tool call that `output` answers, and removes it from the table.
     pub fn answer(&mut self, output: &ToolOutput, items: &mut Items) -> Option<Answered> {
         let answers = |item: ItemId| items[item].item.id.as_ref() == Some(&output.call_id);
         let tool = match self.pending.iter().position(|tool| answers(tool.item)) {
@@ -102,6 +110,8 @@ impl Tools {
         Some(tool)
     }
 
+    /// Records that the tool call `call_id` is still running as `session`, so that later polls of
+    /// that session can be named after it.
     pub fn note_running(&mut self, call_id: Name, session: u64, items: &Items) {
         let pending = self.pending.iter().map(|tool| tool.item);
         let mut calls = pending.chain(self.answered.iter().rev().map(|tool| tool.item));
@@ -110,8 +120,8 @@ impl Tools {
         }
     }
 
-    /// Returns an item for an output whose call is not in the table, and whether that call was
-    /// counted.
+    /// Makes an item for an output whose tool call is not in the table. Also returns whether that
+    /// tool call has been counted already.
     pub fn orphan(&mut self, output: &ToolOutput) -> (Item, bool) {
         let counted = self.counted.remove(&digest(&output.call_id));
         let is_command = counted.unwrap_or(output.exit_code.is_some() || output.session.is_some());
@@ -120,8 +130,8 @@ impl Tools {
         (Item { kind, id, name, ..Item::default() }, counted.is_some())
     }
 
-    /// Keeps an answered call open for more output, and returns the oldest if that had to make
-    /// room.
+    /// Keeps an answered tool call open for more output. If the table was full, returns the oldest
+    /// tool call, which the caller must tally.
     pub fn keep(&mut self, tool: Answered) -> Option<Answered> {
         self.answered.push(tool)
     }
