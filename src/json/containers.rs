@@ -16,8 +16,9 @@ pub struct Elements {
 
 /// Evaluates `body` for each key of an object. The body has to consume the key's value.
 ///
-/// A list of usual keys, in their usual order, makes this quicker and changes nothing else. Each is
-/// first tried in place, and gets a copy of the body in which the key is a constant.
+/// The caller may list the keys that it expects, in their usual order. The list only improves
+/// speed. Each listed key is compared directly with the input, and gets its own copy of `body`,
+/// which the compiler can simplify because the key is a constant there.
 macro_rules! each_member {
     ($json:ident, |$key:ident| $body:expr) => {
         crate::json::each_member!($json, [], |$key| $body)
@@ -25,7 +26,7 @@ macro_rules! each_member {
     ($json:ident, [$($usual:literal),*], |$key:ident| $body:expr) => {
         crate::json::each_member!($json, $json.object(), [$($usual),*], |$key| $body)
     };
-    // This form goes on with an object of which some members have been read.
+    // This form continues an object whose first members have been read already.
     ($json:ident, $members:expr, [$($usual:literal),*], |$key:ident| $body:expr) => {{
         let mut members = $members;
         loop {
@@ -58,7 +59,8 @@ impl Members {
         Ok(Some(&self.key))
     }
 
-    /// Moves past the next key if it is `key`, written compactly and wholly in view.
+    /// Consumes the next key and returns true if it is `key`. This is only a fast path: it also
+    /// returns false if the key is not written compactly, or is not wholly in the buffer.
     #[inline(always)]
     pub fn takes(&mut self, key: &[u8], json: &mut Scanner) -> bool {
         let block = json.window.block();
@@ -72,8 +74,8 @@ impl Members {
         is_next
     }
 
-    /// Works like [`Self::takes`] for the first key, but reads more input if the key is not in
-    /// view.
+    /// Works like [`Self::takes`] for an object's first key, but reads more input if the buffer
+    /// ends inside the key.
     #[inline(always)]
     pub fn starts_with(&mut self, key: &[u8], json: &mut Scanner) -> bool {
         if self.takes(key, json) {
@@ -130,7 +132,8 @@ impl Scanner<'_> {
         Ok(found)
     }
 
-    /// Reads the first `limit` members of an object whose keys are data, and skips the others.
+    /// Reads an object that serves as a map, whose keys are not known in advance. Returns the first
+    /// `limit` members, with each key cut to `key_bytes`, and skips the others.
     pub fn entries<T>(
         &mut self,
         limit: usize,

@@ -1,19 +1,21 @@
-//! A copy of the bytes that the scanner consumes, for a record that another parser may need whole.
+//! Keeps a copy of the raw bytes that the scanner consumes, so that a whole record can be handed to
+//! another parser afterwards.
 
 use super::Scanner;
 
 #[derive(Default)]
 pub struct RecordCopy {
-    /// The stream offset of the first byte that is not copied yet. `None` if no copy is wanted.
+    /// The stream offset of the first byte that has not been copied yet. It is `None` if no copy is
+    /// wanted, or if the copy outgrew `limit`.
     next: Option<u64>,
     limit: usize,
     bytes: Vec<u8>,
 }
 
 impl RecordCopy {
-    /// Saves what is new in `consumed`, which ends at the stream offset `end`. The window calls
-    /// this before it reuses its buffer, so a record that lies within one read is not copied
-    /// unless it is asked for.
+    /// Appends the part of `consumed` that has not been copied yet. `end` is the stream offset at
+    /// which `consumed` ends. The window calls this just before it overwrites its buffer, so a
+    /// record that lies within one read is copied only if [`Scanner::take_copy`] asks for it.
     pub fn save(&mut self, consumed: &[u8], end: u64) {
         let Some(next) = self.next else { return };
         let count = end.saturating_sub(next) as usize;

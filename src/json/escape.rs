@@ -1,8 +1,9 @@
-//! Decodes escapes, and counts how much shorter each could have been written.
+//! Decodes the backslash escapes in strings. Where an escape is longer than necessary, such as
+//! `\u0041` for `A`, the extra bytes are added to the scanner's `slack` and left out of sizes.
 
 use super::{Fault, Result, Scanner};
 
-/// The byte that each letter stands for after a backslash, or 0.
+/// Maps the letter after a backslash to the byte that it stands for. Other entries are 0.
 pub(super) static MEANINGS: [u8; 256] = {
     let letters = br#""\/bfnrt"#;
     let bytes = b"\"\\/\x08\x0c\n\r\t";
@@ -55,12 +56,12 @@ impl Scanner<'_> {
             self.slack += 12 - shortest_spelling(character);
             return Ok(character);
         }
-        // Half a surrogate pair can only be written as an escape, so it adds no slack.
+        // This is half of a surrogate pair. It has no shorter spelling, so `slack` is unchanged.
         Ok(char::REPLACEMENT_CHARACTER)
     }
 
-    /// Returns the value of the four hex digits at `distance`. The error is the number of valid
-    /// digits, if there are fewer.
+    /// Returns the value of the four hex digits at `distance` past the cursor. If there are fewer
+    /// than four, the error says how many there are.
     #[inline(always)]
     fn code_unit(&mut self, distance: usize) -> std::result::Result<u16, usize> {
         let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u16);
@@ -82,6 +83,8 @@ fn shortest_spelling(character: char) -> u64 {
     }
 }
 
+/// Returns the fault for a byte that is not allowed at its place in a string. A line end or a zero
+/// byte means that the record was cut off, as by a crash.
 pub(super) fn fault_in_string(byte: u8) -> Fault {
     if matches!(byte, b'\n' | b'\r' | 0) { Fault::Torn } else { Fault::Malformed }
 }

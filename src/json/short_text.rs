@@ -2,7 +2,8 @@
 
 use std::ops::Deref;
 
-/// A key, a tag or a timestamp: the first [`ShortText::MAX_BYTES`] of a string.
+/// The first [`ShortText::MAX_BYTES`] of a string, stored inline. It is used for keys, type tags
+/// and timestamps.
 #[derive(Clone, Copy)]
 pub struct ShortText {
     bytes: [u8; ShortText::MAX_BYTES],
@@ -10,8 +11,8 @@ pub struct ShortText {
 }
 
 impl ShortText {
-    /// This is longer than any text that is looked for, so a text that was cut matches none of
-    /// them.
+    /// The most bytes that are kept. Every key or tag that the decoders look for is shorter, so a
+    /// string that was cut cannot be mistaken for one of them.
     pub const MAX_BYTES: usize = 48;
     pub const EMPTY: ShortText = ShortText { bytes: [0; ShortText::MAX_BYTES], len: 0 };
 
@@ -30,7 +31,8 @@ impl ShortText {
         self.bytes.as_chunks().0[0]
     }
 
-    /// Takes the first `len` bytes of `block`. It copies a fixed number of bytes, which is quicker.
+    /// Makes a text from the first `len` bytes of `block`. The whole storage is always filled from
+    /// `block`, because a copy of fixed size is faster than a copy of `len` bytes.
     #[inline(always)]
     pub(super) fn from_block(block: &[u8], len: usize) -> ShortText {
         ShortText { bytes: *block.first_chunk().expect("a block is longer"), len: len as u8 }
@@ -53,7 +55,8 @@ impl Deref for ShortText {
     }
 }
 
-/// A `match` on byte strings that compares eight bytes at a time or more. Rust's own compares one.
+/// A faster `match` on byte strings. Rust compiles an ordinary `match` to compare one byte at a
+/// time, whereas the `==` used here compares eight or more.
 macro_rules! match_bytes {
     (match $short:ident {
         $($($text:literal)|+ $(if $guard:expr)? => $arm:expr,)*

@@ -4,10 +4,10 @@ use super::escape::fault_in_string;
 use super::kernel::{self, STEP_BYTES};
 use super::{Fault, Result, Scanner, ShortText};
 
-/// No more of one string than this is kept, whatever the caller asks for.
+/// The most bytes of one string that are kept, whatever limit the caller asks for.
 const MAX_CAPTURE_BYTES: usize = 64 * 1024;
 
-/// The head of a string and the length of the whole, both as decoded UTF-8.
+/// The start of a string (`head`) and the length of the whole string (`bytes`), after decoding.
 #[derive(Clone, Copy, Default)]
 pub struct Text<'a> {
     pub head: &'a [u8],
@@ -57,7 +57,8 @@ impl Scanner<'_> {
         self.at_string()?.then(|| self.capture_string(limit)).transpose()
     }
 
-    /// Returns the last few bytes read, undecoded. They show the end of a string that was not kept.
+    /// Returns the last few bytes that were consumed, with their escapes undecoded. A caller can
+    /// use them to see how a string ended when only its start was captured.
     pub fn raw_tail(&self) -> &[u8] {
         self.window.behind()
     }
@@ -70,8 +71,9 @@ impl Scanner<'_> {
         (block[1 + len] == b'"').then_some(len)
     }
 
-    /// Reports, from its first byte, whether the string at the cursor could have the watched
-    /// prefix.
+    /// Reports whether the string at the cursor could start with the prefix given to
+    /// `Stream::watch`. Only the first byte is checked, and an escape or the end of the buffer
+    /// counts as a match.
     #[inline(always)]
     fn may_be_watched(&self) -> bool {
         let first = self.window.block()[1];
@@ -139,7 +141,8 @@ impl Scanner<'_> {
         }
     }
 
-    /// Captures up to `limit` bytes of the open string. Returns their number and its whole length.
+    /// Decodes up to `limit` bytes of the string whose opening quote has been consumed, and skips
+    /// the rest. Returns the number of bytes captured, and the decoded length of the whole string.
     #[inline(always)]
     fn capture_rest(&mut self, limit: usize) -> Result<(usize, u64)> {
         let limit = limit.min(MAX_CAPTURE_BYTES);
@@ -162,7 +165,8 @@ impl Scanner<'_> {
         Ok((limit, len as u64 + self.rest_of_string()?))
     }
 
-    /// Consumes the closing quote if that is what stopped a run. Otherwise the string goes on.
+    /// Handles the byte at which the kernel stopped. Returns true after consuming a closing quote,
+    /// and false if the string continues. The buffer is refilled if it has run out.
     #[inline(always)]
     fn closes_string(&mut self) -> Result<bool> {
         match self.window.current() {

@@ -1,4 +1,4 @@
-//! Writes a script again, word by word, with only what is known to be harmless.
+//! Rewrites a shell script word by word, keeping only what is known to be harmless.
 //!
 //! Each word gets a [`Rule`] from its place and its program. For example:
 //!
@@ -14,25 +14,28 @@ use super::{MARKER, names, replace};
 use crate::shell::bytes::{ByteSet, Lexicon, Span, is_listed, search};
 use crate::shell::{self, Command, Kind, Pieces, Redirection, ShellWord};
 
-/// A substitution inside this many others is hidden unread.
+/// The deepest nesting of substitutions that is redacted word by word. A deeper substitution is
+/// hidden whole.
 const MAX_DEPTH: usize = 8;
 
 static NEEDS_QUOTES: ByteSet = ByteSet::of(b" \t\r\n;&|()<>'\"`\\#");
 
-/// These subcommands of `git` take names, files and messages. Those that take a setting or a
-/// script, such as `config` and `filter-branch`, are left out.
+/// The subcommands of `git` whose arguments are usually safe to show: names, files and messages.
+/// Those that take a setting or a script, such as `config` and `filter-branch`, are left out.
 static EVERYDAY_GIT: Lexicon = Lexicon::of(
     "add am apply blame branch cat-file check-ignore checkout cherry cherry-pick clean clone \
      commit describe diff diff-tree fetch for-each-ref grep init log ls-files ls-remote ls-tree \
      merge merge-base mv pull push rebase reflog remote reset restore rev-list rev-parse revert rm \
      shortlog show show-ref stash status switch symbolic-ref tag worktree",
 );
-/// These subcommands of a toolchain take the names of tests, files and packages.
+/// The subcommands of tools such as `cargo` and `npm` whose arguments are usually safe to show: the
+/// names of tests, files and packages.
 static EVERYDAY_TASKS: Lexicon = Lexicon::of(
     "test nextest bench build check clippy vet lint fmt format typecheck doc list mod get add \
      install tree env",
 );
-/// After these options, an everyday program is given another command to run.
+/// Options that are followed by another command, as in `find -exec`. That command could be
+/// anything, so the words after such an option get the strict rule.
 static RUNS_COMMAND: Lexicon = Lexicon::of("-exec -execdir -ok --exec --exec-batch");
 
 /// How much of a word may be shown.
@@ -42,22 +45,25 @@ enum Rule {
     Text(Setting),
     /// The word is shown only if it is of a harmless kind, such as an option's name or a path.
     Strict,
-    /// The word is the script of `sed` or `jq`. It is shown only if it does nothing but select.
+    /// The word is the script of `sed` or `jq`. It is shown only if it merely selects from the
+    /// input, as `1,5p` does, since any other script may contain text to be written.
     Script,
-    /// The word is data for a program's input or output. It is shown only if it says nothing.
+    /// The word is data, such as an argument of `echo`. It is shown only if it has no text of its
+    /// own, being just punctuation, a format or a variable.
     Content,
 }
 
 /// Returns the redacted `script`, and whether its end was left out.
 ///
-/// It stops at the end of a command once it has `enough` bytes. `is_shortened` says that the script
-/// is a preview that was cut, in which an unclosed quote is expected.
+/// Redaction stops at the end of a command once `enough` bytes have been written. `is_shortened`
+/// says that the script is a preview that was cut, in which an unclosed quote is expected.
 pub fn redact(script: &[u8], enough: usize, is_shortened: bool) -> (Vec<u8>, bool) {
     let mut writer = Writer { out: Vec::with_capacity(script.len()), enough, is_shortened };
     let is_whole = writer.script(script.trim_ascii(), 0);
     (writer.out, !is_whole)
 }
 
+/// Builds the redacted script in `out`. The other fields are the arguments of [`redact`].
 struct Writer {
     out: Vec<u8>,
     enough: usize,
@@ -69,7 +75,8 @@ impl Writer {
     fn script(&mut self, script: &[u8], depth: usize) -> bool {
         let mut pieces = Pieces::new(script, 0);
         let mut done = 0;
-        // The words in `keys=(a b)` and in `login(a)` are not commands.
+        // Whether the cursor is inside parentheses that hold values and not commands, as in
+        // `keys=(a b)` and `login(a)`.
         let mut in_list = false;
         while let Some(command) = Command::read(&mut pieces) {
             if depth == 0 && self.out.len() > self.enough {
@@ -90,7 +97,8 @@ impl Writer {
                     Some(text) => self.changed_word(text),
                     None => self.whole_word(script, &word.span, &command.substitutions, depth),
                 }
-                // In PowerShell's `$pin = 1234`, the word before the value is `$pin`.
+                // A lone `=` does not count as the previous word, so that the value in PowerShell's
+                // `$pin = 1234` is judged by the name `$pin`.
                 if *word.text != *b"=" {
                     context.previous = &word.text;
                     context.previous_is_hidden = changed.as_deref() == Some(MARKER);
@@ -137,9 +145,10 @@ impl Writer {
         self.out.extend_from_slice(&script[done..word.end]);
     }
 
-    /// Writes a word that has a marker in it. Hidden words in a row share one marker.
+    /// Writes a word that is partly or wholly redacted. Consecutive hidden words share one marker.
     fn changed_word(&mut self, text: &[u8]) {
-        // What a substitution reads as, `$?`, would mislead.
+        // In a word's text, `$?` is the placeholder for a substitution. Printing it would mislead,
+        // so such a word is hidden whole.
         if text == MARKER || search(text, 0, b"$?").is_some() {
             let before = self.out.trim_ascii_end();
             let start = before.strip_suffix(MARKER);
@@ -178,7 +187,8 @@ fn rules<'a>(command: &'a Command, in_list: bool) -> Vec<(&'a ShellWord<'a>, Rul
                 _ => rule,
             };
             rule = match rule {
-                // After a script such as `1,5p` come files. After any other, they might be values.
+                // The words after a script such as `1,5p` are files, and can be shown. The words
+                // after any other script might be values for it, so they get the strict rule.
                 Rule::Script if matches!(*word.text, [b'0'..=b'9' | b'/', .., b'p']) => {
                     Rule::Text(Setting::Argument)
                 }
@@ -197,7 +207,8 @@ fn rules<'a>(command: &'a Command, in_list: bool) -> Vec<(&'a ShellWord<'a>, Rul
     rules
 }
 
-/// Decides whether a program, with its last subcommand, is an everyday one.
+/// Returns the rule for a program's arguments. An everyday program, such as `ls` or `cargo test`,
+/// gets a lenient rule, and an unknown program gets the strict rule.
 fn rule_for_arguments(program: &[u8], subcommand: Option<&[u8]>, arguments: &[ShellWord]) -> Rule {
     // The task of `npm run test:unit` is `test`.
     let task = subcommand.and_then(|it| it.split(|&byte| byte == b':').next()).unwrap_or_default();
@@ -237,7 +248,8 @@ fn redacted(word: &ShellWord, rule: Rule, context: Context) -> Option<Vec<u8>> {
         Rule::Strict => harmless::find_unknown(text, context, expands, &mut hidden),
         Rule::Script | Rule::Content => return Some(MARKER.into()),
     }
-    // A marker from an earlier pass counts as hidden, so that it merges with its neighbours.
+    // A marker left by an earlier pass is treated as a newly hidden word, so that it merges with
+    // any markers next to it.
     if hidden.is_empty() && text != MARKER {
         return None;
     }

@@ -1,4 +1,4 @@
-//! The kinds of word that are known to be harmless, whichever program is given them.
+//! Recognises the kinds of word that are safe to show as an argument of any program.
 
 use super::text::{self, Setting};
 use super::{names, shapes};
@@ -6,7 +6,8 @@ use crate::shell::bytes::{ByteSet, IDENTIFIER, LETTER, Lexicon, NAME, Span};
 use crate::shell::bytes::{flips, listed, tail};
 use crate::shell::{self, Kind};
 
-/// These words are subcommands, or name the things that subcommands work on.
+/// Common words that are safe to show: shell keywords, subcommands, and the things that subcommands
+/// work on.
 static COMMON_WORDS: Lexicon<512> = Lexicon::of(
     "do done if then else elif fi for foreach in while until case esac try catch finally function \
      return add alias all api app apply attach auth backup branch build cache call cancel check \
@@ -46,7 +47,7 @@ static IN_NUMBER: ByteSet = ByteSet::of(b"0123456789.:smhkMG");
 static IN_RULER: ByteSet = ByteSet::of(b"-=_*. \n");
 static IN_SED_ADDRESS: ByteSet = ByteSet::of(b"0123456789,$;+pq= ");
 
-/// What stands around a word.
+/// The words of a command that come before the word being judged.
 #[derive(Clone, Copy, Default)]
 pub struct Context<'a> {
     /// The first word of the command.
@@ -70,7 +71,8 @@ pub fn find_unknown(word: &[u8], context: Context, expands: bool, hidden: &mut V
         }
         // A short option may be joined to its value, as in `-psecret` and `-I/usr/include`.
         _ if is_option && LETTER.has(word[1]) => (2, is_pointer(&word[2..], expands)),
-        // A card's number or a recovery code is written as several groups of digits.
+        // A small number is shown, unless it follows a secret's name or another group of digits.
+        // Card numbers and recovery codes are written as several such groups.
         _ if is_small_number(word) => {
             let is_next_group = context.previous.len() > 3 && is_small_number(context.previous);
             (0, !is_next_group && !names::is_secret(context.previous))
@@ -84,7 +86,8 @@ pub fn find_unknown(word: &[u8], context: Context, expands: bool, hidden: &mut V
 
 /// Reports whether `word` is a subcommand, a keyword or the name of a program.
 fn is_subcommand(word: &[u8], context: Context) -> bool {
-    // Few passwords are as short and plain as a first argument such as `sync`.
+    // A short lower-case first argument, such as `sync`, is taken for a subcommand, since few
+    // passwords are so short and plain.
     let is_short = word.len() < 6 && word.iter().all(u8::is_ascii_lowercase);
     // Even a common word may be the value of `-p`, or the next word of a passphrase.
     let may_be_value = context.previous_is_hidden || matches!(context.previous, [b'-', _]);
@@ -109,7 +112,7 @@ fn assigned_name(word: &[u8]) -> &[u8] {
     let sigil = listed(b"$env: $").find(|sigil| word.starts_with(sigil)).map_or(0, <[u8]>::len);
     let name = &word[..NAME.skip(word, sigil)];
     let is_capitals = !name[sigil..].iter().any(u8::is_ascii_lowercase);
-    // Base64 ends in equals signs too, but it assigns nothing.
+    // Base64 can end in `=` or `==`, and must not be mistaken for a name that is assigned to.
     let is_assignment = match word[name.len()..] {
         [b'='] => is_capitals,
         [b'=', next, ..] => next != b'=' && (is_capitals || !name.iter().any(u8::is_ascii_digit)),
@@ -159,7 +162,8 @@ fn after_variable(word: &[u8]) -> Option<&[u8]> {
         }
         _ => return None,
     };
-    // `$ecr3tW0rd` is more likely a password that its author forgot to quote.
+    // A name that looks like a password, such as `$ecr3tW0rd`, is not accepted as a variable. It is
+    // more likely a password that its author forgot to quote.
     (!name.is_empty() && !shapes::is_like_password(name, false)).then_some(rest)
 }
 
@@ -168,7 +172,7 @@ fn after_root(path: &[u8]) -> Option<&[u8]> {
     match path {
         [b'.' | b'~', b'/' | b'\\', ..] | [b'.', b'.', b'/' | b'\\', ..] => Some(&path[1..]),
         [drive, b':', b'/' | b'\\', ..] if LETTER.has(*drive) => Some(&path[2..]),
-        // One long name after a slash could as well be base64.
+        // A slash followed by one long name is not accepted, because it could be base64.
         [b'/', rest @ ..] if rest.len() < 10 || SEPARATOR.is_in(rest) || rest.contains(&b'.') => {
             Some(rest)
         }
@@ -207,7 +211,8 @@ pub fn is_small_number(word: &[u8]) -> bool {
 pub fn is_selector(script: &[u8]) -> bool {
     let only_selects = match script {
         [b'.', ..] => !script.iter().any(|byte| b"\"=".contains(byte)),
-        // Every second part is a pattern between slashes.
+        // In a `sed` script, the text between two slashes is a pattern, and is skipped. All the
+        // rest must be addresses or commands that only print or quit.
         _ => script.split(|&byte| byte == b'/').step_by(2).all(|it| IN_SED_ADDRESS.spans(it)),
     };
     only_selects && text::first_password(script, Setting::Argument).is_none()

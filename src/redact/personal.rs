@@ -1,20 +1,21 @@
-//! Finds what tells who the user is: the name of a home folder, and e-mail addresses.
+//! Finds text that identifies the user: the name of a home folder, and e-mail addresses.
 
 use crate::shell::bytes::{ByteSet, LETTER, Lexicon, NAME, Span};
 use crate::shell::bytes::{byte_at, byte_before, is_escape_letter, is_listed};
 
-/// These folders lead to a drive or to `home`, as in `/mnt/c/Users` and `/var/home`.
+/// Folders that can come before `home` or `Users` in a path, as in `/mnt/c/Users` and `/var/home`.
 static MOUNTS: Lexicon = Lexicon::of(
     "mnt host host_mnt run desktop cygdrive cygwin cygwin64 msys64 var usr export System",
 );
-/// The name of a system or a disk follows these, as in `\\wsl$\Ubuntu\home` and `/Volumes/Data/Users`.
+/// Folders whose next component is the name of a system or a disk, which can be anything, as in
+/// `\\wsl$\Ubuntu\home` and `/Volumes/Data/Users`.
 static DISK_LISTS: Lexicon = Lexicon::of("wsl.localhost wsl$ wsl Volumes");
 
 static SEPARATOR: ByteSet = ByteSet::of(b"/\\");
 static FOLDER_END: ByteSet = ByteSet::of(b"/\\ \t\r\n\"'`:;,&|()<>[]{}$%*?");
 static LOCAL_PART: ByteSet = ByteSet::alphanumeric_and(b"._+-");
 
-/// Returns the home folders in `text`, each with all that leads to it.
+/// Returns the span of each home folder in `text`, from the start of its path to the user's name.
 pub fn home_folders(text: &[u8]) -> Vec<Span> {
     let mut homes = Vec::new();
     let mut done = 0;
@@ -24,7 +25,8 @@ pub fn home_folders(text: &[u8]) -> Vec<Span> {
             [.., b'U', b'N', b'C'] => at - 3,
             _ => at,
         };
-        // Only a share's doubled separator is part of it. That of `file:///home` stays.
+        // A path may start with two separators only if it is a WSL share, such as `\\wsl$`. In
+        // `file:///home`, the path starts at the last slash, so that `file://` is kept.
         let is_doubled = SEPARATOR.has(byte_at(text, start + 1));
         if start >= done
             && starts_path(text, start)
@@ -76,8 +78,8 @@ fn home_end(text: &[u8], mut at: usize, mut is_windows: bool) -> Option<usize> {
     Some(if is_windows && goes_on { second_end } else { end })
 }
 
-/// Reports whether a path can start at `at`. One does in `-I/home/al` and `file:///home/al`, but
-/// the slashes of `app/home/page` and `$(pwd)/root` only continue one.
+/// Reports whether a path can start at `at`. A path starts at `/home` in `-I/home/al` and
+/// `file:///home/al`, but the slashes in `app/home/page` and `$(pwd)/root` are inside a path.
 fn starts_path(text: &[u8], at: usize) -> bool {
     let before = byte_before(text, at);
     before.is_ascii() && !NAME.has(before) && !b")}]*~".contains(&before)
@@ -96,10 +98,10 @@ fn address_at(text: &[u8], at: usize) -> Option<Span> {
     domain = domain.strip_suffix(b".").unwrap_or(domain);
     let (name, ending) = domain.split_at(domain.iter().rposition(|&byte| byte == b'.')?);
     let end = at + 1 + domain.len();
-    // `icon@2x.png` and `tool@v1.2.beta` name versions.
+    // Text such as `icon@2x.png` or `tool@v1.2.beta` names a version, and is not an address.
     let is_version =
         matches!(name, [b'1'..=b'4', b'x'] | [b'v', b'0'..=b'9', ..] | [b'0'..=b'9', b'.', ..]);
-    // `git@host`, `al@host:repo` and `$USER@host` name machines.
+    // Text such as `git@host`, `al@host:repo` or `$USER@host` names a machine to log in to.
     let is_machine = text[start..at] == *b"git"
         || byte_before(text, start) == b'$'
         || text[..start].ends_with(b"://") && byte_at(text, end) == b'/'

@@ -1,4 +1,5 @@
-//! The one type of text that the writers accept.
+//! Defines [`Printable`], the only type of text that the output code accepts. Text from a trace
+//! therefore cannot be printed without passing through the redactor.
 
 use std::cmp::Ordering;
 use std::fmt;

@@ -4,31 +4,34 @@ use super::ALPHANUMERIC;
 use crate::shell::bytes::{ByteSet, DIGIT, LETTER, Lexicon, NAME, Span};
 use crate::shell::bytes::{byte_at, byte_before, flips, is_escape_letter, listed, search};
 
-/// The shortest body after a vendor's prefix.
+/// The fewest bytes that must follow a vendor's prefix, such as `ghp_`, to make a token.
 const MIN_BODY: usize = 12;
 const MIN_TOKEN: usize = MIN_BODY + b"sk-".len();
-/// The shortest run that is hidden for looking random alone.
+/// The shortest run of bytes that is hidden only because it looks random.
 pub const MIN_OPAQUE: usize = 32;
-/// The shortest word that is hidden for being made like a password.
+/// The shortest word that is hidden because it looks like a password.
 pub const MIN_PASSWORD: usize = 6;
-/// Whether a body looks random is decided on this many bytes, which keeps the search linear.
+/// The most bytes of a possible token that are examined to decide whether it is one. The limit
+/// keeps the search linear in the length of the text.
 const SAMPLE: usize = 64;
 
-/// Only tokens start with these prefixes. A JWT starts with `eyJ`, which encodes `{"`.
+/// Prefixes that only secret tokens have. A JWT starts with `eyJ`, which is `{"` in base64.
 const SURE_PREFIXES: &[u8] = b"ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- gldt- glptt- \
     glcbt- gloas- glsa_ AKIA ABSK AIza GOCSPX- ya29. xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- \
     xapp- sk_live_ sk_test_ rk_live_ rk_test_ whsec_ sk-proj- sk-svcacct- sk-admin- sk-ant- gsk_ \
     dop_v1_ doo_v1_ dor_v1_ hvs. hvb. hvr. tskey- AGE-SECRET-KEY- shpat_ shpss_ shpca_ dckr_pat_ \
     lin_api_ sntrys_ sntryu_ pplx- nvapi- PMAK- ATATT eyJ";
-/// These prefixes also start ordinary names, such as `sk-learn` and `hf_hub`.
+/// Prefixes of tokens that also start ordinary names, such as `sk-learn` and `hf_hub`. What follows
+/// them must look more random before it is hidden.
 const COMMON_PREFIXES: &[u8] = b"sk- sk_ hf_ npm_ pypi- SG. ASIA xai- r8_ sbp_ ntn_ pul- rubygems_";
 
-/// A quick filter for the prefixes. It is indexed by a prefix's first byte, and has one bit set for
-/// the hash of each second and third byte that can follow.
+/// A table that quickly rules out text that starts with none of the prefixes. It is indexed by the
+/// first byte. Each prefix sets one bit in its entry, chosen by a hash of its next two bytes.
 static PREFIX_STARTS: [u64; 256] =
     with_starts(with_starts([0; 256], SURE_PREFIXES), COMMON_PREFIXES);
 
-/// In technical names such as `utf8` and `sha256`, these words are followed by a number.
+/// Words that are followed by a number in technical names, such as `utf8` and `sha256`. A number
+/// after one of them is not a sign of a password.
 static NUMBERED_WORDS: Lexicon = Lexicon::of(
     "v x u i f utf base int uint float sha md aes ed oauth http ipv python sqlite psycopg mp es \
      win arm amd rfc",
@@ -72,7 +75,8 @@ pub fn find_known(text: &[u8], hidden: &mut Vec<Span>) {
     }
 }
 
-/// Reports whether `text` could start with a vendor's prefix. It may say yes wrongly, but never no.
+/// Quickly reports whether `text` could start with a vendor's token. There can be false positives,
+/// but no false negatives.
 #[inline]
 pub fn may_start_token(text: &[u8]) -> bool {
     text.len() >= MIN_TOKEN
@@ -117,7 +121,7 @@ pub fn find_opaque(text: &[u8], hidden: &mut Vec<Span>) {
         let mut start = run.start;
         end = run.end;
         find_hexadecimal(&text[..end], start, hidden);
-        // A package's checksum, such as `sha512-…`, is public.
+        // A package's checksum, such as `sha512-…`, looks random but is public, so it is shown.
         let is_checksum = matches!(text[start..], [b's', b'h', b'a', _, _, _, b'-', ..]);
         if is_checksum || !text[run].iter().any(u8::is_ascii_uppercase) {
             continue;
@@ -142,7 +146,8 @@ pub fn find_opaque(text: &[u8], hidden: &mut Vec<Span>) {
     }
 }
 
-/// Finds hexadecimal keys. It leaves runs of 40 or 64 digits, which are Git's hashes and digests.
+/// Finds hexadecimal keys. Runs of exactly 40 or 64 digits are left visible, because they are
+/// usually Git hashes or SHA-256 digests.
 fn find_hexadecimal(text: &[u8], mut at: usize, hidden: &mut Vec<Span>) {
     while let Some(run) = ALPHANUMERIC.long_run(text, at, MIN_OPAQUE) {
         at = run.end;
@@ -175,8 +180,8 @@ fn is_noise(part: &[u8]) -> bool {
     oddness(part) * 10 > tenths_allowed * part.len() as isize
 }
 
-/// Estimates the log odds that `part` is random, from its letters and its changes of case. English
-/// scores about -2 a byte and random text about +2.
+/// Scores how random `part` looks, from how rare its letters are in English and how often its case
+/// changes. English scores about -2 for each byte, and random text about +2.
 fn oddness(part: &[u8]) -> isize {
     let rarity = |byte: &u8| match byte.to_ascii_lowercase() {
         b'e' | b't' | b'a' | b'o' | b'i' | b'n' | b's' | b'r' => -2,
@@ -199,15 +204,17 @@ pub fn has_generated_part(path: &[u8]) -> bool {
         .any(|part| part.len() >= 8 && (has_digit(part) && flips(part) >= 4 || is_noise(part)))
 }
 
-/// Reports whether `word` is made as passwords and keys are: `hunter2`, `fig!tree`, `xQzKwPvB`.
+/// Reports whether `word` looks like a password or a key, such as `hunter2`, `fig!tree` or
+/// `xQzKwPvB`.
 ///
-/// A number that stands apart, as in `Blue-Falcon-42`, is common in the names of branches and
-/// tickets. It counts only if `is_suspect` says that secrets are common where the word stands.
+/// A number that touches no letter, as in `Blue-Falcon-42`, is common in the names of branches and
+/// tickets. Such a number counts only in a long word with no lower case, like a licence key, or if
+/// the caller sets `is_suspect` because secrets are common where the word stands.
 pub fn is_like_password(word: &[u8], is_suspect: bool) -> bool {
     if word.len() < MIN_PASSWORD {
         return false;
     }
-    // Words such as `-n1000` and `12000p` are only numbers.
+    // A word needs two letters here, so that numbers such as `-n1000` and `12000p` are shown.
     let has_letters = word.iter().filter(|&&byte| LETTER.has(byte)).nth(1).is_some();
     let is_licence_key = word.len() > 13 && !word.iter().any(u8::is_ascii_lowercase);
     let mut end = 0;
@@ -225,7 +232,8 @@ pub fn is_like_password(word: &[u8], is_suspect: bool) -> bool {
             return true;
         }
     }
-    // A symbol at the end counts only after a capital, so that `println!` stays.
+    // A symbol inside the word suggests a password. A final symbol is ignored if the word starts
+    // with a small letter, so that `println!` is shown.
     let inner = &word[1..word.len() - usize::from(word[0].is_ascii_lowercase())];
     let has_symbol = inner.iter().any(|byte| b"!@#$%&".contains(byte));
     has_symbol || word.len() >= 10 && is_noise(word)

@@ -1,7 +1,8 @@
-//! The checks on text that is shown: an everyday program's argument, a web search or a path.
+//! Finds secrets in text that is shown by default: a web search, a path, or an argument of an
+//! everyday program such as `ls` or `git diff`.
 //!
-//! They find the value after a secret's name, the login and the path of a URL, and words that are
-//! made like passwords. Each check adds the spans that it finds to `hidden`.
+//! The checks find the value after a secret's name, the login and the path of a URL, and words that
+//! look like passwords. Each check adds the spans that it finds to `hidden`.
 
 use super::harmless::{self, is_small_number};
 use super::names::{self, Secret};
@@ -11,10 +12,12 @@ use crate::shell::bytes::{byte_at, byte_before, flips, is_listed, search};
 
 /// These words come between a header's name and its value, as in `Authorization: Bearer x`.
 static SCHEMES: Lexicon = Lexicon::of("bearer basic token digest oauth apikey api-key key bot");
-/// These words follow a secret's name in source code and in the tags of images.
+/// Words that often follow a secret's name without being its value, as in the source code `token:
+/// string` and the image tag `auth:latest`.
 static NOT_VALUES: Lexicon =
     Lexicon::of("str string option optional bool int self this main master latest");
-/// In `mailto:a@b` and `npm:a@latest`, the first word is not a user.
+/// Prefixes that make text look like `user:password@host` when it is not a login, as in
+/// `mailto:a@b` and `npm:a@latest`.
 static NOT_USERS: Lexicon = Lexicon::of("mailto npm jsr workspace file github author from to");
 
 static JOINT: ByteSet = ByteSet::of(b"=:> ,%");
@@ -23,20 +26,22 @@ static OPENER: ByteSet = ByteSet::of(b" \t\\`'\"");
 static IN_SCHEME: ByteSet = ByteSet::alphanumeric_and(b"+:");
 static IN_HOST: ByteSet = ByteSet::alphanumeric_and(b"_-.:");
 static HOST_END: ByteSet = ByteSet::of(b"/?# \t\r\n");
-/// A word that is made like a password has at least one of these bytes.
+/// Every word that looks like a password has at least one of these bytes, so text without them can
+/// skip that check.
 static MAY_BE_PASSWORD: ByteSet = ByteSet::of(b"!@#$%&0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 static IN_PASSWORD: ByteSet = ByteSet::alphanumeric_and(b"!@#$%&*+_-");
 
-/// Where a text stands, which decides the checks that apply to it.
+/// The kind of place that a text comes from, which decides the checks that apply to it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Setting {
-    /// The text is a path or the name of a program or a tool. It may well look like a password.
+    /// The text is a path or the name of a program or a tool. Such names often look like passwords,
+    /// so that check is skipped unless the text has a URL.
     Name,
     /// The text is an argument of an everyday program.
     Argument,
     /// The text is an argument of `git`, where hexadecimal digits are a commit.
     Git,
-    /// The text is what `rg` or the like looks for.
+    /// The text is an argument of a search program such as `rg`, and may be its pattern.
     Search,
     /// The text is a web search.
     Query,
@@ -66,14 +71,16 @@ pub fn find(text: &[u8], setting: Setting, expands: bool, hidden: &mut Vec<Span>
     if (url.is_some() || setting != Setting::Name)
         && let Some(word) = first_password(text, setting)
     {
-        // What touches a password may be more of it, and so may all the rest of an argument.
+        // The password may extend beyond the run of bytes that matched. So the hidden span starts
+        // at the previous separator, and runs to the end of the argument, or of the word in a
+        // query.
         let start = text[..word].iter().rposition(|byte| b" |=(".contains(byte));
         let end = if setting == Setting::Query { BLANK.seek(text, word) } else { text.len() };
         hidden.push(if url.is_some() { word } else { start.map_or(0, |at| at + 1) }..end);
     }
 }
 
-/// Hides `text` from `start` on. If a URL starts there, its scheme and its host stay in view.
+/// Hides `text` from `start` on. If a URL starts there, its scheme and its host stay visible.
 pub fn hide_all_but_host(text: &[u8], start: usize, hidden: &mut Vec<Span>) {
     let scheme = IN_SCHEME.prefix(&text[start..]);
     let after_scheme = start + scheme.len() + 2;
@@ -81,7 +88,8 @@ pub fn hide_all_but_host(text: &[u8], start: usize, hidden: &mut Vec<Span>) {
         return hidden.push(start..text.len());
     }
     let host_start = memchr::memrchr(b'@', &text[after_scheme..]).map(|at| after_scheme + at + 1);
-    // An `@` after a slash may be in the path, or may end a password that has a slash in it.
+    // Only an `@` before the first `/`, `?` or `#` is taken for the end of a login. A later `@` may
+    // be part of the path, so the text after it must not be shown as the host.
     let host_start = host_start.filter(|&at| at <= HOST_END.seek(text, after_scheme));
     let host_start = host_start.unwrap_or(after_scheme);
     let host = IN_HOST.prefix(&text[host_start..]);
@@ -110,7 +118,8 @@ fn login(text: &[u8], url: Option<usize>) -> Option<Span> {
         return (url.is_some() && !is_name).then_some(start..at);
     };
     let (user, password) = login.split_at(colon);
-    // Without a scheme, `a:b/c@d` is a path and `a:b@sha256:c` is an image.
+    // Without a scheme, some text of this form is not a login: `a:b/c@d` is a path, and
+    // `a:b@sha256:c` is a container image.
     let is_login = url.is_some()
         || !password.contains(&b'/') && !NOT_USERS.has(user) && !text[at..].starts_with(b"@sha");
     let user_is_token = password.len() == 1 || url.is_some() && shapes::has_generated_part(user);
@@ -134,7 +143,8 @@ fn find_named_value(text: &[u8], setting: Setting, expands: bool, hidden: &mut V
         let value = &text[value_start..];
         let word = NAME.prefix(value);
 
-        // These are uses such as `auth: fix expiry`, `test:auth:unit` and `token:8080`.
+        // A word such as `auth` before a colon is often just a label, with no secret after it, as
+        // in `auth: fix expiry`, `test:auth:unit` and `token:8080`.
         let is_label = || {
             let is_plain = word.len() <= 8 && word.iter().all(u8::is_ascii_lowercase);
             let is_topic = name == b"auth" || name == b"token" && first > joint_end;
@@ -163,18 +173,19 @@ fn find_named_value(text: &[u8], setting: Setting, expands: bool, hidden: &mut V
     }
 }
 
-/// What joins a name to its value.
+/// The kind of separator between a name and its value. It decides how sure it is that the value
+/// belongs to the name.
 #[derive(Clone, Copy, PartialEq)]
 enum Joint {
-    /// The text is like `a=x`, `"a": x`, `'a', 'x'`, `--a x` or `<a>x`.
+    /// A clear assignment, such as `a=x`, `"a": x`, `'a', 'x'`, `--a x` or `<a>x`.
     Firm,
-    /// The text is like `a: x`, which is also how topics, tasks and ports are written.
+    /// A colon, as in `a: x`. Commit topics, task names and ports are written that way too.
     Colon,
-    /// The text is like `a is x` or `a 'x'`.
+    /// Prose, such as `a is x` or `a 'x'`.
     Sentence,
 }
 
-/// Returns the joint that follows `name`, and where it ends.
+/// Returns the kind of separator that follows `name`, and the position at which it ends.
 fn joint_after(text: &[u8], name: Span) -> Option<(Joint, usize)> {
     let closed = CLOSER.skip(text, name.end);
     let is_quoted = closed > name.end;
@@ -198,7 +209,7 @@ fn joint_after(text: &[u8], name: Span) -> Option<(Joint, usize)> {
     Some((joint, at + len))
 }
 
-/// Returns the start of the first word in `text` that is made like a password or a key.
+/// Returns the start of the first word in `text` that looks like a password or a key.
 pub fn first_password(text: &[u8], setting: Setting) -> Option<usize> {
     let mut end = 0;
     while let Some(run) = IN_PASSWORD.long_run(text, end, shapes::MIN_PASSWORD) {
@@ -206,7 +217,8 @@ pub fn first_password(text: &[u8], setting: Setting) -> Option<usize> {
         end = run.end;
         let word = &text[start..end];
         let is_commit = || setting == Setting::Git && word.iter().all(u8::is_ascii_hexdigit);
-        // A file's name stays, and an e-mail address is hidden later as a whole.
+        // A file's name is not a password. Nor is an e-mail address, which a later step hides
+        // whole.
         let is_name = || {
             let is_address = word.contains(&b'@') && flips(NAME.prefix(&text[end..])) == 0;
             byte_at(text, end) == b'.'

@@ -1,4 +1,5 @@
-//! Finds file content inside a command: here-documents, PowerShell here-strings and patches.
+//! Finds the "bodies" in a command, which hold the content of files: here-documents, PowerShell
+//! here-strings and patches.
 //!
 //! Quoting is ignored here, so a body is found however deeply its command is nested.
 
@@ -79,7 +80,8 @@ impl HereDocument {
     }
 }
 
-/// Reports whether a patch starts here. An opener that a quote follows at once is a search pattern.
+/// Reports whether `text` starts with a patch. An opener that is directly followed by a quote or
+/// `|` does not count, because it is a pattern that the command searches for.
 fn opens_patch(text: &[u8]) -> bool {
     let opens =
         |opener| text.strip_prefix(opener).is_some_and(|rest| !b"'\"|".contains(&byte_at(rest, 0)));

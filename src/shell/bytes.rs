@@ -10,7 +10,7 @@ pub static BLANK: ByteSet = ByteSet::of(b" \t");
 pub static LETTER: ByteSet = ByteSet::of(b"").with(b'a', b'z').with(b'A', b'Z');
 pub static DIGIT: ByteSet = ByteSet::of(b"0123456789");
 pub static IDENTIFIER: ByteSet = ByteSet::alphanumeric_and(b"_");
-/// These bytes make up a name such as `--db.api_key`, and also most tokens.
+/// The bytes that make up a name such as `--db.api_key`. Most API tokens use only these too.
 pub static NAME: ByteSet = ByteSet::alphanumeric_and(b"_-.");
 
 impl ByteSet {
@@ -52,7 +52,7 @@ impl ByteSet {
 
     #[inline(always)]
     fn end_of_run(&self, text: &[u8], mut at: usize, of_members: bool) -> usize {
-        // Taking four bytes at a time spares three of every four checks of the length.
+        // Taking four bytes at a time is faster, because the text's length is checked less often.
         while let Some(bytes) = tail(text, at).first_chunk::<4>() {
             if let Some(index) = bytes.iter().position(|&byte| self.has(byte) != of_members) {
                 return at + index;
@@ -75,10 +75,10 @@ impl ByteSet {
         self.seek(text, 0) < text.len()
     }
 
-    /// Returns the first run of at least `min_len` members, from `from` on.
+    /// Returns the first run of at least `min_len` bytes of this set, starting at or after `from`.
     ///
-    /// It tests each stretch of `min_len` bytes from its end, and jumps past the last byte in it
-    /// that is not a member. Most bytes of ordinary text are therefore never looked at.
+    /// The search tests `min_len` bytes backwards from their end, and on finding a byte that is not
+    /// in the set it restarts just after that byte. So it skips most bytes of ordinary text.
     pub fn long_run(&self, text: &[u8], mut from: usize, min_len: usize) -> Option<Span> {
         loop {
             match text.get(from..from + min_len)?.iter().rposition(|&byte| !self.has(byte)) {
@@ -99,7 +99,8 @@ impl ByteSet {
     }
 }
 
-/// A set of fewer than `SLOTS` words, which are matched in either case.
+/// A set of words that is built at compile time, and ignores ASCII case. It must have fewer than
+/// `SLOTS` words.
 pub struct Lexicon<const SLOTS: usize = 128> {
     words: &'static [u8],
     /// A hash table of each word's start and length. A word whose slot is taken uses the next one.
@@ -136,7 +137,7 @@ impl<const SLOTS: usize> Lexicon<SLOTS> {
         self.uses(slot) && self.has_from(slot, word)
     }
 
-    /// Reports whether any word of the set could have this slot.
+    /// Reports whether `slot` is occupied. If it is not, no word that hashes to it is in the set.
     pub const fn uses(&self, slot: usize) -> bool {
         self.slots[slot].1 != 0
     }
@@ -159,7 +160,8 @@ impl<const SLOTS: usize> Lexicon<SLOTS> {
         false
     }
 
-    /// Hashes a word. It uses the low five bits of a letter, which are the same in both cases.
+    /// Hashes a word by its first byte, its last byte and its length. Only the low five bits of
+    /// each byte are used, so that upper and lower case hash alike.
     const fn slot(first: u8, last: u8, len: usize) -> usize {
         (first as usize % 32 * 37 + last as usize % 32 * 5 + len * 27) % SLOTS
     }
@@ -170,7 +172,8 @@ pub fn listed(words: &[u8]) -> impl Iterator<Item = &[u8]> {
     words.split(|&byte| byte == b' ')
 }
 
-/// Reports whether a short list has `word`, in either case. A [`Lexicon`] suits a long list.
+/// Reports whether the space-separated list `words` contains `word`, ignoring case. For a long
+/// list, a [`Lexicon`] is faster.
 pub fn is_listed(words: &[u8], word: &[u8]) -> bool {
     listed(words).any(|listed| listed.eq_ignore_ascii_case(word))
 }
@@ -194,7 +197,8 @@ pub fn search(text: &[u8], from: usize, needle: &[u8]) -> Option<usize> {
     starts.find(|&at| text[at..].starts_with(needle))
 }
 
-/// Reports whether the byte at `at` is the letter of a written `\n`, `\r` or `\t`.
+/// Reports whether the byte at `at` is the letter of an escape that is spelled out in the text:
+/// `\n`, `\r` or `\t`. Such a letter is not part of the word that follows it.
 pub fn is_escape_letter(text: &[u8], at: usize) -> bool {
     byte_before(text, at) == b'\\' && matches!(byte_at(text, at), b'n' | b'r' | b't')
 }

@@ -6,7 +6,7 @@ use super::bytes::{Span, byte_at, search};
 use super::pieces::{Piece, Pieces};
 use super::word::ShellWord;
 
-/// What the word after a redirection's operator is.
+/// The meaning of the word that follows a redirection operator such as `<` or `>`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Redirection {
     /// The word is a file that is read, after `<`.
@@ -24,9 +24,10 @@ pub enum Redirection {
 pub struct Command<'a> {
     pub words: Vec<ShellWord<'a>>,
     pub redirections: Vec<(Redirection, ShellWord<'a>)>,
-    /// Where the script has `$(…)` and the like, within any of these words.
+    /// The spans in the script of this command's substitutions, such as `$(…)`.
     pub substitutions: Vec<Span>,
-    /// The byte that ends the command, such as `|` or `;`. It is 0 for `||` and at the end.
+    /// The byte that ends the command, such as `|` or `;`. It is 0 at the end of the script, and
+    /// also for `||`, so that `||` is not mistaken for a pipe.
     pub terminator: u8,
 }
 
@@ -39,7 +40,7 @@ impl<'a> Command<'a> {
         }
         let mut command = Self { words: Vec::with_capacity(8), ..Self::default() };
         let mut word = ShellWord::default();
-        // This is the redirection whose operator has been read, and whose word comes next.
+        // After an operator such as `>`, this holds the redirection until its word has been read.
         let mut redirection = None;
         loop {
             let end_of_script = (Piece::Break(0), script.len()..script.len());

@@ -1,4 +1,4 @@
-//! Works out what a command line does, as far as its words tell: its programs and its one file.
+//! Works out from a command line's words which programs it runs, and which file it reads or writes.
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
@@ -14,9 +14,10 @@ use super::scripts::{script_argument, without_wrapper};
 use super::statements::{self, Statement};
 use super::word::{ShellWord, without_last_word};
 
-/// A shell inside this many others counts as an ordinary program, and its script is not read.
+/// The deepest nesting of shells, as in `bash -c "sh -c …"`, whose scripts are read. A deeper shell
+/// counts as an ordinary program.
 const MAX_SHELLS: usize = 4;
-/// Programs after this many are not named, which bounds the search for repeats.
+/// The most programs that are listed for one command. The limit bounds the search for duplicates.
 const MAX_PROGRAMS: usize = 32;
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -29,14 +30,16 @@ pub struct Effect {
     /// The one file that the command reads or writes, joined to the folder of an earlier `cd`. It
     /// is `None` if there are several files, and for a folder, a glob or a variable.
     pub path: Option<Vec<u8>>,
-    /// The lines of `path` that the command prints, if it does nothing else. The whole file and an
-    /// unknown part are both `1..=u64::MAX`. A search such as `rg` has `None`.
+    /// The lines of `path` that the command prints, if it does nothing else. The range is
+    /// `1..=u64::MAX` for the whole file, and also for a part whose place is unknown. A search such
+    /// as `rg` prints no range of lines, so it has `None`.
     pub lines_read: Option<RangeInclusive<u64>>,
     /// Whether the command changes `path`, by a redirection, `sed -i`, `tee` or `Set-Content`.
     pub writes: bool,
 }
 
-/// How much a program prints. A command is named after its loudest programs.
+/// How much a program can print. A command is named after the programs that can print the most, so
+/// `cd src && cargo test` is named `cargo test`.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 enum Loudness {
     #[default]
@@ -45,14 +48,15 @@ enum Loudness {
     Any,
 }
 
-/// Returns the effect of `script`, which is not redacted. `cut` says that `script` is only the
-/// start of something longer.
+/// Returns the effect of `script`. The names and the path in the result are not redacted yet. `cut`
+/// says that `script` is only the start of a longer command.
 pub fn effect(script: &[u8], cut: bool) -> Effect {
     let script = without_wrapper(Cow::Borrowed(script));
     let mut builder = EffectBuilder::default();
     let script = if cut { without_last_word(&script) } else { &script };
     builder.read_script(script, 0);
-    // A command such as `OUT=$(make); echo "$OUT"` prints the output of its substitution.
+    // If no program so far prints much, the output may come from a substitution, as in
+    // `OUT=$(make); echo "$OUT"`. So the programs in the substitutions are read too.
     if builder.loudest != Loudness::Any {
         for (piece, span) in Pieces::new(script, 0) {
             if piece == Piece::Substitution {
@@ -62,8 +66,8 @@ pub fn effect(script: &[u8], cut: bool) -> Effect {
     }
     builder.end_pipeline();
 
-    // A file that is read counts only if it is the source of all the output. A written file
-    // always counts.
+    // A file that is read is reported only if all the command's output came from it. A file that is
+    // written is reported whatever else the command printed.
     let is_alone = !cut && !builder.has_other_output;
     let path = builder.files.only().filter(|_| builder.writes || is_alone);
     Effect {
@@ -78,7 +82,7 @@ pub fn effect(script: &[u8], cut: bool) -> Effect {
     }
 }
 
-/// What the statements so far have done.
+/// Builds an [`Effect`] from the statements of a script, one at a time.
 #[derive(Default)]
 struct EffectBuilder {
     /// The names of the programs that print as much as `loudest`.
@@ -87,11 +91,12 @@ struct EffectBuilder {
     folder: WorkingFolder,
     files: Files,
     writes: bool,
-    /// Whether a pipeline started with something that prints and reads no file.
+    /// Whether some output does not come from a file, because a pipeline started with a program
+    /// that reads no file.
     has_other_output: bool,
-    /// What the finished pipelines printed of their files.
+    /// The lines of their files that the finished pipelines printed.
     lines: Option<Lines>,
-    /// What the current pipeline prints of its file. It is `None` before its first program.
+    /// The lines of its file that the current pipeline prints, or `None` before its first program.
     piped_lines: Option<Lines>,
 }
 
@@ -168,7 +173,8 @@ impl EffectBuilder {
         }
     }
 
-    /// Adds a program to the list, unless a louder one is there. It replaces any quieter ones.
+    /// Adds a program to `programs`, which holds only those that can print the most. The program is
+    /// ignored if it is quieter than those listed, and replaces them if it is louder.
     fn name(&mut self, program: &ShellWord, arguments: &[ShellWord], loudness: Loudness) {
         if loudness > self.loudest {
             self.programs.clear();
@@ -184,6 +190,7 @@ impl EffectBuilder {
     }
 }
 
+/// Removes here-documents and patches from `script`, so that their text is not read as commands.
 fn without_bodies(script: &[u8]) -> Cow<'_, [u8]> {
     if memchr::memchr(b'\n', script).is_none() {
         return Cow::Borrowed(script);

@@ -6,10 +6,12 @@ use super::lines::Lines;
 use super::programs::{Operands, Program};
 use super::word::{ShellWord, file_name};
 
-/// A longer folder counts as unknown, since each `cd` and each file copies it.
+/// The longest working folder that is tracked. A longer folder counts as unknown, which bounds the
+/// cost of copying it for each `cd` and each file.
 const MAX_FOLDER_LEN: usize = 1024;
 
-/// A word with one of these is a variable, a glob, a list or no path at all.
+/// A word that contains any of these bytes is not a literal path. It is a variable, a glob, a list
+/// or other text.
 static NOT_LITERAL: ByteSet = ByteSet::of(b"$%*?{}`,|<>\"\0\t\r\n");
 static FILES_WITHOUT_EXTENSION: Lexicon =
     Lexicon::of("Makefile Dockerfile Justfile Gemfile LICENSE README .env .gitignore");
@@ -19,14 +21,17 @@ static SCRIPT_OPTIONS: Lexicon = Lexicon::of("--regexp --expression -Pattern --f
 
 /// What one program does with the files among its arguments.
 pub struct Access<'a> {
-    /// An entry is `None` for a word that could as well be an option's value.
+    /// The arguments that name files. An entry is `None` if its word might instead be the value of
+    /// an unknown option.
     pub files: Vec<Option<&'a ShellWord<'a>>>,
-    /// Whether the files may really be folders, or the values of unknown options.
+    /// Whether the entries of `files` might be folders or the values of unknown options. If so,
+    /// only those that are named like a file are believed.
     pub is_doubtful: bool,
     pub writes: bool,
     pub lines: Lines,
 }
 
+/// Works out which of its `arguments` a program reads or writes as files.
 pub fn access<'a>(program: &Program, arguments: &'a [ShellWord<'a>]) -> Access<'a> {
     let &Program { value_options, operands, lines, .. } = program;
     if operands == Operands::Unknown {
@@ -44,7 +49,7 @@ pub fn access<'a>(program: &Program, arguments: &'a [ShellWord<'a>]) -> Access<'
             option @ [b'-', ..] if PATH_OPTIONS.has(option) => named_file = words.next(),
             option @ [b'-', ..] => {
                 writes |= operands == Operands::Script && is_in_place(option);
-                // Only PowerShell's long options are read in either case.
+                // One-letter options are case-sensitive. Longer ones are not, as in PowerShell.
                 let has_value = match option {
                     [_, _] => listed(value_options.as_bytes()).any(|listed| listed == option),
                     _ => is_listed(value_options.as_bytes(), option),
@@ -88,7 +93,8 @@ pub fn is_device(path: &[u8]) -> bool {
         || matches!(path, b"nul" | b"NUL")
 }
 
-/// Reports whether a path that might be a folder's is named like a file.
+/// Guesses from its name whether `path` is a file and not a folder. A file has an extension, or a
+/// well-known name such as `Makefile`.
 pub fn is_file(path: &[u8]) -> bool {
     let name = file_name(path);
     match name.iter().rposition(|&byte| byte == b'.') {
@@ -97,7 +103,7 @@ pub fn is_file(path: &[u8]) -> bool {
     }
 }
 
-/// The files that a command has used so far.
+/// Tracks whether a command has used exactly one file so far, and which file that is.
 #[derive(Default)]
 pub enum Files {
     #[default]
@@ -128,7 +134,7 @@ pub struct WorkingFolder(Vec<Visit>);
 struct Visit {
     /// The folder, or `None` if the command does not spell it out.
     folder: Option<Vec<u8>>,
-    /// How many subshells the `cd` stood in. Its effect ends with the innermost of them.
+    /// How many subshells enclose the `cd`. The `cd` is undone when the innermost of them ends.
     subshells: usize,
 }
 
@@ -148,7 +154,8 @@ impl WorkingFolder {
         while self.0.pop_if(|visit| visit.subshells > still_open).is_some() {}
     }
 
-    /// Returns the path that `word` names from the current folder, if both are spelled out.
+    /// Returns the path in `word`, joined to the current folder. Returns `None` if the path or the
+    /// folder that it needs is not literal, as with a variable or a glob.
     pub fn resolve(&self, word: &ShellWord) -> Option<Vec<u8>> {
         let path = &*word.text;
         let is_glob = !word.is_quoted && path.contains(&b'[');

@@ -1,15 +1,15 @@
 //! Finds the program and its subcommands among the words of a command.
 //!
 //! In `A=1 sudo -n cargo +nightly test x`, the set-up is `A=1 sudo -n`, the program is `cargo` and
-//! its subcommand is `test`. These names become an origin, so a word that might be a payload or a
-//! secret is never taken for one.
+//! its subcommand is `test`. These names are printed as the command's origin, so a word that might
+//! be a payload or a secret is never accepted as a name.
 
 use super::bytes::{ByteSet, IDENTIFIER, Lexicon, byte_at, flips, is_listed, search};
 use super::programs::{Kind, kind_of, look_up};
 use super::word::ShellWord;
 
 const MAX_NAME_LEN: usize = 40;
-/// The longest chain of subcommands is that of `uv run python -m pytest`.
+/// The most subcommands in a name. Three are enough for `uv run python -m pytest`.
 const MAX_SUBCOMMANDS: usize = 3;
 
 static PROGRAM_NAME: ByteSet = ByteSet::alphanumeric_and(b"_-.+");
@@ -39,14 +39,15 @@ pub fn after_set_up<'a>(mut words: &'a [ShellWord<'a>]) -> &'a [ShellWord<'a>] {
         words = match words {
             [word, rest @ ..] if is_assignment(&word.text) => rest,
             [name, sign, rest @ ..] if name.text.starts_with(b"$") && *sign.text == *b"=" => {
-                // PowerShell assigns either a program's output or a plain string.
+                // In PowerShell's `$name = …`, the right side is either a command or a plain value.
+                // A plain value runs no program.
                 match rest {
                     [word, ..] if word.is_quoted => &[],
                     [word] if !is_cmdlet(&word.text) => &[],
                     _ => rest,
                 }
             }
-            // PowerShell prints a variable or a string that stands alone.
+            // A variable or a string that stands alone is not a program: PowerShell just prints it.
             [word] if word.text.starts_with(b"$") || word.is_quoted && !has_folder(word) => &[],
             [word, rest @ ..] => match launched(word.program(), rest) {
                 Some(rest) => rest,
@@ -75,7 +76,8 @@ fn launched<'a>(program: &[u8], mut words: &'a [ShellWord<'a>]) -> Option<&'a [S
     {
         let has_value = is_listed(launcher.value_options.as_bytes(), &option.text)
             && !matches!((program, &*option.text), (b"sudo", b"-n" | b"-i") | (b"env", b"-i"));
-        // `command -v git` runs nothing, and `sudo -p` is followed by free text.
+        // With these options the next word is not a program to run: `command -v git` only looks
+        // `git` up, and `sudo -p` is followed by the text of a prompt.
         if matches!(&*option.text, b"-v" | b"-V" | b"-p") && program != b"time" {
             return None;
         }
@@ -87,15 +89,15 @@ fn launched<'a>(program: &[u8], mut words: &'a [ShellWord<'a>]) -> Option<&'a [S
     words.get(operands..).filter(|words| !words.iter().all(|word| is_assignment(&word.text)))
 }
 
-/// Reports whether the word after an option that no table lists may be that option's value, as it
-/// is for `--password`. Such a word is not taken for a program or a file.
+/// Reports whether an unknown `option` might take the next word as its value, as `--password` does.
+/// That word could be a secret, so callers do not take it for a program or a file.
 pub fn may_take_value(option: &[u8]) -> bool {
     let is_spelled_out =
         option.iter().all(|byte| byte.is_ascii_alphabetic() || b"-_".contains(byte));
     option.len() > "-oL".len() && is_spelled_out && !SWITCHES.has(option)
 }
 
-/// Returns the name that a command goes by in an origin, such as `git diff` or `python -m pytest`.
+/// Returns the program's name with its subcommands, such as `git diff` or `python -m pytest`.
 pub fn full_name(program: &ShellWord, arguments: &[ShellWord]) -> Option<Vec<u8>> {
     let mut name = program_name(program)?.to_vec();
     for index in subcommands(&name, arguments) {
@@ -151,8 +153,8 @@ pub fn subcommands(program: &[u8], arguments: &[ShellWord]) -> Vec<usize> {
     found
 }
 
-/// Skips the known options from `index` on. It stops at any other option, since the word after
-/// that might be its value.
+/// Returns the index after the known options that start at `index`. An unknown option is not
+/// skipped, since the word after it might be its value and not a subcommand.
 fn after_leading_options(words: &[ShellWord], mut index: usize) -> usize {
     while let Some(option) = words.get(index) {
         index += match &*option.text {
@@ -176,6 +178,7 @@ fn is_subcommand(word: &[u8]) -> bool {
     byte_at(word, 0).is_ascii_lowercase() && reads_as_name(word, &SUBCOMMAND_NAME)
 }
 
+/// Reports whether `name` is short and regular enough to be a name, and not a random secret.
 fn reads_as_name(name: &[u8], alphabet: &ByteSet) -> bool {
     let digits = || name.iter().filter(|byte| byte.is_ascii_digit()).count();
     name.len() <= MAX_NAME_LEN

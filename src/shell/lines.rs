@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::bytes::{DIGIT, is_listed};
 use super::word::ShellWord;
 
-/// This stands for the last line of a file.
+/// The line number that stands for the end of a file, whose length is unknown.
 const END: u64 = u64::MAX;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +68,8 @@ pub fn of_tail(arguments: &[ShellWord]) -> Lines {
     first.map_or(Lines::UnknownPart, |first| Lines::between(first.max(1), END))
 }
 
-/// Returns the 5 of `-n 5`, `-n5`, `-5` and `--lines=5`.
+/// Returns the count of lines given to `head` or `tail`: the `5` in `-n 5`, `-n5`, `-5` or
+/// `--lines=5`.
 fn count<'a>(arguments: &'a [ShellWord]) -> Option<&'a [u8]> {
     value_of(arguments, "-n --lines").or_else(|| {
         let prefixes = [&b"--lines="[..], b"-n", b"-"];
@@ -77,8 +78,8 @@ fn count<'a>(arguments: &'a [ShellWord]) -> Option<&'a [u8]> {
     })
 }
 
-/// Understands scripts that print ranges, such as `-n '1,5p;9p'`, or that stop early, such as
-/// `30q`.
+/// Returns the lines that `sed` prints. Only two kinds of script are understood: those that print
+/// ranges, such as `-n '1,5p;9p'`, and those that stop early, such as `30q`.
 pub fn of_sed(arguments: &[ShellWord]) -> Lines {
     let is_silent = arguments.iter().any(|word| matches!(&*word.text, b"-n" | b"-ne" | b"--quiet"));
     let Some(at) = arguments.iter().position(|word| !word.text.starts_with(b"-")) else {
@@ -112,7 +113,7 @@ fn of_sed_address(address: &[u8]) -> Lines {
     }
 }
 
-/// Reads the options that `Get-Content` and `Select-Object` share.
+/// Returns the lines that PowerShell's `Get-Content` or `Select-Object` prints.
 pub fn of_cmdlet(arguments: &[ShellWord]) -> Lines {
     let skipped = value_of(arguments, "-Skip").map_or(Some(0), number);
     let taken = value_of(arguments, "-First -TotalCount -Head").map_or(Some(END), number);

@@ -3,9 +3,9 @@
 //! One lenient grammar serves both POSIX shells and PowerShell, because a trace seldom says which
 //! of them ran. Splitting never fails: any bytes give some words.
 //!
-//! Text is cut into `pieces` by its quoting, pieces are joined into a `word`, and words into a
-//! `command`. The table in `programs` says what is known about each well-known program. Both
-//! `effect` and the redactor are built on these.
+//! The module `pieces` cuts the text by its quoting, `word` joins pieces into words, and `command`
+//! groups words into commands. The table in `programs` says what is known about each well-known
+//! program. Both `effect` and the redactor are built on these modules.
 
 mod bodies;
 pub mod bytes;

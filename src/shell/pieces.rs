@@ -1,4 +1,5 @@
-//! Follows a shell's quoting, and cuts any bytes into pieces that are bare, quoted or an operator.
+//! Cuts a command line into pieces by the shell's rules of quoting. Each piece is bare text, quoted
+//! text, a substitution or an operator. Any bytes are accepted.
 
 use super::bytes::{ByteSet, LETTER, NAME, Span, byte_at, byte_before, is_listed, tail};
 
@@ -26,7 +27,7 @@ pub struct Pieces<'a> {
     /// Where the next piece starts.
     pub at: usize,
     word_start: usize,
-    /// The open quote mark, `$` for `$'…'`, or 0.
+    /// The quote mark that is currently open: `'`, `"`, `$` for `$'…'`, or 0 outside quotes.
     quote: u8,
     after_escape: bool,
 }
@@ -63,7 +64,8 @@ impl<'a> Pieces<'a> {
                 return (Piece::Mark, at + 3);
             }
             (_, b'\\') if self.escapes(next) => self.after_escape = true,
-            // PowerShell escapes with a backtick. No substitution starts in these ways.
+            // PowerShell uses a backtick as its escape character. Before a quote, or before a lone
+            // `n`, `r` or `t`, a backtick is read as an escape and not as a substitution.
             (b'"', b'`') if next == b'"' => self.after_escape = true,
             (b'"', b'`')
                 if b"nrt".contains(&next) && !byte_at(text, at + 2).is_ascii_lowercase() =>
@@ -97,7 +99,8 @@ impl<'a> Pieces<'a> {
         }
     }
 
-    /// Reports whether the cursor is at the last backslash of a folder such as `"out\dir\" `.
+    /// Reports whether the cursor is at the final backslash of a quoted Windows folder, such as
+    /// `"out\dir\" `. That backslash does not escape the closing quote.
     fn ends_directory(&self) -> bool {
         let path = self.text.get(self.word_start + 1..self.at).unwrap_or_default();
         byte_at(self.text, self.at + 2) == b' '
@@ -120,8 +123,8 @@ impl Iterator for Pieces<'_> {
     }
 }
 
-/// Reports whether the quote at `at` belongs to a word such as "don't". Read as a quote, it would
-/// turn all later quoting inside out.
+/// Reports whether the `'` at `at` is an apostrophe in a word such as "don't". If it were read as
+/// an opening quote, all later quoted and unquoted text would be swapped.
 fn is_apostrophe(text: &[u8], at: usize) -> bool {
     let ending = LETTER.prefix(&text[at + 1..]);
     LETTER.has(byte_before(text, at))
@@ -162,7 +165,7 @@ fn substitution_end(text: &[u8], start: usize) -> usize {
     text.len()
 }
 
-/// Returns where the script inside a substitution is.
+/// Returns the span of the script inside a substitution, without the `$(…)` or the backticks.
 pub fn inside(text: &[u8], substitution: &Span) -> Span {
     let (opener, closer) = if text[substitution.start] == b'`' { (1, b'`') } else { (2, b')') };
     let start = substitution.start + opener;

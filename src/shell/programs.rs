@@ -10,7 +10,8 @@ pub enum Kind {
     Unknown,
     PosixShell,
     WindowsShell,
-    /// The program runs another one, which follows its options and this many operands.
+    /// The program runs another program, as `sudo` does. The number says how many operands come
+    /// before that program's name, such as the one in `timeout 5 make`.
     Launcher(usize),
     EntersFolder,
     LeavesFolder,
@@ -154,7 +155,8 @@ static PROGRAMS: &[Program] = {
     ]
 };
 
-/// An index of the table. For each slot of a [`Lexicon`], it has a bit for each row that uses it.
+/// An index that speeds up [`look_up`]. For each hash slot of a [`Lexicon`], it has one bit for
+/// each row of [`PROGRAMS`] that has a name in that slot. Only those rows need to be searched.
 static ROWS_BY_SLOT: [u64; 128] = {
     let mut rows = [0; 128];
     let mut at = 0;
@@ -166,7 +168,7 @@ static ROWS_BY_SLOT: [u64; 128] = {
     rows
 };
 
-/// Returns the row of the program with this name, in either case.
+/// Returns the table's row for the program with this name, ignoring case.
 pub fn look_up(name: &[u8]) -> &'static Program {
     let mut rows = ROWS_BY_SLOT[<Lexicon>::slot_of(name)];
     while let Some(program) = PROGRAMS.get(rows.trailing_zeros() as usize) {
@@ -182,9 +184,9 @@ pub fn kind_of(name: &[u8]) -> Kind {
     look_up(name).kind
 }
 
-/// Says in a few words what a well-known program is for.
+/// Returns a short phrase for what a well-known program does, such as "runs tests".
 ///
-/// `program` is one name from an origin, with its subcommands: `sed`, `go test`, `uv run pytest`.
+/// `program` is a program's name followed by its subcommands: `sed`, `go test`, `uv run pytest`.
 pub fn purpose(program: &str) -> Option<&'static str> {
     let (first, rest) = program.split_once(' ').unwrap_or((program, ""));
     let last = rest.rsplit(' ').next().unwrap_or(rest);
@@ -194,7 +196,8 @@ pub fn purpose(program: &str) -> Option<&'static str> {
         (Kind::Builds | Kind::Toolchain | Kind::Runner, "test" | "nextest") => Kind::Tests,
         (Kind::Builds | Kind::Toolchain | Kind::Runner, "build") => Kind::Builds,
         (_, "check" | "clippy" | "vet" | "lint" | "fmt" | "format" | "typecheck") => Kind::Checks,
-        // Any other last word counts only as a program that the first one runs, as in `npx jest`.
+        // The last word may name a test runner or a checker that the first program launches, as in
+        // `npx jest`. Any other command has no known purpose.
         _ => {
             Some(kind_of(last.as_bytes())).filter(|it| matches!(it, Kind::Tests | Kind::Checks))?
         }

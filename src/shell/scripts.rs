@@ -9,7 +9,8 @@ use super::word::ShellWord;
 
 static OPTIONS_WITH_VALUE: Lexicon = Lexicon::of("-o -eo -euo -ExecutionPolicy -WindowStyle");
 
-/// Returns the script inside a line that does nothing but start a shell, or else the line itself.
+/// Unwraps a command such as `bash -lc 'ls'`, and returns the script inside. Any other command is
+/// returned unchanged.
 pub fn without_wrapper(mut line: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
     while let Some(script) = wrapped_script(&line) {
         line = Cow::Owned(script);

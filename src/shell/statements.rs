@@ -1,4 +1,5 @@
-//! Finds the words that are run, among keywords, brackets, patterns and lists.
+//! Finds the statements of a script that run programs, skipping the shell's keywords, brackets,
+//! `case` patterns and lists of values.
 
 use super::bytes::{Lexicon, byte_at, byte_before};
 use super::command::{Command, Redirection};
@@ -8,19 +9,19 @@ use super::word::ShellWord;
 /// A command may follow these keywords.
 static KEYWORDS: Lexicon =
     Lexicon::of("do done if then else elif elseif fi while until ! esac try finally");
-/// The words after these keywords are not a command.
+/// These keywords are followed by something other than a command, as in `for x in a b`.
 static HEADERS: Lexicon =
     Lexicon::of("for foreach select case switch function param catch throw return");
 
-/// A program with its set-up and its arguments.
+/// One use of a program: any assignments and launchers before it, the program and its arguments.
 pub struct Statement<'a> {
-    /// The list is empty if nothing is run here.
+    /// The statement's words. The list is empty if the statement runs no program.
     pub words: &'a [ShellWord<'a>],
     pub redirections: &'a [(Redirection, ShellWord<'a>)],
     /// Whether the statement continues a pipeline.
     pub is_piped: bool,
     pub feeds_pipe: bool,
-    /// How many parentheses the statement stands in.
+    /// How many subshells, written `(…)`, enclose the statement.
     pub subshells: usize,
 }
 
@@ -36,7 +37,8 @@ pub fn each(script: &[u8], mut visit: impl FnMut(&Statement)) {
     let mut pieces = Pieces::new(script, 0);
     let mut subshells = 0usize;
     let mut open_cases = 0usize;
-    // The blocks of `a | ForEach-Object { b; c }` belong to the pipeline. This counts open ones.
+    // Counts the open braces within a pipeline. In PowerShell's `a | ForEach-Object { b; c }`, both
+    // `b` and `c` are part of the pipeline.
     let mut piped_blocks = 0usize;
     let mut is_piped = false;
     let mut in_case_pattern = false;
@@ -64,7 +66,8 @@ pub fn each(script: &[u8], mut visit: impl FnMut(&Statement)) {
                 open_cases += 1;
                 in_case_pattern = terminator != b')';
             }
-            // In `(a) b`, the word `b` continues an expression.
+            // A word just after a closing parenthesis, like `b` in `(a) b`, continues an expression
+            // and is not a program.
             let is_run = header.is_none() && (start > 0 || previous_terminator != b')');
             start += part.len();
             let is_last = start == command.words.len();
@@ -104,7 +107,8 @@ pub fn after_keywords<'a>(words: &'a [ShellWord<'a>]) -> &'a [ShellWord<'a>] {
     &words[words.iter().take_while(|word| KEYWORDS.has(&word.text) || is_brace(word)).count()..]
 }
 
-/// Skips to the parenthesis that closes an array, the arguments of a call or some arithmetic.
+/// Skips past the `)` that closes an array, a function's arguments or some arithmetic. The words
+/// inside such parentheses are not commands.
 fn skip_parentheses(pieces: &mut Pieces) {
     let mut depth = 1usize;
     while depth > 0

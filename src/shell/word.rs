@@ -1,4 +1,4 @@
-//! The words of a command, and how to write them as a command line again.
+//! Builds the words of a command from pieces, and quotes words to make a command line again.
 
 use std::borrow::Cow;
 
@@ -9,14 +9,15 @@ static NEEDS_QUOTES: ByteSet = ByteSet::of(b" \t\r\n;&|()<>'\"`$\\,[]");
 
 #[derive(Default)]
 pub struct ShellWord<'a> {
-    /// The word as the program would receive it, without its quoting. A substitution reads as the
-    /// variable `$?`, because its output is not in the command.
+    /// The word as the program would receive it, without its quoting. A substitution is replaced by
+    /// the placeholder `$?`, because its output is unknown.
     pub text: Cow<'a, [u8]>,
     /// Where the word is in the script, with its quoting.
     pub span: Span,
-    /// Whether `text` differs from what was written.
+    /// Whether the word has any quoting, escape or substitution, so that `text` differs from the
+    /// word as it was written.
     pub is_quoted: bool,
-    /// Whether quoting keeps a `$` from expanding.
+    /// Whether the word has a `$` that is quoted or escaped, and so does not start a variable.
     pub has_literal_dollar: bool,
 }
 

@@ -187,8 +187,8 @@ impl Ledger {
             self.held[new.category] += new.tokens;
         }
 
-        // The steps above can leave a category negative. Only `unexplained` may stay so, and any
-        // other deficit is moved on to the next category.
+        // The steps above can leave a category negative, which only `unexplained` may be. So a
+        // negative amount is moved from the first category of each pair to the second.
         for (from, to) in
             [(Compaction, Baseline), (Baseline, Unexplained), (WebSearch, Unexplained)]
         {

@@ -5,7 +5,7 @@ use std::arch::aarch64::*;
 
 use super::{Block, Kernel, Lane, Masks, Run};
 
-/// Each byte's bit within its group of eight.
+/// The bit that stands for each byte of a vector in a mask, within that byte's group of eight.
 const BITS: Lane = [1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128];
 
 pub fn kernels() -> impl Iterator<Item = Kernel> {
@@ -20,7 +20,8 @@ pub fn first_special(lane: &Lane) -> Option<usize> {
     (nibbles != 0).then(|| nibbles.trailing_zeros() as usize / 4)
 }
 
-/// NEON cannot gather one bit from each byte, but a narrowing shift gives four.
+/// Returns four set bits for each quote, backslash or control byte in `lane`. NEON has no
+/// instruction that gathers one bit from each byte, but a narrowing shift gathers four.
 #[inline]
 #[target_feature(enable = "neon")]
 fn special_nibbles(lane: &Lane) -> u64 {
@@ -42,7 +43,8 @@ fn run(padded: &[u8], out: Option<&mut [u8]>) -> Run {
     })
 }
 
-/// Three rounds of pairwise addition sum each group of eight bits into one byte.
+/// Returns a mask with one bit for each byte of `block` that passes `test`. Each such byte is given
+/// its value from [`BITS`], and three rounds of pairwise addition sum each group of eight.
 #[inline]
 #[target_feature(enable = "neon")]
 fn mask(block: &Block, test: impl Fn(uint8x16_t) -> uint8x16_t) -> u64 {
