@@ -349,3 +349,9 @@ fn a_key_stays_as_it_was_hidden_wherever_it_is_cut() {
         assert_eq!(label(shown.as_str().as_bytes()), shown);
     }
 }
+
+#[test]
+fn a_password_that_starts_like_a_port_is_not_shown_as_one() {
+    let command = Unredacted::Script(b"curl https://admin:1234/x@example.com/"[..].into());
+    assert!(!super::preview(&command, false, 120).as_str().contains("1234"));
+}

@@ -47,7 +47,7 @@ fn check_value(data: &[u8], read_size: usize) {
     }
 
     let mut json = scanner();
-    let whole = json.number().map(|number| number.whole::<i128>());
+    let whole = json.whole::<i128>();
     assert_eq!(whole.is_ok() && json.expect_end().is_ok(), size.is_ok());
     if let Ok(integer) = serde_json::from_slice::<i128>(data) {
         assert!(whole == Ok(Some(integer)) || integer == i128::MIN);
