@@ -1,5 +1,5 @@
-//! The work that a call caused in other threads. It is joined by turn and not by thread, since a
-//! child can be given more work by a later call.
+//! Finds the work that a call caused in child threads: subagents and reviewers. The work is matched
+//! turn by turn, and not thread by thread, since a later call can give a child more work.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -9,34 +9,39 @@ use super::recorded::{Recorded, RecordedCall};
 use crate::model::{Call, CallKey, Delegate, Delegated, Role, Status, digest, time};
 use crate::redact::Printable;
 
-/// A reviewer's turn begins a moment before its parent's rollout says that the review has.
+/// How early a reviewer's turn may begin. Codex starts that turn a moment before it records the
+/// start of the review in the parent's rollout.
 const REVIEWER_LEAD: SignedDuration = SignedDuration::from_secs(1);
 
-/// The calls of all the threads that work for one task, arranged so that a call finds its own
-/// without looking at the others.
+/// The calls of all the child threads of one task (a main thread), indexed so that the calls caused
+/// by one parent call can be found without scanning the rest.
 #[derive(Default)]
 pub struct Children {
+    /// The index's epoch when these calls were loaded. They are loaded again once it changes.
     epoch: u64,
     /// How many of the task's children in the index have been loaded.
     children_loaded: usize,
     /// How many of the index's reviewers that name no task have been loaded.
     reviewers_loaded: usize,
+    /// The children's calls, by a digest of their root turn: the main thread's turn that caused
+    /// them.
     by_root_turn: HashMap<u64, Vec<RecordedCall>>,
-    /// Older releases name no root turn, so their calls go by when they began.
+    /// The calls that name no root turn, as in older releases. They are matched by start time.
     by_start: BTreeMap<(Timestamp, CallKey), RecordedCall>,
     reviewers_without_task: Vec<RecordedCall>,
     has_subagent: bool,
 }
 
-/// The calls that one call caused, at any depth.
+/// The calls in child threads that one parent call caused, directly or through other children.
 pub struct Caused {
     pub calls: Vec<RecordedCall>,
-    /// The call shows work that is not among them.
+    /// Whether the parent call started a subagent or a reviewer whose calls were not found.
     pub is_any_missing: bool,
 }
 
 impl Children {
-    /// `parent` is the call as its own rollout records it.
+    /// Returns the calls that `parent` caused. `parent` must be the call as its own rollout records
+    /// it, since only the rollout has its turn id and times.
     pub fn caused_by(&mut self, parent: &Call, recorded: &mut Recorded) -> Caused {
         let calls = self.search(parent, recorded);
         let subagents = calls.iter().filter(|child| child.role == Some(Role::Subagent));
@@ -47,7 +52,8 @@ impl Children {
         Caused { calls, is_any_missing }
     }
 
-    /// Loads later and later threads, until none of the calls that `parent` caused outlasts them.
+    /// Finds the calls that `parent` caused. The search first loads the threads that began before
+    /// `parent` ended, and widens that period for as long as it finds a call that ended later.
     fn search(&mut self, parent: &Call, recorded: &mut Recorded) -> Vec<RecordedCall> {
         let Some(task) = &parent.scope.thread_id else { return Vec::new() };
         if self.epoch != recorded.index.epoch {
@@ -110,7 +116,8 @@ impl Children {
         if !is_review {
             caused.extend(by_time.cloned());
         } else if caused.is_empty() {
-            // A review has one reviewer. Others that began at about that time work for other calls.
+            // A review has exactly one reviewer, so take the one that began closest to it. Other
+            // reviewers that began at about that time work for other calls.
             let reviewers = by_time.chain(self.reviewers_without_task.iter().filter(is_in_time));
             let distance =
                 |child: &&RecordedCall| child.began.map(|at| at.duration_since(began).abs());
@@ -132,7 +139,8 @@ pub fn sum(parent: &Call, caused: &[RecordedCall], recorded: &mut Recorded) -> D
             .add_to(&mut threads[place]);
     }
     let mut parts = threads.concat();
-    // If the approval reviewer left no rollout, the call's own note of its reviews is used.
+    // If no rollout of the approval reviewer was found, use the usage that the parent's own rollout
+    // notes for those reviews.
     if !parts.iter().any(|part| part.role == Some(Role::ApprovalReview)) {
         parts.extend(parent.links.approval_reviews.as_deref().cloned());
     }

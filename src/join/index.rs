@@ -12,17 +12,22 @@ use crate::model::{Role, time};
 use crate::read;
 use crate::redact::Printable;
 
-/// A Turn with no thread id is looked for in this many rollouts, those written most recently.
+/// How many of the most recently written rollouts are searched for an SDK Turn that has no thread
+/// id.
 const MAX_RECENT_FILES: usize = 64;
-/// Apart from the very latest, those rollouts may hold this many bytes together.
+/// The most bytes that the search for such a Turn reads. The newest rollout is read even if it is
+/// larger.
 const MAX_RECENT_BYTES: u64 = 256 << 20;
-/// A child's id may be made this long after the last record of the call that started it.
+/// How long after a call's last record a child thread that the call started may still be created.
 const START_DELAY: SignedDuration = SignedDuration::from_secs(60);
 
+/// Maps thread ids to their rollout files, and tasks (main threads) to their child threads. Folders
+/// are listed, and headers are read, only when a lookup needs them.
 #[derive(Default)]
 pub struct Index {
     sessions: Option<Sessions>,
-    /// The user named the folder, so a rollout may be under any date in it.
+    /// Whether the user named the folder. If so, a rollout may be anywhere in it, and not only in
+    /// the subfolder for its date.
     is_named: bool,
     /// The rollouts among the inputs. They move to `files` at the first lookup, which most sums never
     /// make.
@@ -31,13 +36,15 @@ pub struct Index {
     /// The places that have been listed since the last refresh.
     listed: HashSet<PathBuf>,
     has_listed_undated: bool,
-    /// The threads whose headers have not been read, by when their ids were made.
+    /// The threads whose headers have not been read yet, sorted by the creation time in their ids.
     unread: BTreeSet<(Option<Timestamp>, Printable)>,
     /// The task of each child whose header has been read.
     tasks: HashMap<Printable, Printable>,
-    /// The children of each task, at any depth. The reviewers of old releases name no task.
+    /// The child threads of each task, at any depth. Reviewers from old releases name no task, and
+    /// are kept under `None`.
     children: HashMap<Option<Printable>, Vec<Printable>>,
-    /// This goes up whenever files may have changed.
+    /// A counter that `refresh` raises. Caches compare it with the value that they last saw, to
+    /// learn that files may have changed.
     pub epoch: u64,
 }
 
@@ -56,7 +63,7 @@ impl Index {
         self.sessions.iter().flat_map(Sessions::all_folders).collect()
     }
 
-    /// Returns where rollouts are looked for, for a message.
+    /// Returns the name of the sessions folder, for use in a message to the user.
     pub fn name(&self) -> String {
         self.folders()
             .first()
@@ -68,7 +75,8 @@ impl Index {
         self.given.push((thread, path.to_owned()));
     }
 
-    /// Files may have been written since they were listed. They are listed again when needed.
+    /// Forgets which folders have been listed, because Codex may have written files since. The
+    /// folders are listed again when a lookup needs them.
     pub fn refresh(&mut self) {
         self.epoch += 1;
         self.listed.clear();
@@ -105,7 +113,8 @@ impl Index {
         self.list_days(None, None);
     }
 
-    /// Lists the threads that began between two times. If either is unknown, it lists them all.
+    /// Adds to the index the folders for the days from `from` to `to`. If either time is unknown,
+    /// every folder is added.
     fn list_days(&mut self, from: Option<Timestamp>, to: Option<Timestamp>) {
         let Some(sessions) = &self.sessions else { return };
         let all = sessions.all_folders();
@@ -124,7 +133,7 @@ impl Index {
         }
     }
 
-    /// Returns the threads of all the sessions.
+    /// Returns every thread in the sessions folders and the inputs, with its files.
     pub fn all_threads(&mut self) -> impl Iterator<Item = (&Printable, &Vec<PathBuf>)> {
         self.list_all();
         self.index_given();
@@ -154,13 +163,15 @@ impl Index {
         threads
     }
 
-    /// Reads the headers of the threads that began after `task` did, and by the time `until`.
+    /// Looks for children of `task`, by reading the headers of the threads that were created
+    /// between the start of `task` and `until`. `children_of` returns what was found.
     pub fn look_for_children(&mut self, task: &Printable, until: Option<Timestamp>) {
         let birth = time::of_uuid(task.as_bytes());
         let until = birth.zip(until).map(|(birth, until)| until.max(birth));
         let until = until.and_then(|until| until.checked_add(START_DELAY).ok());
         self.list_days(birth, until);
-        // The ids of old releases hold no time, so any of those may be a child. They sort first.
+        // The ids of old releases hold no creation time, so any such thread may be a child. Those
+        // threads sort first in `unread`.
         let timeless = self.unread.iter().take_while(|(born, _)| born.is_none() && birth.is_some());
         let younger = self.unread.range((birth, Printable::default())..);
         let in_time = younger.take_while(|(born, _)| until.is_none() || *born <= until);
@@ -172,7 +183,8 @@ impl Index {
         }
     }
 
-    /// Returns the children that have been found so far. The list only grows.
+    /// Returns the children of `task` that have been found so far. New ones are only appended, so a
+    /// caller can remember how many it has already seen.
     pub fn children_of(&self, task: Option<&Printable>) -> &[Printable] {
         self.children.get(&task.cloned()).map_or(&[], Vec::as_slice)
     }
@@ -224,11 +236,13 @@ impl Index {
         }
     }
 
-    /// Reads a thread's header, and if it is a child, files it and its own children under its task.
+    /// Reads a thread's header. If the thread is a child, it is listed under its task, together
+    /// with any children of its own that were found earlier.
     fn read_header(&mut self, (born, thread): (Option<Timestamp>, Printable)) {
         let files = self.known_files(&thread);
         let Some(header) = files.first().and_then(|path| read::header(path)) else {
-            // Codex may have made the file and not written to it yet.
+            // Codex may have created the file and not written to it yet, so try an empty file again
+            // later.
             let is_empty = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() == 0);
             if files.iter().any(is_empty) {
                 self.unread.insert((born, thread));

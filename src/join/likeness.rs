@@ -1,4 +1,5 @@
-//! Recognises a call that has no turn id and no matched rollout, by its likeness to another copy.
+//! Recognises two copies of one call by what they spent, when one copy has no turn id and no
+//! rollout was found for it.
 //!
 //! An exec log names only the thread, and a Turn not even that. A stored line or a rollout of the same
 //! call has the turn id, so the two have different keys. But they agree on what was spent.
@@ -7,12 +8,13 @@ use std::collections::{HashMap, HashSet};
 
 use crate::model::{Call, CallKey, Usage, digest};
 
-/// Digests of what two copies of one call have in common, the surest first.
+/// The marks of a call: digests of values that all its copies share. The most reliable is first.
 #[derive(Clone, Copy)]
 struct Marks {
     total: Option<u64>,
     own_usage: Option<u64>,
-    /// This is set only for a call that has neither of the others.
+    /// A digest of the call's number and the size of its items. It is set only if the call has
+    /// neither a total nor usage of its own.
     items: Option<u64>,
 }
 
@@ -26,10 +28,11 @@ impl Marks {
 struct Unidentified {
     key: CallKey,
     marks: Marks,
-    /// The call was read from a stream, and not from a stored line.
+    /// Whether the call was read from an SDK or exec stream, and not from ctxtrace's own output.
     is_from_stream: bool,
 }
 
+/// Collects the marks of the calls in a sum, so that copies can be paired once all are read.
 #[derive(Default)]
 pub struct Likenesses {
     /// The calls that have a turn id or a time, once for each of their marks.
@@ -69,11 +72,13 @@ impl Likenesses {
         for (mark, key) in self.identified {
             by_mark.entry(mark).and_modify(|keys| keys.push(key));
         }
-        // Stored lines go first, since a failed call in a stream may be like one of them.
+        // Handle stored lines first, so that a failed call from a stream can then be matched to
+        // one.
         calls.sort_by_key(|call| call.is_from_stream);
         let mut true_keys = HashMap::new();
-        // A thread reaches each total once, but two of its calls can have the same usage or items.
-        // By those marks, a call can therefore match at most one stored line and one stream's call.
+        // A thread reaches each running total only once, but two of its calls can have the same
+        // usage or items. `taken` therefore lets those weaker marks pair a call with at most one
+        // stored line and one call from a stream.
         let mut taken = HashSet::new();
         for Unidentified { key, marks, is_from_stream } in calls {
             if true_keys.contains_key(&key) {

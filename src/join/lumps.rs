@@ -1,4 +1,4 @@
-//! Usage that has no requests, in the shape that a sum takes.
+//! Builds lumps. A lump carries usage into a sum when the individual requests are not known.
 
 use crate::model::{Call, Category, Counter, Delegate, Figures, Gap, ItemKeys, Lump, Scope, Spend};
 use crate::prices::Prices;
@@ -9,7 +9,8 @@ pub fn of_nothing(call: &Call) -> Lump {
     Lump { scope: call.scope.clone(), at: call.began(), call: call.number, ..Lump::default() }
 }
 
-/// Returns the lump for a call's own usage, divided among items as far as its line allows.
+/// Returns the lump for a call's own usage. If the call is a stored line with a context, the usage
+/// is also divided among categories and origins.
 pub fn of_call(call: &Call, prices: &Prices) -> Lump {
     let mut lump = undivided(call, &call.spend, Gap::NoCategories);
     if let Some(shares) = divide(call, prices) {
@@ -48,9 +49,10 @@ pub fn undivided(call: &Call, spend: &Spend, gap: Gap) -> Lump {
     }
 }
 
-/// Divides a stored line's usage among item keys. The line has the tokens of every category, but
-/// the origins of its costliest items only. It does not say which items were cached, so all its
-/// input tokens cost the same here.
+/// Divides a stored line's usage by category, origin and path, or returns `None` if the line's
+/// context does not add up to its input. The line has the tokens of every category, but the origins
+/// of only its costliest items. It does not say which items were cached, so every input token is
+/// given the same price.
 fn divide(call: &Call, prices: &Prices) -> Option<Vec<(ItemKeys, Figures)>> {
     let usage = call.spend.usage?;
     let input = usage.get(Counter::Input)?;

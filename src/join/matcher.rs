@@ -16,34 +16,38 @@ use crate::redact::Printable;
 
 /// The number of tasks whose children are remembered.
 const MAX_TASKS: usize = 64;
-/// The number of children's calls that the wrapper remembers having put on a line.
+/// How many keys `Matcher::written` remembers.
 const MAX_WRITTEN: usize = 65_536;
 
+/// Finds an SDK call or a stored line in its thread's rollout, and fills in what only the rollout
+/// knows, such as the call's own usage, its context and its delegated work.
 #[derive(Default)]
 pub struct Matcher {
     pub search: Search,
-    /// Codex is still running, so a child's call that has not ended is left out of `delegated`.
+    /// Whether to leave a child's unfinished call out of `delegated`. This is set while Codex is
+    /// still running.
     pub leaves_out_open_children: bool,
     recorded: Recorded,
     children: RecentMap<Printable, Children, MAX_TASKS>,
-    /// The threads of the most recent rollouts, by the marks of their calls.
+    /// Maps each lookup digest (see `Marks`) to the recently written threads that have such a call.
     recent_threads: HashMap<u64, Vec<Printable>>,
     /// The epoch of the index in which `recent_threads` was filled.
     recent_epoch: Option<u64>,
+    /// The recorded calls that are already on one of the wrapper's lines, and must not be repeated.
     written: RecentMap<CallKey, (), MAX_WRITTEN>,
 }
 
 /// Where a call, and the work that it delegated, are recorded.
 pub struct Match {
     pub own: RecordedCall,
-    /// The recorded requests add up to the figures that the call now has.
+    /// Whether the requests in the rollout add up to the usage and cost of the completed call.
     pub agrees: bool,
-    /// The call's tier, if that is not the one that its rollout states.
+    /// The call's service tier, if it differs from the tier that the rollout states.
     pub own_tier: Option<Printable>,
     pub children: Vec<RecordedCall>,
-    /// The recorded children add up to the call's `delegated`.
+    /// Whether the calls in `children` add up to the call's `delegated` field.
     pub children_agree: bool,
-    /// Some thread works for the call's thread, or is about to.
+    /// Whether the call's thread has child threads, or has called a tool that starts one.
     pub has_children: bool,
 }
 
@@ -60,13 +64,15 @@ impl Matcher {
         &mut self.recorded.index
     }
 
-    /// Returns the error if the temporary file could not be used.
+    /// Moves on to the next input. Returns an error if the temporary file of calls could not be
+    /// written or read.
     pub fn end_input(&mut self) -> io::Result<()> {
         self.search.input += 1;
         self.recorded.shelf.error.take().map_or(Ok(()), Err)
     }
 
-    /// Gives `call` what only its rollout knows. A stored line that has a context keeps its figures.
+    /// Finds `call` in its rollout, and fills in the fields that only the rollout knows. Returns
+    /// `None` if it is not found. A stored line that already has a context keeps its own usage.
     pub fn complete(&mut self, call: &mut Call) -> Option<Match> {
         let thread_id = call.scope.thread_id.clone().or_else(|| self.guess_thread(call))?;
         let own = self.claim(call, &thread_id);
@@ -105,7 +111,8 @@ impl Matcher {
             }
             take_details(call, *recorded);
         }
-        // The call's model may be known only now, or its tier may not be the recorded one.
+        // Try again to price the call. The rollout may only now have named its model, or the
+        // recorded cost may have been dropped because it was for another service tier.
         if call.spend.cost.is_none() && call.stored_line.is_none() {
             call.spend.cost = self.recorded.settings.prices.cost_from_sums(call);
         }
@@ -119,14 +126,16 @@ impl Matcher {
         }
     }
 
-    /// Notes that a recorded call is on a line of the wrapper's. Returns false if it was already.
+    /// Notes that the wrapper has written the call with this key on a line. Returns false if the
+    /// call had been written before.
     pub fn note_written(&mut self, key: CallKey) -> bool {
         let is_new = !self.written.contains_key(&key);
         self.written.put(key, ());
         is_new
     }
 
-    /// Returns the calls that a matched call caused, and that are on no line yet.
+    /// Returns the calls that a matched call caused and that the wrapper has not written yet, and
+    /// marks them as written.
     pub fn unwritten_children(&mut self, parent: &Match) -> Vec<Call> {
         let Some(parent) = self.recorded.load(&parent.own) else { return Vec::new() };
         let mut children = self.caused_by(&parent).calls;
@@ -134,8 +143,8 @@ impl Matcher {
         children.iter().filter_map(|child| Some(*self.recorded.load(child)?)).collect()
     }
 
-    /// Turns a running total into the call's own usage, although the call is not in its rollout yet.
-    /// The rollout may still show what the total was before the call.
+    /// Turns the running total of a call that was not found in its rollout into the call's own
+    /// usage, by subtracting the latest earlier total that the rollout does record.
     fn subtract_earlier_calls(&mut self, call: &mut Call, thread_id: &Printable) {
         let is_total = call.usage_basis == Some(UsageBasis::Reported) && call.stored_line.is_none();
         let Some(total) = call.sdk_usage.filter(|_| is_total) else { return };
@@ -164,7 +173,8 @@ impl Matcher {
         }
     }
 
-    /// Returns `None` if the call shows work whose rollouts are missing.
+    /// Returns the calls that `parent` caused in other threads. Returns `None` if some of their
+    /// rollouts are missing, or if the parent's own usage already includes them.
     fn children_of(&mut self, parent: &Call) -> Option<Vec<RecordedCall>> {
         // The oldest releases count a review's requests in the call itself.
         if parent.links.is_review && parent.spend.usage.is_some() {
@@ -189,8 +199,9 @@ impl Matcher {
         caused
     }
 
-    /// Looks for a Turn that names no thread in the rollouts that were written most recently.
-    /// Returns `None` if several calls there fit and disagree on what they used.
+    /// Returns the thread of an SDK Turn that names none, by searching the most recently written
+    /// rollouts. Returns `None` if no call there fits, or if several fit and differ in usage or
+    /// cost.
     fn guess_thread(&mut self, call: &Call) -> Option<Printable> {
         let mark = Marks::of(call).surest().filter(|_| !call.scope.is_rollout())?;
         self.read_recent_threads();
@@ -226,10 +237,12 @@ impl Matcher {
         }
     }
 
-    /// Finds `call` among the recorded calls of its thread, and marks that one as taken.
+    /// Finds `call` among the recorded calls of its thread, and marks the recorded call as matched
+    /// by the current input.
     fn claim(&mut self, call: &Call, thread_id: &Printable) -> Option<RecordedCall> {
         let mut place = self.search.find(call, self.recorded.thread(thread_id));
-        // After turns were undone, the thread goes on in a file under a later day.
+        // When the user undoes turns, Codex continues the thread in a new file, which may be in a
+        // later day's folder. List all the folders, and search again.
         if place.is_none() && !self.recorded.thread(thread_id).calls.is_empty() {
             self.recorded.index.list_all();
             if self.recorded.check(thread_id) {
@@ -240,7 +253,7 @@ impl Matcher {
     }
 }
 
-/// Returns the call's tier, if that is not the one that its rollout states.
+/// Returns the call's service tier, if it differs from the tier that the rollout states.
 fn own_tier<'a>(call: &'a Call, recorded: &Call) -> Option<&'a Printable> {
     let tier = &call.scope.service_tier;
     tier.as_ref().filter(|_| *tier != recorded.scope.service_tier)
@@ -250,8 +263,9 @@ fn is_same_usage(stated: Option<Usage>, recorded: Option<Usage>) -> bool {
     stated.zip(recorded).is_some_and(|(stated, recorded)| stated.same_counts(&recorded))
 }
 
-/// Returns whether a stored line's figures are the recorded ones. A line that agrees is given the
-/// recorded cost, unless it was billed in another tier.
+/// Returns whether a stored line's usage and cost agree with its rollout. A line with the same
+/// usage and no cost of its own is given the recorded cost. If the line names another service tier,
+/// only the usage is compared.
 fn confirm(call: &mut Call, recorded: &Call) -> bool {
     if !is_same_usage(call.spend.usage, recorded.spend.usage) {
         return false;
@@ -266,7 +280,8 @@ fn confirm(call: &mut Call, recorded: &Call) -> bool {
     call.spend.cost == recorded.spend.cost
 }
 
-/// Returns whether the call's usage may rightly be larger than the recorded usage.
+/// Returns whether the call's usage may rightly be larger than the usage in its rollout.
+/// `follows_miss` is true if the thread's previous call was not found in the rollout.
 fn may_hold_more(call: &Call, follows_miss: bool) -> bool {
     match call.usage_basis {
         // If the previous call was not found in the rollout, the step between the SDK's totals may
@@ -291,7 +306,8 @@ fn take_usage(call: &mut Call, recorded: &mut Call) {
     call.cache = recorded.cache;
 }
 
-/// Gives `call` the other fields that an SDK does not report.
+/// Copies into `call` the rollout's fields other than usage, such as the model and the times, which
+/// an SDK does not report.
 fn take_details(call: &mut Call, recorded: Call) {
     let own = mem::take(&mut call.scope);
     call.scope = Scope {

@@ -1,4 +1,4 @@
-//! The one stage that decides what a call is.
+//! Matches up the different records of one call, so that each call is complete and is counted once.
 //!
 //! The same call can turn up at three levels of detail. Its *rollout* has every request and item. A
 //! *stored line* has its sums and a few items. An *SDK call* has only its thread's running total.

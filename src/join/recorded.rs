@@ -17,12 +17,13 @@ use crate::model::{Call, CallKey, ItemType, Role, Snapshot, Status, Summary, dig
 use crate::redact::Printable;
 use crate::{lines, read};
 
-/// This many bytes of calls wait in memory. Past it they all go to the file.
+/// How many bytes of calls a shelf keeps in memory before it moves them all to a temporary file.
 const MAX_BYTES_IN_MEMORY: usize = 256 << 10;
-/// The number of threads that are remembered. An older one is read again if it is asked for.
+/// How many threads are remembered. A forgotten thread's rollout is read again when it is needed.
 const MAX_THREADS: usize = 1024;
 
-/// Whole calls, kept out of memory. The file has no name, and holds only what the output would.
+/// A store for whole calls, which spills into an unnamed temporary file so that memory stays
+/// bounded. Like ctxtrace's output, the file holds no payload.
 pub struct Shelf {
     file: SpooledTempFile,
     length: u64,
@@ -37,8 +38,8 @@ impl Default for Shelf {
 }
 
 impl Shelf {
-    /// Returns where the call is kept. It is written as its line, followed by the fields that a line
-    /// leaves out.
+    /// Stores a call, and returns the range of bytes to pass to `get`. The call is written as its
+    /// output line, followed by the fields that a line leaves out.
     pub fn put(&mut self, call: &Call) -> Range<u64> {
         let mut bytes = Vec::new();
         lines::write_line(call, &mut bytes);
@@ -67,7 +68,8 @@ impl Shelf {
     }
 }
 
-/// The fields by which a recorded call is recognised. The whole call is on the shelf.
+/// The fields needed to recognise a call that a rollout records. The whole call is kept in the
+/// temporary file, and `Recorded::load` reads it back.
 #[derive(Clone)]
 pub struct RecordedCall {
     pub key: CallKey,
@@ -75,19 +77,21 @@ pub struct RecordedCall {
     pub number: u64,
     pub began: Option<Timestamp>,
     pub ended: Option<Timestamp>,
-    /// A digest of the turn that caused this one, if that is another.
+    /// A digest of the id of the main thread's turn that caused this call. It is `None` if no other
+    /// turn is named as the cause.
     pub root_turn: Option<u64>,
     pub role: Option<Role>,
     pub is_review: bool,
     pub traits: Traits,
-    /// The number of the input that has been matched to this call, or 0.
+    /// Which input (by sequence number) last matched this call; 0 if none has.
     pub claimed_by: u64,
     requests: u64,
     marks: Marks,
     place: Range<u64>,
 }
 
-/// What a stream and a rollout both show of a call that has no total.
+/// The features of a call that both an SDK stream and a rollout show. They are used to match a call
+/// that reported no token total, for example because it failed.
 #[derive(Clone, Copy)]
 pub struct Traits {
     pub status: Status,
@@ -104,7 +108,8 @@ impl Traits {
     pub fn of(call: &Call) -> Traits {
         let is_command = |kind: &ItemType| *kind == ItemType::CommandExecution;
         let running = call.pending.iter().filter(|tool| is_command(&tool.item.kind)).count() as u64;
-        // A rollout counts a command when it starts, and a stream only when it has ended.
+        // A rollout counts a command when it starts, but a stream only when it ends. Add a stream's
+        // running commands, so that the two counts can be compared.
         let uncounted = if call.links.is_from_rollout { 0 } else { running };
         Traits {
             status: call.status,
@@ -115,7 +120,7 @@ impl Traits {
     }
 }
 
-/// The digests by which a call can be looked up.
+/// The marks of a call: digests of its turn id, running total and key, by which it is looked up.
 #[derive(Clone, Copy)]
 pub struct Marks {
     turn: Option<u64>,
@@ -143,22 +148,24 @@ impl Marks {
     }
 }
 
+/// The calls that one thread's rollout files record, indexed for matching.
 #[derive(Default)]
 pub struct RecordedThread {
-    /// The files with their sizes when they were read.
+    /// The thread's files, each with its size when it was read, so that a change can be noticed.
     files: Vec<(PathBuf, u64)>,
     checked_epoch: u64,
     pub calls: Vec<RecordedCall>,
-    /// Each of the calls' marks with the call's place, sorted.
+    /// Pairs of a lookup digest (see `Marks`) and an index into `calls`, sorted for binary search.
     pub marks: Vec<(u64, usize)>,
-    /// The place of the call that was claimed last.
+    /// The index in `calls` of the call that was matched most recently.
     last_claimed: usize,
-    /// The number of the input whose latest call of this thread matched nothing.
+    /// Which input (by sequence number) had the latest call of this thread, if that call was not
+    /// found in the rollout; otherwise 0.
     pub missed_by: u64,
 }
 
 impl RecordedThread {
-    /// Returns the places of the calls that have this mark, in order.
+    /// Returns the indexes in `calls` of the calls that have the lookup digest `mark`, in order.
     pub fn find(&self, mark: u64) -> impl Iterator<Item = usize> {
         let from = &self.marks[self.marks.partition_point(|entry| entry.0 < mark)..];
         from.iter().take_while(move |entry| entry.0 == mark).map(|entry| entry.1)
@@ -176,7 +183,7 @@ impl RecordedThread {
     }
 }
 
-/// The threads that have been read, by id.
+/// A cache of the threads whose rollouts have been read, by thread id.
 #[derive(Default)]
 pub struct Recorded {
     pub index: Index,
@@ -197,8 +204,8 @@ impl Recorded {
         Recorded { index, settings, ..Recorded::default() }
     }
 
-    /// Returns a thread's calls, which are none if it has no rollout. The rollout is read again if
-    /// it has changed since the index was last refreshed.
+    /// Returns a thread's recorded calls; the list is empty if it has no rollout. After a refresh
+    /// of the index, the rollout is read again if it has changed.
     pub fn thread(&mut self, id: &Printable) -> &mut RecordedThread {
         if self.threads.get(id).is_none_or(|known| known.checked_epoch != self.index.epoch) {
             self.check(id);
@@ -232,7 +239,8 @@ impl Recorded {
         let mut places: HashMap<_, _> = thread.calls.iter().map(|call| call.key).zip(0..).collect();
         for (path, _) in &thread.files {
             let file = Arc::from(path.as_path());
-            // What came before a read error is kept, and the SDK's own figures serve for the rest.
+            // A read error is ignored. The calls before it are kept, and later calls keep the
+            // figures that the SDK reported.
             let _ = read::summarise_file(path, &self.settings, &mut |summary| {
                 let Summary::Call(call) = summary else { return };
                 let Some(key) = call.key().filter(|_| call.scope.thread_id.as_ref() == Some(id))
@@ -258,7 +266,8 @@ impl Recorded {
     }
 }
 
-/// Returns whether a copy of a call goes further than the `known` one, or ends differently.
+/// Returns whether `copy` should replace the `known` copy of the same call: it has more requests,
+/// ends later, or is as long but has another status.
 fn supersedes(copy: &Call, known: &RecordedCall) -> bool {
     let extent = (copy.spend.requests.unwrap_or(0), time::instant(&copy.ended_at));
     let known_extent = (known.requests, known.ended);

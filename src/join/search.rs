@@ -5,17 +5,21 @@ use jiff::{SignedDuration, Timestamp};
 use super::recorded::{Marks, RecordedCall, RecordedThread, Traits};
 use crate::model::{Call, Status, time};
 
-/// A call that begins within this time of its snapshot is taken to be the one that was announced.
+/// How long after its snapshot (the record written just before a call is made) a call may begin,
+/// and still be taken for the call that the snapshot describes.
 const MAX_START_DELAY: SignedDuration = SignedDuration::from_mins(10);
 
 /// The rules of the search, which are the same for all the calls of one input.
 #[derive(Default)]
 pub struct Search {
-    /// The number of the current input, from 1. Each input may claim a recorded call once.
+    /// The sequence number of the current input, from 1. A recorded call is normally matched only
+    /// once in each input.
     pub input: u64,
-    /// When this process started. A call in a live pipe begins after that.
+    /// When this process started. It stands in for the time of a call that has no snapshot, since a
+    /// call that is piped in live begins after it.
     pub started: Timestamp,
-    /// A call that is given twice matches twice, so that a sum can see that it is one call.
+    /// Whether a recorded call may be matched again by the same input. Sums set this, so that two
+    /// copies of a call get the same key and are counted once.
     pub matches_copies: bool,
     /// Only a recorded call that began at this time or later can match. The wrapper sets this.
     pub since: Option<Timestamp>,
@@ -32,7 +36,7 @@ struct Fit {
 }
 
 impl Search {
-    /// Returns the place in `thread` of the recorded call that is `call`.
+    /// Returns the index in `thread.calls` of the recorded call that matches `call`.
     pub fn find(&self, call: &Call, thread: &RecordedThread) -> Option<usize> {
         let marks = Marks::of(call);
         let is_free = |place: &usize| {
@@ -40,7 +44,9 @@ impl Search {
             recorded.claimed_by != self.input && recorded.began >= self.since
         };
         let marked = || marks.all().flat_map(|mark| thread.find(mark));
-        // A call that made no request repeats the total before it. Any other repeat is a replay.
+        // Decide whether `call` may match a recorded call that is already taken. A call with no
+        // items made no request, and only repeats the previous call's total, so it is not a copy.
+        // Any other call that repeats a total is the same call given twice.
         let may_be_copy =
             self.matches_copies || (self.since.is_none() && !call.tally.counts.is_empty());
         let found = marked().find(is_free).or_else(|| marked().next().filter(|_| may_be_copy));
@@ -62,8 +68,9 @@ impl Search {
         }
     }
 
-    /// A call that failed or was killed reports no total. It is recognised by when it began, by how
-    /// it ended and by its commands. Where that leaves a choice, its place in the thread decides.
+    /// Matches a call that reported no total because it failed or was killed. The candidates in
+    /// `places` are ranked by when they began, how they ended and how many commands they ran. Their
+    /// order in the thread breaks a tie.
     fn by_traits(
         &self,
         call: &Call,
@@ -94,14 +101,15 @@ impl Search {
         if best.began_when_announced || last_match.is_some() || first == last {
             Some(first)
         } else {
-            // A log that holds one call is most often read right after that call.
+            // Several calls fit equally well. Accept only the thread's last call, because a log
+            // that holds one call is most often read right after that call.
             (last + 1 == thread.calls.len()).then_some(last)
         }
     }
 }
 
-/// Returns whether nothing shows that a `recorded` call is another than the `wanted` one, which did
-/// not succeed.
+/// Returns whether the `recorded` call could be the `wanted` call, which did not succeed. It is
+/// ruled out if it succeeded, had another error, or if only one of the two ran commands.
 fn could_be_same(wanted: &Traits, recorded: &Traits) -> bool {
     // Before release 0.145, a failed call looks like a completed one with no reply.
     let has_succeeded = recorded.status == Status::Completed && recorded.has_reply;

@@ -1,7 +1,9 @@
-//! Gives a sum every call once, in one shape, whatever the inputs were.
+//! Passes every call to a sum exactly once, whether it came from a rollout, an SDK or a stored
+//! line.
 //!
-//! A rollout's requests and charges pass straight through, because [`Claims`] has made sure that they
-//! are new. Any call that another copy might yet outdo is set aside until all the inputs are read.
+//! A rollout's requests and charges pass straight through, because [`Claims`] has already dropped
+//! any duplicates. A call of which a later input might hold a more complete copy is set aside until
+//! all the inputs have been read.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -35,16 +37,18 @@ pub struct SumJoin {
     likenesses: Likenesses,
     /// The rollouts that hold the requests of matched calls, and must be read for them.
     pub wanted_files: BTreeSet<Arc<Path>>,
-    /// The number of each thread that has been seen, in the order in which they came.
+    /// Maps a digest of each thread's id to the order in which the thread was first seen.
     threads: HashMap<u64, usize>,
     children: ChildrenRead,
     /// The number of stored lines so far that the wrapper wrote.
     wrapped_calls: u64,
-    /// With one input, a Turn that nothing identifies need not wait for a copy of it.
+    /// Whether there is more than one input. With only one, a call that has no key is sent at once,
+    /// since no other input can hold a copy of it.
     pub has_several_inputs: bool,
 }
 
-/// One copy of a call, which waits on the shelf.
+/// What is needed to sort and compare one copy of a call. The copy itself waits in the temporary
+/// file (the shelf) at `place`.
 struct SetAside {
     key: CallKey,
     fullness: Fullness,
@@ -53,12 +57,13 @@ struct SetAside {
     began: Option<Timestamp>,
     total: u64,
     has_requests: bool,
-    /// The call's usage is a step from an earlier total in the same input.
+    /// Whether the call's usage is the difference from an earlier running total in the same input.
     is_step: bool,
     place: Range<u64>,
 }
 
-/// Of two copies of a call, the greater counts. The fields are compared in this order.
+/// How complete one copy of a call is. Of several copies, a sum counts the greatest. The fields are
+/// compared in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Fullness {
     is_own_usage: bool,
@@ -74,7 +79,7 @@ struct Settled {
     call: Box<Call>,
     /// The part of the call whose requests have been counted.
     counted: Option<Spend>,
-    /// The usage is a running total that is known to include earlier calls.
+    /// Whether the usage is a running total that is known to include earlier calls.
     is_running_total: bool,
 }
 
@@ -96,7 +101,8 @@ impl SumJoin {
         }
     }
 
-    /// Passes a summary of `input` on to `take`, unless it is a call that has to wait.
+    /// Passes a summary of `input` on to `take`. A call that may have a more complete copy in
+    /// another input is held back until `finish`.
     pub fn add(&mut self, summary: Summary, input: &read::Input, take: Take) {
         match summary {
             Summary::Call(call) => self.add_call(call, input, take),
@@ -133,8 +139,9 @@ impl SumJoin {
         self.shelf.error.map_or(Ok(()), Err)
     }
 
-    /// Sends the calls of one thread, which are in order. If each was in a file of its own, each
-    /// has the thread's running total as its usage, and only now can the earlier ones be subtracted.
+    /// Sends the calls of one thread, which must be in order. If each call was in a file of its
+    /// own, its usage is still the thread's running total. The previous call's total is subtracted
+    /// here, where the calls are together for the first time.
     fn settle_thread(&mut self, calls: &[&[SetAside]], take: Take) {
         let were_read_apart = !calls.iter().any(|copies| copies[0].is_step);
         let mut totals = RunningTotals::default();
@@ -156,8 +163,9 @@ impl SumJoin {
         }
     }
 
-    /// In old releases, a child's header names its parent and not its task. This announces those of
-    /// its ancestors that have not been read, so that a sum can follow the chain up to the task.
+    /// Sends an `Entered` summary for each ancestor of `child` that has not been read. In old
+    /// releases a child's header names its parent and not its task, so a sum needs the whole chain
+    /// to find the task.
     fn enter_ancestors(&mut self, child: &Scope, take: Take) {
         let mut parent = child.task_id.clone();
         while let Some(id) = parent.take()
@@ -188,11 +196,13 @@ impl SumJoin {
         }
         let key = match call.key() {
             Some(key) => key,
-            // A call with no key differs from all others, unless it proves to be like one.
+            // Give a call with no key a unique one. `Likenesses` may later find that it is a copy
+            // of another call.
             None if self.has_several_inputs => CallKey::of(self.set_aside.len()),
             None => return self.send(Settled::of(call), take),
         };
-        // Rollouts are read last. So if no call is waiting by then, none can be like theirs.
+        // Rollouts are read after all other inputs. If no call has been set aside by then, a
+        // rollout's calls have nothing to be compared with, and need not be noted.
         if input.thread.is_none() || !self.set_aside.is_empty() {
             self.likenesses.note(key, &call);
         }
@@ -232,12 +242,14 @@ impl SumJoin {
         self.set_aside.push(copy);
     }
 
-    /// Completes an SDK call or a stored line, and asks for its recorded requests.
+    /// Completes an SDK call or a stored line from its rollout. It also notes which rollouts must
+    /// be read later for the requests of the call and of its children.
     fn complete(&mut self, call: &mut Call) {
         call.links.key = call.key();
         if call.stored_line.is_some() {
             call.links.is_first_total = call.number == 1;
-            // Each run of a wrapper numbers its call 1, so only its place tells it apart.
+            // Every run of the wrapper numbers its call 1, so renumber such calls in the order in
+            // which they are read.
             if !call.scope.is_rollout() && call.scope.file.is_none() {
                 self.wrapped_calls += 1;
                 call.number = self.wrapped_calls;
@@ -281,7 +293,8 @@ impl SumJoin {
         take(Summary::Call(call));
     }
 
-    /// Returns the call's own usage that no requests have covered, with the doubts about the call.
+    /// Returns a lump with the part of the call's own usage that was not counted as requests, and
+    /// with the gaps that make its usage uncertain. Returns `None` if there is neither.
     fn own_lump(&self, Settled { call, counted, is_running_total }: &Settled) -> Option<Lump> {
         let mut lump = match counted.filter(|counted| counted.usage.is_some()) {
             _ if call.spent_nothing() => None,
@@ -303,8 +316,8 @@ impl SumJoin {
     }
 }
 
-/// The delegated work that is among the inputs in its own right, and so must not be counted again
-/// from its parent's line. The sets hold digests of ids.
+/// Remembers which child threads were read directly as inputs, so that their usage is not counted
+/// again from the parent's `delegated` field. The sets hold digests of ids.
 #[derive(Default)]
 struct ChildrenRead {
     threads: HashSet<u64>,
@@ -315,7 +328,8 @@ struct ChildrenRead {
 
 impl ChildrenRead {
     fn note_thread(&mut self, child: &Scope) {
-        // The wrapper's line for a late subagent holds only what is in no parent's line.
+        // Only a rollout covers the whole thread. When the wrapper writes a line for a subagent
+        // that finished late, that line holds only usage that no parent's line has.
         if child.is_rollout() {
             self.threads.insert(digest(&child.thread_id));
         }
@@ -355,7 +369,8 @@ impl ChildrenRead {
     }
 }
 
-/// Returns what a line holds beyond a copy of its rollout that stops in the middle of the call.
+/// Returns the part of a call's spend (`whole`) that was not `counted` from its rollout. There is
+/// such a part if the rollout was copied in the middle of the call.
 fn remainder(whole: &Spend, counted: &Spend) -> Option<Spend> {
     Some(Spend {
         usage: Some(whole.usage?.since(&counted.usage?)?),

@@ -24,13 +24,13 @@ pub const MAX_PENDING: usize = 1024;
 pub struct Call {
     #[serde(rename = "call")]
     pub number: u64,
-    /// The model, effort and tier in it are those of the call's last request.
+    /// Whose tokens these are. The model, effort and service tier are those of the last request.
     #[serde(flatten)]
     pub scope: Scope,
     pub turn_id: Option<Printable>,
     pub started_at: Option<Printable>,
     pub ended_at: Option<Printable>,
-    /// When the call's snapshot was taken.
+    /// When the call's snapshot (the record written just before the call was made) was taken.
     pub recorded_at: Option<Printable>,
     pub status: Status,
     /// The agent's code for why the call failed.
@@ -48,7 +48,7 @@ pub struct Call {
     #[serde(rename = "pending_tool_calls")]
     pub pending: Vec<Pending>,
     pub context: Option<Box<Context>>,
-    /// `None` if the trace does not say how many tokens were cached.
+    /// The call's cache misses, or `None` if the trace does not say how many tokens were cached.
     pub cache: Option<Misses>,
     pub quota: Option<Vec<Reading>>,
     pub skipped_lines: u64,
@@ -66,11 +66,13 @@ pub struct Links {
     pub key: Option<CallKey>,
     /// The call was read from its own rollout, and not from a stream or a line.
     pub is_from_rollout: bool,
-    /// The call's requests and charges are sent as summaries of their own.
+    /// Whether the call's requests and charges reach a sum separately, so that the sum must not add
+    /// the call's usage as well.
     pub has_requests: bool,
     /// The requests of the work that the call delegated are sent as summaries of their own.
     pub has_delegated_requests: bool,
-    /// The usage is the first total of its thread in its input, so it may include earlier calls.
+    /// Whether the usage is the first running total that the input shows for this thread. Such a
+    /// total may include earlier calls.
     pub is_first_total: bool,
     /// The cost comes from a stored line, so it is at the prices of the run that wrote the line.
     pub has_stored_cost: bool,
@@ -78,7 +80,7 @@ pub struct Links {
     pub running_total: Option<Usage>,
     /// A digest of the start of the error message, which tells failed calls apart.
     pub error_digest: Option<u64>,
-    /// The turn of a main thread that caused this one.
+    /// The id of the main thread's turn that caused this call.
     pub root_turn_id: Option<Printable>,
     /// The call asked a reviewer, which has a thread of its own, to do the work.
     pub is_review: bool,
@@ -123,7 +125,8 @@ impl Call {
         self.links = Links { key: self.links.key, approval_reviews, ..end.links };
     }
 
-    /// Returns when the call began. An SDK reports no times, but a snapshot has one.
+    /// Returns when the call began. An SDK reports no times, so the time of the snapshot that was
+    /// taken before the call is the fallback.
     pub fn began(&self) -> Option<Timestamp> {
         time::instant(&self.started_at).or_else(|| time::instant(&self.recorded_at))
     }
@@ -134,13 +137,15 @@ impl Call {
         Some(self.spend.cost.or(self.spent_nothing().then_some(Money::ZERO))? + delegated)
     }
 
-    /// Returns `None` for a call that has nothing by which a copy of it could be recognised.
+    /// Returns the key that all copies of this call share, or `None` if nothing identifies the
+    /// call.
     pub fn key(&self) -> Option<CallKey> {
         self.links.key.or_else(|| self.key_in(&self.scope))
     }
 
-    /// Computes the key that the call has in the thread of `scope`. A call is known by its thread
-    /// and turn. Where there is no unique turn id, the next best thing stands in for it.
+    /// Computes the key that the call has in the thread of `scope`. The key is a digest of the
+    /// thread id and the turn id. Without a unique turn id, other fields are used, such as the
+    /// start time or the running total.
     pub fn key_in(&self, scope: &Scope) -> Option<CallKey> {
         let thread = &scope.thread_id;
         let turn = self.turn_id.as_ref().filter(|id| time::of_uuid(id.as_bytes()).is_some());
@@ -160,7 +165,8 @@ impl Call {
         Some(CallKey(key))
     }
 
-    /// Returns whether the call has an end. Another copy of one that has none may hold more.
+    /// Returns whether the trace shows the end of the call. If it does not, another copy of the
+    /// call may be more complete.
     pub fn has_ended(&self) -> bool {
         !matches!(self.status, Status::Open | Status::Incomplete)
     }
@@ -176,8 +182,9 @@ impl Call {
 
     /// Returns whether the call was refused, or interrupted before the model said anything.
     ///
-    /// Only a trace with times records every request, so no other can show this. A completed call
-    /// with no prompt is a compaction, whose request some releases do not record.
+    /// A call with no start time never qualifies, because only a trace with times records every
+    /// request. Nor does a completed call with no prompt: that is a compaction, whose request some
+    /// releases do not record.
     pub fn made_no_request(&self) -> bool {
         let is_from_the_model = |kind: &ItemType| {
             !matches!(kind, ItemType::UserMessage | ItemType::InjectedContext)
@@ -209,10 +216,10 @@ named! {
         Completed = "completed",
         Failed = "failed",
         Aborted = "aborted",
-        /// The call has no end, and something else began.
+        /// The trace shows no end for the call, and goes on to something else.
         #[default]
         Incomplete = "incomplete",
-        /// The call has no end, and the input stopped.
+        /// The input stopped before the call ended, so the call may still be running.
         Open = "open",
     }
 }
@@ -240,7 +247,7 @@ pub struct Pending {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Tally {
-    /// Sorted by the names of the types.
+    /// The number of items of each type, sorted by the type's name.
     #[serde(rename = "item_counts", deserialize_with = "crate::lines::pairs")]
     pub counts: Vec<(ItemType, u64)>,
     pub command_output_bytes: u64,
@@ -280,12 +287,13 @@ pub struct Delegated {
     pub usage: Option<Usage>,
     #[serde(rename = "cost_usd")]
     pub cost: Option<Money>,
-    /// There is one part for each thread and model.
+    /// The same work, divided by thread and model.
     pub parts: Vec<Delegate>,
 }
 
 impl Delegated {
-    /// Sums `parts`, in which those of one thread stand together. No parts give all zeros.
+    /// Sums `parts`, in which the parts of each thread must be adjacent. With no parts, the usage
+    /// and the cost are zero, and not unknown.
     pub fn of(parts: Vec<Delegate>) -> Delegated {
         let mut sum = if parts.is_empty() { Spend::zero() } else { Spend::default() };
         for part in &parts {

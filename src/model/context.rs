@@ -10,6 +10,7 @@ use crate::bounded::Top;
 use crate::redact::Printable;
 
 named! {
+    /// The kind of content that tokens in the context came from.
     #[derive(Default)]
     Category {
         Baseline = "baseline",
@@ -44,6 +45,7 @@ impl Category {
     }
 }
 
+/// A count of tokens for each category.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ByCategory([Tokens; Category::ALL.len()]);
 
@@ -105,7 +107,8 @@ impl Context {
         size_of::<Self>() + self.top.iter().map(|entry| entry.item.weight()).sum::<usize>()
     }
 
-    /// Adds the context that the same thread had in a later file.
+    /// Appends the context that the same thread had in a later file, and keeps the `places` items
+    /// that carried the most tokens.
     pub fn extend(&mut self, mut later: Context, places: usize) {
         for entry in &mut later.top {
             entry.file.clone_from(&later.file);
@@ -126,7 +129,7 @@ impl Context {
 pub struct Carried {
     #[serde(flatten)]
     pub item: ItemSummary,
-    /// Where the item's line is, if that is not in the context's own file.
+    /// The rollout that holds the item's line, if that is not the file named in `Context::file`.
     pub file: Option<Printable>,
     pub category: Category,
     pub origin: Option<Printable>,
@@ -148,11 +151,11 @@ impl Carried {
     }
 }
 
-/// Tokens that were sent before, and were billed as new all the same.
+/// A cache miss: tokens that an earlier request had sent, but that were billed as uncached.
 #[derive(Clone, Copy)]
 pub struct Miss {
     pub tokens: Tokens,
-    /// The cause is only a hint. It is the first one that fits.
+    /// The likely cause. It is only a hint: the first of the possible causes that fits.
     pub cause: MissCause,
 }
 

@@ -1,4 +1,4 @@
-//! What a sum lacks, and the one place where that is put into words.
+//! The ways in which a sum can be incomplete, and the messages that describe them.
 
 use std::collections::BTreeMap;
 
@@ -36,7 +36,8 @@ impl Gap {
         self <= Gap::RunningTotal
     }
 
-    /// Returns whether some usage has no requests, from which the savings are made.
+    /// Returns whether this gap means that some usage is not known request by request. Savings are
+    /// computed from requests, so they leave that usage out.
     pub fn lacks_requests(self) -> bool {
         matches!(self, Gap::NoCategories | Gap::NoItems | Gap::NoDelegatedItems)
     }
@@ -90,8 +91,8 @@ impl Gaps {
         self.0.contains_key(&gap)
     }
 
-    /// Returns whether any group of the sum may be wrong. A call with no usage is not such a gap,
-    /// since its own group counts it.
+    /// Returns whether any group of the sum could be wrong without showing it. A call with no usage
+    /// does not count here, since its own group reports it in `calls_without_usage`.
     pub fn may_hide_any_group(&self) -> bool {
         self.0.keys().any(|&gap| gap.affects_total() && gap != Gap::NoUsage)
     }
@@ -100,7 +101,7 @@ impl Gaps {
         self.0.keys().any(|gap| gap.lacks_requests())
     }
 
-    /// Describes each kind of gap that there is and that `matters`, the gravest first.
+    /// Returns a phrase for each kind of gap in the sum that `matters` accepts, the gravest first.
     pub fn describe(&self, matters: impl Fn(Gap) -> bool) -> Vec<String> {
         let relevant = self.0.iter().filter(|(gap, _)| matters(**gap));
         relevant.map(|(gap, count)| gap.describe(*count)).collect()

@@ -27,7 +27,8 @@ pub enum Key {
     Category,
     Origin,
     Path,
-    /// This key only selects. It cannot group, because a request counts against two windows.
+    /// A quota window. It can select tokens but cannot group them, because one request counts
+    /// against several windows.
     Window,
 }
 
@@ -53,7 +54,7 @@ impl Key {
         (Key::Window, "window"),
     ];
 
-    /// Returns the names of the keys that are asked for. Labels are not among them.
+    /// Returns the names of the keys that `is_wanted` accepts. Labels are not among them.
     pub fn names(is_wanted: fn(&Key) -> bool) -> Vec<&'static str> {
         Key::NAMED.into_iter().filter(|(key, _)| is_wanted(key)).map(|(_, name)| name).collect()
     }
@@ -92,7 +93,8 @@ pub struct ItemKeys {
     pub path: Option<Printable>,
 }
 
-/// Usage whose requests are not at hand. In a sum it stands in for both requests and charges.
+/// Usage whose individual requests are not known, for example because no rollout was found. A sum
+/// takes a lump in place of both the requests and the charges.
 #[derive(Default)]
 pub struct Lump {
     pub scope: Scope,
@@ -106,7 +108,8 @@ pub struct Lump {
     pub stored_cost: Money,
 }
 
-/// Each figure is the sum of what is known, and is `None` only if nothing is.
+/// The cost and the counts of a group. Each is the sum of the values that are known, and is `None`
+/// only if no value is.
 #[derive(Clone, Copy, Default)]
 pub struct Figures {
     pub cost: Option<Money>,
@@ -118,10 +121,10 @@ pub struct Figures {
     pub items: Option<Tokens>,
     /// The input and output tokens that `cost` leaves out.
     pub unpriced_tokens: Tokens,
-    /// The calls that the counts of tokens leave out.
+    /// The number of calls with no recorded usage, which the token counts therefore leave out.
     pub calls_without_usage: u64,
-    /// The calls of main threads that have usage, and those that failed. Both are `None` for a sum
-    /// of items, since one call has many.
+    /// The number of main threads' calls that have usage. Like `failed_calls`, it is `None` in a
+    /// sum of items, since one call is spread over many items.
     pub calls: Option<u64>,
     pub failed_calls: Option<u64>,
 }
@@ -151,8 +154,8 @@ impl Figures {
         }
     }
 
-    /// Returns the figures with zeros for `None` if they count only calls that made no request.
-    /// The zeros cannot be added earlier, or an unpriced sum would seem to have cost nothing.
+    /// Replaces unknown figures with zeros if the sum holds only calls that made no request. Use it
+    /// only on a finished sum: a zero cost added earlier would make unpriced usage seem free.
     pub fn or_zero(self) -> Figures {
         if self.calls.is_none()
             || self.input.or(self.output).is_some()
@@ -188,22 +191,22 @@ impl Sum for Figures {
 }
 
 pub struct Group {
-    /// There is one value for each key.
+    /// The values that identify the group, one for each of the table's keys.
     pub values: Vec<Option<Printable>>,
     pub figures: Box<Figures>,
 }
 
-/// One group in two runs.
+/// The figures of one group in the old run and in the new run of a comparison.
 pub struct Difference {
     pub values: Vec<Option<Printable>>,
-    /// A side is `None` if that run lacks the group.
+    /// The figures in the old run. Like `new`, this is `None` if that run lacks the group.
     pub old: Option<Figures>,
     pub new: Option<Figures>,
     /// Neither run has a gap that could have hidden some of this group.
     pub is_comparable: bool,
 }
 
-/// Picks from some figures the one that is to be compared.
+/// A function that picks the number to compare, such as the cost, out of a group's figures.
 pub type Measure = fn(&Figures) -> Option<f64>;
 
 impl Difference {
@@ -224,7 +227,8 @@ impl Difference {
         [self.old.unwrap_or(absent), self.new.unwrap_or(absent)]
     }
 
-    /// Returns whether a gap makes the changes unfit for a gate.
+    /// Returns whether either run may be missing usage, so that a script should not rely on the
+    /// change between them.
     pub fn has_gap(&self) -> bool {
         !self.is_comparable || self.sides().iter().any(|side| side.calls_without_usage > 0)
     }
@@ -234,12 +238,12 @@ impl Difference {
         self.apparent_change(measure).filter(|_| !self.has_gap())
     }
 
-    /// Returns a measure that is divided by the side's number of calls.
+    /// Returns a function that gives `measure` per call, or `None` for figures with no calls.
     pub fn per_call(measure: Measure) -> impl Fn(&Figures) -> Option<f64> {
         move |side| Some(measure(side)? / side.calls.filter(|&calls| calls > 0)? as f64)
     }
 
-    /// Returns the change between the figures as they are, whatever they leave out.
+    /// Returns the change in percent, to one decimal, even if a gap makes it doubtful.
     pub fn apparent_change(&self, measure: impl Fn(&Figures) -> Option<f64>) -> Option<f64> {
         let old = measure(self.old.as_ref()?)?;
         let new = measure(&self.sides()[1])?;

@@ -113,7 +113,8 @@ pub struct ItemLine {
 #[derive(Clone, Copy, Default)]
 pub struct ItemCost {
     pub money: Cost,
-    // Thousands of these are held, and an `Option` of a number would double its size.
+    // Flags say which of these numbers are known. Thousands of items are held at once, and an
+    // `Option` would double the size of each number.
     tokens: Tokens,
     carried_tokens: Tokens,
     times_sent: u64,
@@ -134,7 +135,8 @@ impl ItemCost {
         self.knows_times.then_some(self.carried_tokens)
     }
 
-    /// A tool call's later output is sent from a later request on, and adds to the same item.
+    /// Adds `tokens` that were sent to the model `times` times. An item can be added to more than
+    /// once, because a tool call's output may arrive in pieces, over several requests.
     pub fn add_sent(&mut self, tokens: Option<Tokens>, times: u64) {
         self.knows_tokens |= tokens.is_some();
         self.tokens += tokens.unwrap_or(0);
@@ -143,7 +145,8 @@ impl ItemCost {
         self.knows_times = true;
     }
 
-    /// Notes that the item is no longer followed, so how often it is sent will never be known.
+    /// Notes that the item is no longer tracked, so its cost is unknown. Its size is set to
+    /// `tokens` unless it is known already.
     pub fn lose_track(&mut self, tokens: Option<Tokens>) {
         self.money.add(None);
         if let Some(tokens) = tokens.filter(|_| !self.knows_tokens) {

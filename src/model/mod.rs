@@ -59,7 +59,8 @@ use crate::redact::Printable;
 /// An SDK call or a stored line gives only `Entered` and `Call`. For a sum, `join/` then finds the
 /// call's requests and charges, or else sends a `Lump` in their place.
 pub enum Summary {
-    /// What follows belongs to this thread. If it `continues`, it began in an earlier file.
+    /// The summaries that follow belong to this thread. `continues` is true if the thread began in
+    /// an earlier file.
     Entered {
         scope: Box<Scope>,
         continues: bool,

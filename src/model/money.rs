@@ -39,13 +39,14 @@ impl Money {
     #[inline]
     pub fn times(self, count: Tokens) -> Money {
         match (i64::try_from(self.0), i64::try_from(count)) {
-            // This cannot overflow, and takes one instruction.
+            // The product of two 64-bit numbers always fits in 128 bits, so this common case needs
+            // no slow check for overflow.
             (Ok(units), Ok(count)) => Money(i128::from(units) * i128::from(count)),
             _ => Money(self.0.saturating_mul(count)),
         }
     }
 
-    /// Returns zero if `count` is zero.
+    /// Divides the amount by `count`. Returns zero if `count` is zero.
     pub fn divided_by(self, count: Tokens) -> Money {
         Money(self.0.checked_div(count).unwrap_or(0))
     }
@@ -77,7 +78,7 @@ impl Sub for Money {
     }
 }
 
-/// A sum that is known only if every term is.
+/// A sum of money that becomes unknown as soon as one of its terms has no price.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Cost {
     #[default]
@@ -125,7 +126,7 @@ impl Rates {
             + self.cached.times(usage[Counter::Cached].min(usage[Counter::Input]))
     }
 
-    /// Returns `None` if a counter that the price depends on is not reported.
+    /// Returns the cost of `usage`, or `None` if it lacks a counter that the price depends on.
     pub fn cost(&self, usage: &Usage) -> Option<Money> {
         let cost = || self.input_cost(usage) + self.output.times(usage[Counter::Output]);
         usage.can_be_priced().then(cost)
@@ -146,7 +147,8 @@ pub fn same_tier(one: &str, other: &str) -> bool {
 #[derive(Clone, Copy)]
 pub struct Tariff {
     pub rates: Rates,
-    /// A request with more input tokens than this is billed, all of it, at these rates.
+    /// The long-context threshold and rates. A request with more input tokens than the threshold is
+    /// billed entirely at these rates.
     pub long: Option<(Tokens, Rates)>,
 }
 

@@ -35,7 +35,7 @@ impl Reading {
         self.window_minutes == other.window_minutes && self.limit == other.limit
     }
 
-    /// Replaces the reading of the same meter in `latest`, or adds this one if there is none.
+    /// Stores this reading in `latest`, which holds the latest reading of each quota meter.
     pub fn update(self, latest: &mut Option<Vec<Reading>>) {
         let latest = latest.get_or_insert_default();
         if let Some(earlier) = latest.iter_mut().find(|it| it.is_of_same_meter(&self)) {

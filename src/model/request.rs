@@ -12,15 +12,17 @@ use super::{
 };
 use crate::redact::Printable;
 
-/// Consecutive requests that no selection and no grouping can tell apart.
+/// Consecutive requests that have the same value for every key, and so are always selected and
+/// grouped together.
 pub struct RequestRun {
     pub scope: Scope,
     /// The time of the first request, and the number of its call.
     pub at: Option<Timestamp>,
     pub call: u64,
-    /// This is `None` if the requests have no price.
+    /// The prices that apply to the requests, or `None` if they have no price.
     pub tariff: Option<Tariff>,
-    /// This is false if a sum has counted these requests from another copy of the rollout.
+    /// Whether a sum should count these requests. It is false if they were already counted from
+    /// another copy of the rollout.
     pub is_counted: bool,
 }
 
@@ -36,7 +38,7 @@ pub struct Request {
     pub cost: Option<Money>,
     pub added_tokens: Option<Tokens>,
     pub miss: Option<Miss>,
-    /// This is false if there may have been a miss that the trace cannot show.
+    /// Whether `miss` is reliable. It is false if the trace could not have shown a cache miss.
     pub knows_miss: bool,
     pub after_compaction: bool,
     pub held: ByCategory,
@@ -53,7 +55,8 @@ impl Request {
     }
 }
 
-/// What one part of the context cost in one run of requests.
+/// What one part of the context, such as a message or a tool's result, cost over one run of
+/// requests.
 #[derive(Clone)]
 pub struct Charge {
     pub run: Arc<RequestRun>,
@@ -62,17 +65,19 @@ pub struct Charge {
     pub path: Option<Printable>,
     /// The part's tokens, summed over the requests that sent it.
     pub input: Tokens,
-    /// The tokens that the model spent writing it.
+    /// The output tokens that the model spent on writing the part.
     pub output: Tokens,
     pub cost: Option<Money>,
-    /// This is true for exactly one charge of each item, so that a sum can count the items.
+    /// Whether this charge adds one to the count of items. Exactly one charge of each item does.
     pub counts_item: bool,
     pub trimmable: Option<Trimmable>,
-    /// The part printed lines of a file that the context held already.
+    /// Whether the part is output that repeats lines of a file that the context already held.
     pub is_reread: bool,
-    /// This number tells the parts of one rollout apart. It is `None` for a pool.
+    /// A number that identifies the part within its rollout. It is `None` if the charge is for a
+    /// pool, in which several parts are summed together.
     pub part: Option<NonZero<u64>>,
-    /// The last charge of a part describes it, if `Wants::described_parts` asks for that.
+    /// A description of the part's item. Only the part's last charge has one, and only if
+    /// `Wants::described_parts` asks for it.
     pub described: Option<Box<Carried>>,
 }
 

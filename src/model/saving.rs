@@ -66,9 +66,11 @@ impl Sum for Amount {
     }
 }
 
+/// An upper bound on what one change would have saved.
 pub struct Saving {
     pub remedy: Remedy,
-    /// This is `None` for a habit.
+    /// The value that was tried for the setting, or `None` if the remedy is a habit such as
+    /// polling.
     pub value: Option<SettingValue>,
     pub is_asked_for: bool,
     pub amount: Amount,

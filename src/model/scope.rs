@@ -15,9 +15,9 @@ pub type Labels = Arc<BTreeMap<Printable, Printable>>;
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Scope {
-    /// `None` if a snapshot announced a call and Codex never started.
+    /// The kind of trace. It is `None` if a snapshot announced a call and Codex never started.
     pub source: Option<Source>,
-    /// `None` for stdin.
+    /// The file that was read, or `None` for stdin.
     pub file: Option<Printable>,
     pub labels: Labels,
     pub thread_id: Option<Printable>,
@@ -33,13 +33,14 @@ pub struct Scope {
     /// The PATH argument under which the file was read.
     #[serde(skip)]
     pub input: Option<Printable>,
-    /// When each of the quota windows that the tokens count against resets.
+    /// The reset time of each quota window that the tokens count against.
     #[serde(skip)]
     pub windows: Vec<Timestamp>,
 }
 
 impl Scope {
-    /// Returns whether the call is one that a rollout records. It may be read from a stored line.
+    /// Returns whether the call originally came from a rollout. This is also true of a stored line
+    /// that was made from one.
     pub fn is_rollout(&self) -> bool {
         self.source == Some(Source::Rollout)
     }
@@ -78,7 +79,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Takes from `defaults` whatever this snapshot does not say.
+    /// Returns this snapshot, with any missing field or label taken from `defaults`.
     pub fn or(self, defaults: &Snapshot) -> Snapshot {
         Snapshot {
             labels: defaults.labels_under(&self.labels),
@@ -89,7 +90,7 @@ impl Snapshot {
         }
     }
 
-    /// Returns `own` together with those of this snapshot's labels that `own` lacks.
+    /// Returns this snapshot's labels merged with `own`. Where both have a key, `own` wins.
     pub fn labels_under(&self, own: &Labels) -> Labels {
         let mut labels = self.labels.clone();
         for (key, value) in own.iter() {
@@ -99,7 +100,8 @@ impl Snapshot {
     }
 }
 
-/// The two folders of a run. A folder that is missing is `None`.
+/// The sizes of the `input` and `prompt` folders that a call was given. A folder that is missing is
+/// `None`.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Workspace {

@@ -11,7 +11,7 @@ use crate::redact::Printable;
 
 #[derive(Default)]
 pub struct Thread {
-    /// The labels in it, like `status` and `pending`, are those of the thread's last call.
+    /// Whose tokens these are. The labels, like `status` and `pending`, come from the last call.
     pub scope: Scope,
     pub calls: u64,
     pub status: Option<Status>,
@@ -29,7 +29,7 @@ pub struct Thread {
 }
 
 impl Thread {
-    /// Returns `None` if the trace does not say how many tokens were cached.
+    /// Returns the thread's cache misses, or `None` if the trace does not report cached tokens.
     pub fn cache(&self) -> Option<Misses> {
         self.spend.usage?.get(Counter::Cached).and(self.misses)
     }
@@ -57,7 +57,7 @@ pub struct RolloutEnd {
 /// Why a thread's file is as large as it is.
 #[derive(Default)]
 pub struct FileStats {
-    /// `watched_bytes` in it is the size of all `data:image/` strings.
+    /// The size of all the records together. Its `watched_bytes` counts the `data:image/` strings.
     pub total: Extent,
     pub by_record: BTreeMap<Printable, u64>,
 }

@@ -48,7 +48,8 @@ pub struct Calendar {
 }
 
 impl Calendar {
-    /// Either bound leaves out whatever has no time.
+    /// Returns whether `at` is within `--since` and `--until`. An unknown time is selected only if
+    /// neither is given.
     pub fn selects(&self, at: Option<Timestamp>) -> bool {
         self.since.is_none_or(|since| at.is_some_and(|at| at >= since))
             && self.until.is_none_or(|until| at.is_some_and(|at| at < until))

@@ -8,10 +8,12 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Money, digest};
 
-/// A counter is at most `u64::MAX`, so no input is long enough to make a sum of these wrap.
+/// A number of tokens. A counter in a trace is at most `u64::MAX`, so no input is long enough to
+/// make a sum overflow this type.
 pub type Tokens = i128;
 
-/// A stored line may have been edited. Its counts are held below this, so that no sum can wrap.
+/// The limit on a count that is read from a stored line. The line may have been edited, and a
+/// larger count could make a sum overflow.
 pub const MAX_STORED_TOKENS: Tokens = 1 << 80;
 
 /// Reads a count from a stored line.
@@ -34,6 +36,7 @@ pub enum Counter {
     Reasoning,
 }
 
+/// The token counters of one request or of several, and which of them Codex reported.
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
     /// A counter that is not reported is 0 here.
@@ -96,7 +99,8 @@ impl Usage {
         possible.then_some(spent)
     }
 
-    /// A counter that either side lacks is unknown in the result.
+    /// Applies `operation` to each pair of counters. A counter that either side lacks is unknown in
+    /// the result.
     #[inline]
     fn combine(&self, other: &Usage, operation: impl Fn(Tokens, Tokens) -> Tokens) -> Usage {
         let reported: [bool; Usage::COUNTERS] =
@@ -131,9 +135,10 @@ impl Index<Counter> for Usage {
 #[serde(default)]
 pub struct Spend {
     pub usage: Option<Usage>,
-    /// `None` if the trace records no request, which does not prove that none was made.
+    /// The number of requests. It is `None` if the trace records none, which does not prove that
+    /// none was made.
     pub requests: Option<u64>,
-    /// `None` if any part of the usage has no price.
+    /// The cost, or `None` if any part of the usage has no price.
     #[serde(rename = "cost_usd")]
     pub cost: Option<Money>,
 }

@@ -10,17 +10,18 @@ pub enum Warning {
     Refused(Refusal),
     /// The input could not be read to its end. The cause is reported as an error.
     Unreadable,
-    /// A fork in which nothing marks the end of the copied history.
+    /// The thread is a fork, and nothing marks where the history copied from its parent ends.
     UnmarkedFork,
     /// The running total grew by more than the request that was recorded.
     MissingRequests,
-    /// Requests were taken for a parent's, and nothing proves that they are.
+    /// Requests were left out as history copied from a parent thread, but nothing proves that they
+    /// were copied.
     DoubtfulInheritance,
     /// Old releases note a reviewer's requests in the reviewed thread as well.
     ReviewRecordedTwice,
 }
 
-/// Why a well-formed object gave no record.
+/// Why a well-formed JSON object was skipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     Foreign,
@@ -35,8 +36,8 @@ pub enum Refusal {
 }
 
 impl Warning {
-    /// Returns whether this may have made a sum over the input too low. A log line between records
-    /// is no loss.
+    /// Returns whether the problem may have made a sum too low. Text that is no record at all, such
+    /// as a log line, holds no usage and does not count.
     pub fn may_hide_usage(self) -> bool {
         use Warning::*;
         match self {

@@ -1,7 +1,9 @@
-//! All that was spent, in as many tables as are asked for.
+//! Sums all that was spent, into a grand total and any number of tables of groups.
 //!
-//! Every token is in exactly one group of each table. A table is given either the requests or, if
-//! it or the selection has an item key, the charges. A lump stands in for both.
+//! Every token is in exactly one group of each table. A table normally sums requests. If the table
+//! or the selection uses an item key (category, origin or path), it sums charges, which divide the
+//! same tokens among items. A lump, which is usage whose requests are not known, goes into both
+//! kinds of table.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -15,7 +17,7 @@ use crate::model::{
 };
 use crate::redact::Printable;
 
-/// The number of labels that get a table of their own, where each is to have one.
+/// The most labels that `with_label_tables` adds a table for.
 const MAX_LABEL_TABLES: usize = 8;
 /// The number of unpriced models, and of labels, that a message names.
 const MAX_NAMES: usize = 16;
@@ -35,7 +37,7 @@ pub struct Totals {
     pub unpriced_models: BTreeSet<Option<Printable>>,
     /// The part of the cost that lines were stored with, at the prices of that time.
     pub stored_cost: Money,
-    /// Some delegated work is known item by item.
+    /// Whether any selected request is a child thread's, so that it can be divided among items.
     pub has_delegated_items: bool,
     /// The keys of the labels that the selected tokens have.
     pub labels: BTreeSet<Printable>,
@@ -43,8 +45,10 @@ pub struct Totals {
     pub unmatched: Vec<String>,
 }
 
+/// Sums the selected requests, charges and lumps into a total and into tables of groups.
 pub struct Bill {
     pub selection: Selection,
+    /// Whether a condition is on an item key, so that the total must be summed from charges.
     pub selects_items: bool,
     pub totals: Totals,
     tables: Vec<Groups>,
@@ -53,11 +57,12 @@ pub struct Bill {
     latest: Option<LatestRun>,
 }
 
-/// The run that was seen last. Summing it first saves looking up its groups for every request.
+/// The run of requests that was seen last. All its requests belong to the same groups, so they are
+/// summed here first, and the groups are looked up only once.
 struct LatestRun {
     run: Arc<RequestRun>,
     is_selected: bool,
-    /// Those of its requests that are not in the tables yet.
+    /// The sum of the run's requests that have not been added to the tables yet.
     figures: Option<Figures>,
 }
 
@@ -74,7 +79,8 @@ impl Bill {
         }
     }
 
-    /// Adds a table for each label. Such a table lacks the tokens before the first that had the label.
+    /// Makes the bill add a table for each label when it first sees that label. Such a table leaves
+    /// out the tokens that were added before then.
     pub fn with_label_tables(self) -> Bill {
         Bill { spare_label_tables: MAX_LABEL_TABLES, ..self }
     }
@@ -84,7 +90,8 @@ impl Bill {
         self.tables.iter().flat_map(|table| &table.keys).chain(self.selection.keys())
     }
 
-    /// Returns false for a request, a charge, a lump or a call that is not selected.
+    /// Adds a summary to the bill if it is selected. Returns false for a request, a charge, a lump
+    /// or a call that is not selected, and true for anything else.
     pub fn add(&mut self, summary: &Summary) -> bool {
         match summary {
             Summary::Request(request) => return self.add_request(request),
@@ -116,7 +123,8 @@ impl Bill {
         totals
     }
 
-    /// Returns whether a run meets the conditions on request keys.
+    /// Returns whether a run of requests is selected, leaving aside any conditions on item keys.
+    /// The run also becomes the bill's latest run.
     pub fn selects_run(&mut self, run: &Arc<RequestRun>) -> bool {
         if let Some(latest) = &self.latest
             && Arc::ptr_eq(&latest.run, run)
@@ -171,7 +179,8 @@ impl Bill {
         true
     }
 
-    /// A call counts in the group in which it began. It is also selected if only its end is.
+    /// Counts a call in the group in which it began, and returns whether the call is selected. A
+    /// call that began before the selected period and ended within it is selected, but not counted.
     fn add_call(&mut self, call: &Call) -> bool {
         let spender = Spender::of_call(call);
         if !self.selection.selects(spender) {
@@ -193,8 +202,8 @@ impl Bill {
         true
     }
 
-    /// Enters a share of an `item`, or else whole requests, in the tables that take such figures.
-    /// Returns false for an item that is not selected.
+    /// Adds `figures` to the tables that take them: one item's share if `item` is given, and whole
+    /// requests if not. Returns false for an item that is not selected.
     fn enter(&mut self, spender: Spender, item: Option<&ItemKeys>, figures: &Figures) -> bool {
         if self.selects_items && !self.selection.meets_conditions(spender, item) {
             return false;

@@ -8,8 +8,8 @@ use super::bill::Totals;
 use crate::bounded::Sum;
 use crate::model::{Difference, Figures, Gap, Key};
 
-/// Compares the two runs' tables of `keys`, and returns the group that moved most first. With no
-/// keys, there is always exactly one difference.
+/// Pairs up the groups in the two runs' tables for `keys`, with the largest change in cost first.
+/// With no keys, there is always exactly one difference, for the totals.
 pub fn compare(keys: &[Key], runs: [&Totals; 2]) -> Vec<Difference> {
     let is_whole = |run: &Totals| {
         run.figures.input.is_some()

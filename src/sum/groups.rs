@@ -7,17 +7,19 @@ use crate::bounded::Capped;
 use crate::model::{Figures, Group, Key};
 use crate::redact::Printable;
 
-/// The number of groups in a table. Past it, the cheaper half are summed as [`OTHER`].
+/// The most groups that a table holds. When it is full, the cheaper half are summed as [`OTHER`].
 const MAX_GROUPS: usize = 32_768;
-/// A table that the user asked for by `thread`, `task` or `call` may have a row for every call.
+/// The higher limit for a table that the user asked for by `thread`, `task` or `call`, which may
+/// need a row for every call.
 const MAX_GROUPS_OF_CALLS: usize = 1 << 20;
 const OTHER: &str = "(other)";
 
-/// There is one value for each key.
+/// The values that identify a group, one for each of the table's keys.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Values(Vec<Option<Printable>>);
 
-/// Only the text is hashed, since each further piece costs the hasher as much as many bytes do.
+/// Hashes only the text, and not the vector's length or which values are `None`. Each extra write
+/// costs the hasher as much as many bytes of text do.
 impl Hash for Values {
     fn hash<H: Hasher>(&self, state: &mut H) {
         for value in self.0.iter().flatten() {
@@ -26,11 +28,12 @@ impl Hash for Values {
     }
 }
 
-/// The groups of some keys, the costliest first.
+/// A finished table: the sums for each combination of values of `keys`, the costliest first.
 pub struct GroupTable {
     pub keys: Vec<Key>,
     pub groups: Vec<Group>,
-    /// The last group is [`OTHER`], and a group that came back after it was summed there is too low.
+    /// Whether the table reached its limit. If so, the last group is [`OTHER`], and the sum is too
+    /// low for any group that was moved there and then appeared again.
     pub has_overflowed: bool,
 }
 
@@ -40,7 +43,7 @@ pub struct Groups {
     pub is_of_items: bool,
     limit: usize,
     sums: Capped<Values, Figures>,
-    /// This is kept only so that its allocation is reused.
+    /// A scratch buffer for `add`, kept here so that its allocation is reused.
     values: Values,
 }
 
@@ -49,7 +52,8 @@ impl Groups {
         Groups::with_limit(keys, MAX_GROUPS)
     }
 
-    /// Returns a table all of whose rows will be printed.
+    /// Returns a table for keys that the user asked for. All its rows will be printed, so a table
+    /// by task, thread or call gets a higher limit.
     pub fn asked_for(keys: Vec<Key>) -> Groups {
         let has_ids = keys.iter().any(|key| matches!(key, Key::Task | Key::Thread | Key::Call));
         let is_by_call = has_ids && !keys.iter().any(Key::is_of_items);
@@ -67,8 +71,9 @@ impl Groups {
         self.sums.add(&self.values, figures);
     }
 
-    /// In old releases a child names only its parent, so what seemed to be a task may since have
-    /// proved to be a child itself. `selection` knows all the parents by now, and such groups merge.
+    /// Returns the finished table, after merging groups that prove to belong to one task. In old
+    /// releases a child names only its parent, so a thread that seemed to be a task may be a child
+    /// itself. By now, `selection` knows every thread's parent.
     pub fn finish(self, selection: &Selection) -> GroupTable {
         let (mut sums, other) = self.sums.finish();
         if let Some(column) = self.keys.iter().position(|key| *key == Key::Task) {

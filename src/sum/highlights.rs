@@ -9,18 +9,19 @@ use super::timeline::Timelines;
 use crate::bounded::Top;
 use crate::model::{Call, ItemSummary, Misses, Status, Summary, add_known, digest, time};
 
-/// More tools with no result are kept than are listed, so that the rest can be counted.
+/// How many tool calls with no result are kept. This is more than the report lists, so that it can
+/// say how many others there are.
 const MAX_PENDING_TOOLS: usize = 256;
 
 /// A tool call that has no result.
 pub struct Unanswered {
     pub item: ItemSummary,
     pub since: Option<Timestamp>,
-    /// Its call has not ended, so the result may yet come.
+    /// Whether the call that ran this tool is still open, so that the result may yet come.
     pub is_open: bool,
 }
 
-/// The entries with the latest times come first.
+/// A list of limited length that keeps the entries with the latest times, the latest first.
 type Latest<T> = Top<Reverse<Option<Timestamp>>, T>;
 
 /// What is known of the selected calls and requests, apart from their cost.
@@ -29,16 +30,17 @@ pub struct Highlights {
     /// Digests of the threads that the calls belong to.
     pub threads: HashSet<u64>,
     pub by_status: BTreeMap<Status, u64>,
-    /// Some call has usage but no rollout, so its requests cannot be counted.
+    /// Whether any call has usage but no rollout, so that its requests cannot be counted.
     pub lacks_requests: bool,
     /// The earliest and the latest time.
     pub period: Option<(Timestamp, Timestamp)>,
-    /// Some call names a plan, or has a reading of a plan's quota.
+    /// Whether any call names a subscription plan, or has a reading of a plan's quota.
     pub is_on_plan: bool,
     pub misses: Option<Misses>,
     pub failed_calls: Latest<Call>,
     pub pending_tools: Latest<Unanswered>,
-    /// The items of calls whose tokens cannot be traced, each with its call's number.
+    /// The largest items, by bytes, of the calls that have no token counts for their items. Each
+    /// comes with its call's number.
     pub largest_items: Top<Reverse<u64>, (ItemSummary, u64)>,
     pub timelines: Timelines,
 }
@@ -68,7 +70,8 @@ impl Highlights {
     fn add_call(&mut self, call: &Call) {
         let scope = &call.scope;
         *self.by_status.entry(call.status).or_default() += 1;
-        // SDK calls with no thread id may or may not share a thread.
+        // An SDK call with no thread id is not counted as a thread, since it may share one with
+        // other calls.
         if scope.thread_id.is_some() || call.links.has_requests {
             self.threads.insert(digest(scope.thread_id.as_ref().or(scope.file.as_ref())));
         }

@@ -1,4 +1,4 @@
-//! Where a thread stands at its last request.
+//! The state of a thread after its latest request: its context, its cost and its quota.
 
 use crate::model::{
     Call, Counter, Money, Reading, Request, Role, RolloutEnd, Spend, Summary, Tokens, Window,
@@ -7,7 +7,7 @@ use crate::model::{
 
 /// By default, Codex compacts at this percentage of the model's window.
 const COMPACTION_PERCENT: Tokens = 90;
-/// The window that a rollout records is this percentage of the model's.
+/// The context window that a rollout records is this percentage of the model's full window.
 const RECORDED_PERCENT: Tokens = 95;
 
 #[derive(Default)]
@@ -19,11 +19,12 @@ pub struct LiveThread {
     pub own: Spend,
     /// What the thread's subagents and reviewers have spent.
     other_threads: Spend,
-    /// The approval reviews as this thread notes them, unless the reviewer's own rollout was found.
+    /// The spend on approval reviews that this thread's own rollout notes. It is cleared if the
+    /// reviewer's rollout is found, so that the reviews are not counted twice.
     noted_reviews: Spend,
-    /// The thread's last reading of each meter.
+    /// The thread's last reading of each quota meter, such as the five-hour and the weekly one.
     pub quota: Option<Vec<Reading>>,
-    /// What all the account's sessions show of the windows that those readings are in.
+    /// The quota windows as all the account's sessions show them, and not only this thread.
     pub windows: Vec<Window>,
 }
 
@@ -61,7 +62,8 @@ impl LiveThread {
         sum
     }
 
-    /// Takes the windows of the whole account. Another session may have a later reading.
+    /// Stores the quota windows of the whole account, and updates this thread's readings from them,
+    /// since another session may have a later reading.
     pub fn set_windows(&mut self, windows: Vec<Window>) {
         for reading in self.quota.iter_mut().flatten() {
             let of_meter =
@@ -95,13 +97,15 @@ impl LiveThread {
         self.rollout.as_ref()?.context.as_ref()?.window_tokens
     }
 
-    /// Returns Codex's default limit for [`Self::counted_tokens`].
+    /// Returns the value of [`Self::counted_tokens`] at which Codex compacts the context by
+    /// default.
     pub fn compaction_point(&self) -> Option<Tokens> {
         Some(Tokens::from(self.window_tokens()?) * COMPACTION_PERCENT / RECORDED_PERCENT)
     }
 
-    /// Estimates the size that Codex compares with its limit: the last request's input and output,
-    /// what has been added since, and on top of those the reasoning before the last prompt.
+    /// Estimates the size that Codex compares with its compaction limit. That size is the sum of
+    /// the last request's input and output, what has been added since, and the reasoning that came
+    /// before the last prompt.
     pub fn counted_tokens(&self) -> Option<Tokens> {
         Some(self.next_input()? + self.rollout.as_ref()?.earlier_reasoning_tokens)
     }
@@ -113,7 +117,8 @@ impl LiveThread {
         Some(self.request.as_ref()?.usage[Counter::Input] + rollout.unsent_tokens)
     }
 
-    /// Returns that input's cost if the cache holds the last request, and if it holds nothing.
+    /// Estimates the cost of the next request's input in two cases: first if the last request is
+    /// still cached, and then if nothing is cached.
     pub fn next_cost(&self) -> Option<[Money; 2]> {
         let request = self.request.as_ref()?;
         let input = self.next_input()?;

@@ -13,18 +13,19 @@ use crate::model::{
 };
 use crate::redact::Printable;
 
-/// The number of calls, and of items, that are told apart in one thread. Past it the cheaper half
-/// are forgotten.
+/// How many calls, and how many items, are tracked within one thread beyond those that must be
+/// kept. When a table is full, its cheaper half is forgotten.
 const MAX_RANKED: usize = 16_384;
 
-/// The selected part of one call.
+/// One call in the ranking. Its figures cover only the tokens that are selected.
 #[derive(Default)]
 pub struct CallEntry {
     pub scope: Arc<Scope>,
     pub number: u64,
     pub task: Option<Printable>,
     pub figures: Figures,
-    /// The other fields are known only if the start or the end of the call is selected.
+    /// When the call began. This and the fields below are filled in only if the start or the end of
+    /// the call is selected.
     pub began: Option<Timestamp>,
     pub status: Option<Status>,
     pub error: Option<Printable>,
@@ -32,7 +33,7 @@ pub struct CallEntry {
     pub workspace_bytes: Option<Tokens>,
 }
 
-/// The selected part of what one item cost, or one step of a script.
+/// One item, or one step of a script, in the ranking. Its amount covers only selected tokens.
 #[derive(Default)]
 pub struct ItemEntry {
     pub scope: Arc<Scope>,
@@ -41,7 +42,8 @@ pub struct ItemEntry {
     pub origin: Option<Printable>,
     pub path: Option<Printable>,
     pub described: Option<Box<Carried>>,
-    /// The amount is summed from the lists of stored lines, which may not all have the item.
+    /// Whether the amount may be too low. Stored lines list only their costliest items, so a sum
+    /// over those lists can miss some calls that sent this item.
     pub is_lower_bound: bool,
 }
 
@@ -78,7 +80,8 @@ pub struct Rankings {
     calls: Capped<(u64, u64), CallEntry>,
     /// The keys are a digest of the rollout, and [`Charge::part`].
     items: Capped<(u64, u64), ItemEntry>,
-    /// The run that was seen last, its scope, and the digests of its thread and of its rollout.
+    /// The run of requests that was seen last. The three fields below cache the current scope, and
+    /// the digests of its thread and of its rollout.
     run: Option<Arc<RequestRun>>,
     scope: Arc<Scope>,
     thread: u64,
@@ -98,7 +101,8 @@ impl Rankings {
         }
     }
 
-    /// `bill` says what is selected, and must have been given the summary first.
+    /// Adds a summary to the rankings. `bill` holds the selection, and must have been given the
+    /// same summary first.
     pub fn add(&mut self, summary: &Summary, is_selected: bool, bill: &mut Bill) {
         match summary {
             Summary::Charge(charge) => self.add_charge(charge, is_selected, bill.selects_items),
@@ -166,7 +170,8 @@ impl Rankings {
         entry
     }
 
-    /// A charge that is not selected may still describe an item whose earlier charges were.
+    /// Adds a charge to its item's entry. An unselected charge adds no cost, but its description is
+    /// still taken, since the item's earlier charges may have been selected.
     fn add_charge(&mut self, charge: &Charge, is_selected: bool, selects_items: bool) {
         if !is_selected && charge.described.is_none() {
             return;
@@ -183,7 +188,8 @@ impl Rankings {
             entry.origin.clone_from(&charge.origin);
             entry.path.clone_from(&charge.path);
         }
-        // A tool call has two parts, its arguments and its result. The larger one describes it.
+        // A tool call has two parts, its arguments and its result. Keep the description of the part
+        // with more tokens.
         let tokens = |described: &Option<Box<Carried>>| described.as_ref().map(|it| it.tokens);
         if tokens(&charge.described) > tokens(&entry.described) {
             entry.described.clone_from(&charge.described);
@@ -201,13 +207,15 @@ impl Rankings {
         entry.workspace_bytes = folders.map(|it| Tokens::from(it.bytes)).reduce(|a, b| a + b);
 
         if !call.links.has_requests {
-            // The call is complete now, and one input may hold any number of such calls.
+            // This call's entry is now final, so cheap entries can be dropped. Waiting for the
+            // thread to end could fill the table, since it may have any number of calls.
             self.calls.shed(self.needed);
             self.add_listed_items(call, selection);
         }
     }
 
-    /// A stored line has no charges, but it lists its own costliest items.
+    /// Ranks the items that a stored line lists as its costliest. A stored line has no charges, so
+    /// that list is all that is known of its items.
     fn add_listed_items(&mut self, call: &Call, selection: &mut Selection) {
         let Some(context) = &call.context else { return };
         self.enter(Scope { file: context.file.clone(), ..call.scope.clone() });

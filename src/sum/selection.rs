@@ -1,4 +1,5 @@
-//! The value that some tokens have for a key, and whether they are among those asked for.
+//! Looks up the value of a key (such as the model or the day) for some tokens, and decides whether
+//! `--where`, `--since` and `--until` select those tokens.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -36,7 +37,8 @@ impl Spender<'_> {
     }
 }
 
-/// A key, and a value as the user typed it. `None` asks for what has no value.
+/// One `--where` condition: a key, and its value as the user typed it. `None` selects the tokens
+/// that have no value for the key.
 pub type Condition = (Key, Option<Printable>);
 
 /// Writes a condition as `--where` takes it.
@@ -46,11 +48,13 @@ pub fn written((key, value): &Condition) -> String {
 
 pub struct Selection {
     pub calendar: Calendar,
-    /// Several values of one key are alternatives, and every key must hold.
+    /// The `--where` conditions. Tokens are selected if, for each key that is named, they match at
+    /// least one of the values given for it.
     conditions: Vec<Condition>,
     /// The thread that each child's header names as its task. In old releases that is its parent.
     parents: HashMap<Printable, Printable>,
-    /// For each condition, some values that its key has had. It is `None` once one has matched.
+    /// For each condition, some values that its key has had, to show if nothing matches. An entry
+    /// becomes `None` once its condition has matched.
     examples: Vec<Option<BTreeSet<Printable>>>,
 }
 
@@ -87,13 +91,15 @@ impl Selection {
         Some(self.task_of(scope.task_id.as_ref().or(scope.thread_id.as_ref())?).clone())
     }
 
-    /// Returns whether the tokens are in time and meet the conditions on request keys.
+    /// Returns whether the tokens are within `--since` and `--until`, and meet every condition that
+    /// is not on an item key (category, origin or path).
     pub fn selects(&mut self, spender: Spender) -> bool {
         self.calendar.selects(spender.at) && self.meets_conditions(spender, None)
     }
 
-    /// Checks the conditions on item keys if an `item` is given, and otherwise all the others. It
-    /// also notes which conditions have been met, for [`Self::describe_unmatched`].
+    /// Returns whether the tokens meet the conditions. If `item` is given, only the conditions on
+    /// item keys are checked; if not, only the others are. This also notes which conditions have
+    /// been met, for [`Self::describe_unmatched`].
     pub fn meets_conditions(&mut self, spender: Spender, item: Option<&ItemKeys>) -> bool {
         let mut unmet = Vec::new();
         let mut met = Vec::new();
@@ -117,7 +123,8 @@ impl Selection {
         unmet.iter().all(|key| met.contains(key))
     }
 
-    /// Every key has one value, except that tokens may count against several windows.
+    /// Returns the values that the tokens have for `key`. There is exactly one, except for
+    /// `window`, since tokens may count against several quota windows.
     fn values(
         &self,
         key: &Key,
@@ -140,7 +147,8 @@ impl Selection {
             || wanted.any(|(key, value)| matches(key, value.as_ref(), Some(&reset)))
     }
 
-    /// Says of each condition that matched nothing what values its key did have.
+    /// Returns a message for each condition that matched nothing, with examples of its key's
+    /// values.
     pub fn describe_unmatched(&self) -> Vec<String> {
         let describe = |(condition, examples): (&Condition, &Option<BTreeSet<Printable>>)| {
             let examples: Vec<_> = examples.as_ref()?.iter().map(Printable::as_str).collect();
@@ -186,7 +194,8 @@ impl Selection {
     }
 }
 
-/// Returns whether a key's `value` is what a person means by `wanted`.
+/// Returns whether a key's `value` matches the `wanted` value that the user typed. Depending on the
+/// key, the user may give the start of an id, a folder's name, or another letter case.
 fn matches(key: &Key, wanted: Option<&Printable>, value: Option<&Printable>) -> bool {
     let (Some(wanted), Some(value)) = (wanted.map(Printable::as_str), value.map(Printable::as_str))
     else {
@@ -200,7 +209,8 @@ fn matches(key: &Key, wanted: Option<&Printable>, value: Option<&Printable>) -> 
                 && (number.is_empty() || value.rsplit('#').next() == Some(number))
         }
         Key::Project | Key::Repository if !wanted.contains(['/', '~', ':']) => {
-            // A folder on a Windows drive is always shown in lower case.
+            // Also try the name in lower case, since folders on a Windows drive are always shown
+            // so.
             value
                 .rsplit('/')
                 .next()

@@ -1,4 +1,4 @@
-//! All that the report tells, gathered in one pass.
+//! Gathers all the data for the report, in one pass over the inputs.
 
 use super::bill::{Bill, Totals};
 use super::groups::Groups;
@@ -11,7 +11,8 @@ use crate::bounded::Sum;
 use crate::model::Key::{self, *};
 use crate::model::{Figures, Group, Saving, Summary, Window};
 
-/// Each of these keys has a table of its own, so that none depends on a finer one that overflowed.
+/// The keys that the report groups by. Each has a table of its own, because sums that were derived
+/// from one combined table would be wrong if that table overflowed.
 const KEYS: [Key; 8] = [Category, Origin, Path, Role, Project, Model, Day, Task];
 /// The table by these keys says when and where each task ran, and what its subagents spent.
 pub const TASK_DETAILS: [Key; 5] = [Task, Role, Day, Project, Branch];
@@ -26,12 +27,13 @@ pub struct SurveyBuilder {
 }
 
 pub struct Survey {
-    /// Its tables are those of [`KEYS`] and of [`TASK_DETAILS`], and then one for each label.
+    /// The sums, with a table for each of [`KEYS`], one for [`TASK_DETAILS`] and one for each
+    /// label.
     pub totals: Totals,
     pub savings: Vec<Saving>,
     pub windows: Vec<Window>,
     pub highlights: Highlights,
-    /// These two have the costliest first.
+    /// The costliest calls, the costliest first. `items` is in the same order.
     pub calls: Vec<CallEntry>,
     pub items: Vec<ItemEntry>,
 }

@@ -10,11 +10,12 @@ use crate::model::{
 };
 use crate::redact::Printable;
 
-/// The number of SDK threads that can await further calls, and the number of list entries that they
-/// may hold together. Past either, the oldest is ended, and it starts anew if it recurs.
+/// Limits on the SDK threads that stay open for further calls: how many threads, and how many
+/// entries their lists hold together. Past either limit, the oldest thread is ended, and a later
+/// call of that thread starts a new summary.
 const MAX_OPEN_THREADS: usize = 512;
 const MAX_OPEN_ENTRIES: usize = 6144;
-/// The number of calls that are recognised if one input has them twice.
+/// How many recent calls are remembered, so that a call that one input repeats is counted once.
 const MAX_KNOWN_CALLS: usize = 4096;
 /// The number of distinct record types in one thread. Further types are summed as `other`.
 const MAX_RECORD_TYPES: usize = 256;
@@ -26,13 +27,15 @@ pub struct Threads {
     top: usize,
     /// The threads of this input that may still get calls, the oldest first.
     open: RecentMap<u64, Box<Thread>, MAX_OPEN_THREADS>,
-    /// The number of list entries in all of them but the current one.
+    /// The total length of the lists in all the open threads except the current one. It serves as a
+    /// measure of their memory.
     entries: usize,
     /// The key of the thread that is being read.
     current: Option<u64>,
     threads_begun: u64,
     known_calls: RecentMap<CallKey, (), MAX_KNOWN_CALLS>,
-    /// A rollout that has ended. The next one may be a later file of the same thread.
+    /// The thread whose rollout ended last. It is held back, because the next rollout may be a
+    /// later file of the same thread.
     ended: Option<Box<Thread>>,
     /// The sizes of the records that came before the first thread. They are added to that thread.
     unclaimed: FileStats,
@@ -43,7 +46,7 @@ impl Threads {
         Threads { top, ..Threads::default() }
     }
 
-    /// `take` is given each thread that has ended.
+    /// Adds a summary to the current thread, and passes any thread that has ended to `take`.
     pub fn add(&mut self, summary: Summary, take: Take) {
         let current = self.current.and_then(|key| self.open.get_mut(&key));
         match (summary, current) {

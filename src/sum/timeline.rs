@@ -5,11 +5,11 @@ use std::mem;
 use crate::model::{ByCategory, Call, Context, Request, Scope, Tokens};
 use crate::redact::Printable;
 
-/// Past this many buckets, neighbours merge in pairs. The number is even, so that all the buckets
-/// but the last stay equally long.
+/// The most buckets that a timeline has. When it is full, neighbouring buckets merge in pairs. The
+/// number is even, so that all the buckets but the last cover equally many points.
 const MAX_BUCKETS: usize = 512;
 
-/// One request, or the largest of several.
+/// What the context held at one request. A merged point shows the largest of its requests.
 #[derive(Clone, Copy, Default)]
 pub struct Point {
     pub held: ByCategory,
@@ -21,7 +21,8 @@ pub struct Point {
 #[derive(Default)]
 pub struct Growth {
     thread_id: Option<Printable>,
-    /// Each point is a request. Otherwise it is the last request of a call.
+    /// Whether there is a point for every request. If not, there is one for each call's last
+    /// request.
     pub is_by_request: bool,
     pub points: u64,
     input: Tokens,
@@ -31,7 +32,7 @@ pub struct Growth {
     pub window_tokens: Option<u64>,
     pub compactions: u64,
     buckets: Vec<Point>,
-    /// A bucket stands for two to the power of this many points.
+    /// How often the buckets have merged in pairs. A full bucket covers 2^`merges` points.
     merges: u32,
 }
 
@@ -56,7 +57,8 @@ impl Timelines {
         growth.compactions += u64::from(after_compaction);
     }
 
-    /// A call whose requests are not at hand makes one point.
+    /// Notes a call's context window. If the call's requests are not known, the call also adds a
+    /// single point.
     pub fn add_call(&mut self, call: &Call, context: &Context) {
         if !call.links.has_requests {
             let growth = self.growth_of(&call.scope, context.first_tokens);
@@ -81,7 +83,8 @@ impl Timelines {
         if self.current.input > self.largest.input { &self.current } else { &self.largest }
     }
 
-    /// Returns the growth of the thread of `scope`, which starts anew if another came between.
+    /// Returns the timeline of the thread in `scope`. A new timeline starts whenever the thread
+    /// differs from the previous one.
     fn growth_of(&mut self, scope: &Scope, first_tokens: Tokens) -> &mut Growth {
         if self.current.thread_id != scope.thread_id || self.current.points == 0 {
             let next =

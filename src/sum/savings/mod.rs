@@ -62,7 +62,8 @@ impl Savings {
         Savings { trials: asked.chain(others).map(trial).collect(), prices }
     }
 
-    /// Returns the complaint about a model or a tier that is asked for and has no price.
+    /// Returns an error message if a model or a service tier that the user asked to try has no
+    /// price.
     pub fn check(asked_for: &[WhatIf], prices: &Prices) -> Result<(), String> {
         for (remedy, value) in asked_for {
             let Name(name) = value else { continue };
@@ -78,7 +79,8 @@ impl Savings {
         Ok(())
     }
 
-    /// A request that is not selected saves nothing, but a replay still has to follow it.
+    /// Replays a request or a charge under every change. An unselected request adds nothing to the
+    /// savings, but is still replayed, because it affects the size of the replayed context.
     pub fn add(&mut self, summary: &Summary, is_selected: bool) {
         if !matches!(summary, Summary::Request(_) | Summary::Charge(_)) {
             return;
@@ -107,7 +109,8 @@ impl Savings {
 }
 
 impl Trial {
-    // If this is inlined, the arithmetic of every remedy is done ahead of the loop, needed or not.
+    // Inlining this would make the compiler do every remedy's arithmetic before the caller's loop,
+    // whether it is needed or not.
     #[inline(never)]
     fn saved_on(&mut self, summary: &Summary, prices: &Prices) -> Option<Saved> {
         use Summary::{Charge, Request};

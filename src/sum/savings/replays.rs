@@ -11,49 +11,54 @@ use crate::redact::Printable;
 
 /// Codex counts four bytes to a token when it cuts a result.
 const BYTES_PER_TOKEN: f64 = 4.0;
-/// Some results may exceed the limit by this factor.
+/// Codex lets some tool results exceed the output limit by this factor.
 const SLACK: f64 = 1.2;
-/// A cut result keeps its header, and gains a note that it has been cut.
+/// The tokens that a cut result has beyond the limit: its header, and a note that it was cut.
 const FRAMING_TOKENS: f64 = 40.0;
-/// A result that has been cut to the limit already can seem a tenth too long.
+/// A cut counts as a saving only if it keeps less than this share of the result. A result that
+/// Codex has already cut to the limit can seem a tenth too long, and must not count again.
 const MOST_KEPT: f64 = 0.9;
-/// After a compaction, a context holds this much beyond its first request, at the median.
+/// The assumed size of a compaction's summary. It is the median of how much larger a context is
+/// after a compaction than at its first request.
 const SUMMARY_TOKENS: Tokens = 8_000;
-/// A first request that is larger holds inherited history or a pasted text, which would not stay.
+/// The most tokens of a thread's first request that are assumed to survive a compaction. A larger
+/// first request holds inherited history or pasted text, which a compaction would remove.
 const MAX_FIRST_TOKENS: Tokens = 32_000;
 
 /// An amount, and the origin, file, model or cause that it is saved on.
 pub type Saved = (Amount, Option<Printable>);
 
-/// Replays `tool_output_token_limit`.
+/// Returns what a `tool_output_token_limit` of `limit` would have saved on one tool result.
 pub fn cut_output(charge: &Charge, limit: u64) -> Option<Saved> {
     let text = charge.trimmable.filter(|_| charge.category != Category::AgentsMd)?;
     let limit = limit as f64 * if text.has_slack { SLACK } else { 1.0 } + FRAMING_TOKENS;
-    // A rollout may hold more bytes than were sent, so the limit in tokens is a floor.
+    // Find the share of the result that would be kept. A rollout may hold more bytes than were
+    // sent, which makes the share by bytes too small, so use at least the share by tokens.
     let by_bytes = limit * BYTES_PER_TOKEN / f64::from(text.bytes);
     let kept = by_bytes.max(limit / f64::from(text.tokens));
     (kept < MOST_KEPT).then(|| share_of(charge, 1.0 - kept))
 }
 
-/// Replays `project_doc_max_bytes`.
+/// Returns what a `project_doc_max_bytes` of `limit` would have saved on AGENTS.md.
 pub fn cut_project_doc(charge: &Charge, limit: u64) -> Option<Saved> {
     let text = charge.trimmable.filter(|_| charge.category == Category::AgentsMd)?;
     let cut = u64::from(text.trimmable_bytes).saturating_sub(limit);
     (cut > 0).then(|| share_of(charge, cut as f64 / f64::from(text.bytes)))
 }
 
-/// Counts all of a read whose lines the context held already.
+/// Returns the whole charge as a saving if it is for reading lines that the context already held.
 pub fn rereading(charge: &Charge) -> Option<Saved> {
     charge.is_reread.then(|| (charge.amount(), charge.path.clone()))
 }
 
-/// Counts all of a request whose response did nothing but poll or wait.
+/// Returns the whole request as a saving if its response did nothing but poll or wait.
 pub fn polling(request: &Request) -> Option<Saved> {
     let amount = Amount { input: request.usage[Counter::Input], cost: request.cost };
     Some((amount, Some(request.waited_for.clone()?)))
 }
 
-/// Counts what the missed tokens cost above the cached rate. They would still have been sent.
+/// Returns what a request's cache miss cost above the cached rate. Only that difference could be
+/// saved, since the tokens would still have been sent.
 pub fn cache_miss(request: &Request) -> Option<Saved> {
     let miss = request.miss?;
     let usage = &request.usage;
@@ -78,7 +83,8 @@ pub struct Repricing {
 }
 
 impl Repricing {
-    /// `change` sets the model or the tier in the request's scope.
+    /// Returns how much less a request would have cost after `change`, which sets another model or
+    /// service tier in its scope.
     pub fn request(
         &mut self,
         request: &Request,
@@ -110,6 +116,8 @@ pub struct Compacting {
 }
 
 impl Compacting {
+    /// Replays the thread's next request, and returns what `limit` would have saved on it. The
+    /// amount is negative for a request before which the replay pays for a compaction.
     pub fn request(&mut self, request: &Request, limit: Tokens) -> Option<Saved> {
         let usage = &request.usage;
         let input = usage[Counter::Input];
@@ -122,12 +130,14 @@ impl Compacting {
         self.removed =
             if request.after_compaction { 0 } else { self.removed.min(input - restart).max(0) };
 
-        // What was removed had been cached, unless the cache had lost it anyway.
+        // Assume that the removed tokens were cached ones, so that the replay does not overstate
+        // the saving. The thread's first tokens stay cached if they really were.
         let size = input - self.removed;
         let real_cached = usage[Counter::Cached];
         let cached = (real_cached - self.removed).max(real_cached.min(self.first)).min(size);
         let output = usage[Counter::Output];
-        // Each replayed request is its input, its cached input and its output.
+        // List the requests of the replay as (input, cached input, output). Over the limit there
+        // are two: the compaction, and then the real request with a fresh context.
         let replayed: &[_] = if size > limit.max(restart) {
             self.removed = input - restart;
             &[(size, cached, SUMMARY_TOKENS), (restart, 0, output)]
@@ -147,7 +157,8 @@ impl Compacting {
     }
 }
 
-/// Returns a usage that writes as large a share of its uncached input to the cache as `real` did.
+/// Builds a usage from the given counts. Its cache writes are the same share of the uncached input
+/// as in `real`.
 fn like(real: &Usage, input: Tokens, cached: Tokens, output: Tokens) -> Usage {
     let written = real[Counter::CacheWrite]
         .saturating_mul(input - cached)
