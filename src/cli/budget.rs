@@ -26,7 +26,8 @@ impl Budget {
         })
     }
 
-    /// Returns the fields of a group line that count what this budget's field leaves out.
+    /// Returns the fields of a group line that count usage missing from this budget's field. If any
+    /// of them is above zero, the budget cannot be checked.
     fn left_out(&self) -> &'static [&'static str] {
         match self.field.as_str() {
             "cost_usd" => &["unpriced_tokens", "calls_without_usage"],
@@ -35,7 +36,8 @@ impl Budget {
         }
     }
 
-    /// Whole numbers are compared exactly, and not as floating point.
+    /// Returns whether `number` is over the limit. Whole numbers are compared as integers, since
+    /// floating point would round large ones.
     fn is_exceeded_by(&self, number: &Number) -> bool {
         match number.as_i128().zip(self.limit.as_i128()) {
             Some((number, limit)) => number > limit,
@@ -48,7 +50,8 @@ impl Budget {
 pub enum Breach<'a> {
     Over(&'a Budget, Number),
     NoNumber(&'a Budget),
-    /// The figure is within the budget, but it leaves out what the named field counts.
+    /// The figure is within the budget, but is incomplete. The string names the field that counts
+    /// what is missing, such as `unpriced_tokens`.
     Partial(&'a Budget, &'static str),
 }
 
@@ -76,13 +79,13 @@ fn plain(number: &Number) -> String {
         .map_or_else(|| number.to_string(), |it| it.to_string())
 }
 
-/// One budget, with what it has learned from the lines so far.
+/// Checks output lines against one budget, and notices if the budget's field is misspelt.
 ///
-/// Some maps leave out a key whose figure is 0, so a misspelt key would always pass. A key that
-/// ctxtrace does not know must therefore turn up in at least one line.
+/// Maps such as `item_counts` leave out any key whose figure is 0, so a misspelt key would always
+/// pass. A key that ctxtrace does not know must therefore appear in at least one line.
 pub struct Gate<'a> {
     budget: &'a Budget,
-    /// The keys that the map has had, as long as the budget's own key is in doubt.
+    /// The keys that were found in the map, to suggest if the budget's own key proves misspelt.
     other_keys: BTreeSet<String>,
     key_is_in_doubt: bool,
     has_seen_key: bool,
@@ -108,7 +111,8 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// Returns why the budget has proved nothing, once all the `lines` have been checked.
+    /// Returns a message if the budget was never really tested: there were no `lines`, or its key
+    /// seems to be misspelt. Call it after the last line.
     pub fn doubt(&self, lines: u64) -> Option<String> {
         let field = &self.budget.field;
         if lines == 0 {
@@ -143,7 +147,8 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// Looks `key` up in a map that leaves out zeros. It `is_known` if ctxtrace could have written it.
+    /// Returns the number for `key` in a map that leaves out zeros, so a missing key gives 0.
+    /// `is_known` says whether `key` is one that ctxtrace can write.
     fn number_in(&mut self, map: &Map<String, Value>, key: &str, is_known: bool) -> Option<Number> {
         self.key_is_in_doubt = !is_known;
         self.has_seen_key |= map.contains_key(key);

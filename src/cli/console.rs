@@ -10,7 +10,7 @@ use crate::redact;
 /// The number of diagnostics of each severity that one run shows. The rest are only counted.
 const MAX_DIAGNOSTICS: u64 = 20;
 
-/// The value of each severity is the exit status that it leads to.
+/// How serious a diagnostic is. Each variant's value is the exit status that it leads to.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Severity {
     Warning = 0,
@@ -27,9 +27,10 @@ pub struct Console<'a> {
     not_shown: u64,
     pub meter: Option<Meter>,
     shows_progress: bool,
-    /// Codex is running this process as a hook, so it must not exit with 2.
+    /// Whether Codex is running this process as a hook. A hook must not exit with 2, which Codex
+    /// takes as an order to go on working.
     pub is_hook: bool,
-    /// Diagnostics are dropped, and do not change the exit status.
+    /// While this is set, diagnostics are dropped and do not change the exit status.
     pub is_muted: bool,
 }
 
@@ -62,7 +63,8 @@ impl<'a> Console<'a> {
     }
 
     fn say(&mut self, message: impl Display) {
-        // A file name may hold anything, and must not move the cursor.
+        // Replace control characters, since a file name in the message could otherwise move the
+        // cursor.
         let text = message.to_string().replace(redact::is_harmful, "\u{fffd}");
         self.erase_progress();
         self.write_stderr(&format!("ctxtrace: {text}\n"));
@@ -79,7 +81,8 @@ impl<'a> Console<'a> {
         let _ = self.stderr.write_all(text.as_bytes());
     }
 
-    /// Writes whole lines, at once.
+    /// Writes complete lines to stdout and flushes them. After an error, nothing more is printed; a
+    /// closed pipe is not reported.
     pub fn print(&mut self, lines: &[u8]) {
         self.erase_progress();
         let Some(stdout) = &mut self.stdout else { return };
@@ -119,7 +122,7 @@ impl<'a> Console<'a> {
         }
     }
 
-    /// Notes that this many more bytes of input have been read.
+    /// Adds `bytes` to the input read so far, and redraws the progress line if it is due.
     pub fn note_read(&mut self, bytes: u64) {
         if let Some(line) = self.meter.as_mut().and_then(|meter| meter.advance(bytes)) {
             self.write_stderr(&format!("{ERASE}{line}\r"));

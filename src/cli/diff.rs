@@ -33,7 +33,8 @@ pub fn run(job: &mut Job) {
     if is_page {
         job.print_page(&report::diff(&titles, runs, &options.keys, &job.page("")));
     }
-    // Under a page, the lines are only checked against the budgets.
+    // If a page was printed, the JSON lines are not, but they are still checked against the
+    // budgets.
     let differences = sum::compare(&options.keys, runs);
     job.print_lines(differences.iter().map(|it| Keyed(&options.keys, it)), is_page.then_some(0));
     sums::name_doubts(job, &runs);

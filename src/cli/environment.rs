@@ -6,7 +6,8 @@ use std::path::PathBuf;
 
 use crate::platform;
 
-/// The default has no Codex home, so a run with it reads only what its arguments name.
+/// The facts that a run takes from its process. The default value has no Codex home, so a run with
+/// it reads only what its arguments name.
 #[derive(Clone, Default)]
 pub struct Environment {
     /// The folder in which Codex keeps its sessions.
@@ -16,12 +17,14 @@ pub struct Environment {
     pub stdin_is_terminal: bool,
     /// Stdin is `/dev/null`, as it is under cron and in CI.
     pub stdin_is_null: bool,
-    /// After an error, the process's own stdin may be checked for the input of a Codex hook.
+    /// Whether, after an error, ctxtrace may look at the process's stdin to see if Codex ran it as
+    /// a hook.
     pub may_peek_at_stdin: bool,
 }
 
 impl Environment {
-    /// The home is `CODEX_HOME`, or else `.codex` in the user's home folder.
+    /// Reads the current process's environment. The Codex home is `CODEX_HOME`, or else `.codex` in
+    /// the user's home folder.
     pub fn of_process() -> Environment {
         let named_home = env::var_os("CODEX_HOME").filter(|home| !home.is_empty());
         let usual_home = || Some(env::home_dir()?.join(".codex"));

@@ -21,7 +21,7 @@ struct Filter<'a> {
     threads: Threads,
     /// The number of lines that were printed before the current input began.
     earlier_lines: u64,
-    /// The current input has some of ctxtrace's own call lines.
+    /// Whether the current input has any of ctxtrace's own call lines.
     has_stored_calls: bool,
 }
 
@@ -73,7 +73,7 @@ impl Filter<'_> {
         if let Summary::Call(call) = &mut summary {
             let is_stored = call.stored_line.is_some();
             self.has_stored_calls |= is_stored;
-            // A stored line is looked up only if the user has said where its rollout is.
+            // Look for a stored line's rollout only if the user gave `--sessions`.
             let may_gain =
                 !call.links.is_from_rollout && (!is_stored || options.sessions.is_some());
             if may_gain && matches!(by, LineKind::Call | LineKind::Thread) {
@@ -93,7 +93,8 @@ impl Filter<'_> {
         }
     }
 
-    /// Prints the input's last lines. If it has records and gave no line at all, this says why.
+    /// Prints the input's last lines. If the input had records but gave no line of the kind asked
+    /// for, this also prints a warning that explains why.
     fn end_input(&mut self, input: &Input, contents: Option<Contents>, console: &mut Console) {
         let printer = &mut self.printer;
         self.threads.end_input(&mut |thread| printer.print(&*thread, Some(input), console));

@@ -14,11 +14,11 @@ use crate::redact::Printable;
 use crate::report::MAY_BE_LATE;
 use crate::{account, read};
 
-/// The number of main threads, the latest first, among which this folder's project is looked for.
+/// How many of the most recent main threads are searched for one in the current folder's project.
 const MAX_CANDIDATES: usize = 512;
 
-/// Returns the one thread whose id starts with `id`, or says why there is none. A task and its
-/// subagents often share the start of their ids, and then the task is meant.
+/// Returns the one thread whose id starts with `id`, or an error message. A main thread and its
+/// subagents often share the start of their ids, so main threads are preferred.
 pub fn by_id(index: &mut Index, id: &str) -> Result<Printable, String> {
     let whole = Printable::trusted(id);
     if !index.files_of(&whole).is_empty() {
@@ -40,8 +40,8 @@ pub fn by_id(index: &mut Index, id: &str) -> Result<Printable, String> {
     }
 }
 
-/// Returns the main thread with the latest record. A thread of the current folder's project comes
-/// before any other, and one of a folder above it comes next.
+/// Returns the main thread that was written to most recently. Threads in the current folder's
+/// project are preferred, and after them those in the nearest folder above it.
 pub fn latest(index: &mut Index) -> Option<Printable> {
     let mut threads: Vec<_> = index.all_threads().collect();
     threads.sort_by_cached_key(|&(thread, files)| Reverse((last_written(files), thread)));
@@ -69,16 +69,17 @@ fn main_header(files: &[PathBuf]) -> Option<Box<Header>> {
     read::header(files.first()?).filter(|header| header.role == Some(Role::Main))
 }
 
-/// Codex compresses only rollouts that have been idle for days, so those are not read.
+/// Returns the time of the latest record in a thread's files. Compressed files are skipped, since
+/// Codex compresses only rollouts that have been idle for days.
 fn last_written(files: &[PathBuf]) -> Option<Timestamp> {
     let plain = files.iter().filter(|path| !home::is_compressed(path));
     plain.filter_map(|path| read::last_record_time(path)).max()
 }
 
-/// Returns how many folders lie between `here` and a `project` that contains it.
+/// Returns how many levels `project` is above `here`, or `None` if it does not contain `here`.
 fn levels_above(here: &Printable, project: &Printable) -> Option<usize> {
     let project = project.as_str();
     let levels = Path::new(here.as_str()).ancestors().position(|it| it == Path::new(project))?;
-    // A session in the home folder or the root would otherwise claim every folder below it.
+    // A project of `~` or `/` counts only as an exact match, or it would match almost any folder.
     (levels == 0 || project.len() > 1).then_some(levels)
 }

@@ -9,7 +9,7 @@ use super::values::{self, Parsed};
 
 pub struct CommandInfo {
     pub command: Command,
-    /// The filter's name is empty.
+    /// The subcommand's name. It is empty for the filter, which runs when no subcommand is given.
     pub name: &'static str,
     pub operands: &'static str,
     pub summary: &'static str,
@@ -100,7 +100,8 @@ pub fn filter() -> &'static CommandInfo {
 
 pub struct Flag {
     pub name: &'static str,
-    /// What the value is called, which also says how a shell completes it. It is empty for a switch.
+    /// The name of the flag's value in the help, such as `FILE`. It also decides how shells
+    /// complete the value, and is empty for a flag that takes none.
     pub value: &'static str,
     pub commands: &'static [Command],
     pub help: &'static str,

@@ -16,7 +16,7 @@ const KEYS: &str = "Keys, for --group and --where:
 /// The line of a template that ends with this word is replaced by the next generated part.
 const PLACEHOLDER: &str = " GENERATED";
 
-/// The filter's help lists the other commands too.
+/// Returns the `--help` text of a command. The filter's help also lists all the other commands.
 pub fn of_command(info: &CommandInfo) -> String {
     let mut lines = Vec::new();
     if info.command == Command::Filter {
@@ -138,7 +138,8 @@ fn fish() -> Vec<String> {
     vec![text]
 }
 
-/// Picks a shell's way to offer a list of words (at `{}`), a folder, a file, or anything else.
+/// Returns the shell code that completes a flag's value. The caller gives its shell's code for four
+/// cases: a list of words (which replaces `{}`), a folder, a file, and anything else.
 fn offer_for(flag: &Flag, [words, folder, file, other]: [&str; 4]) -> String {
     let choices = match flag.value {
         "KIND" => values::names_of::<LineKind>(),
@@ -151,7 +152,7 @@ fn offer_for(flag: &Flag, [words, folder, file, other]: [&str; 4]) -> String {
     words.replace("{}", &choices.join(" "))
 }
 
-/// Returns as much of a flag's help as a menu has room for.
+/// Returns the first clause of a flag's help, which is short enough for a completion menu.
 fn hint_of(flag: &Flag) -> &str {
     flag.help.split([';', ':', '(']).next().unwrap_or_default().trim()
 }

@@ -20,7 +20,7 @@ struct HookThread {
     thread: Box<Thread>,
     /// The call that the hook is run for.
     call: Option<Box<Call>>,
-    /// The same thread, in the form to which its subagents can be added.
+    /// The same thread as a `LiveThread`, which can add up the cost with that of the subagents.
     live: LiveThread,
 }
 
@@ -50,7 +50,7 @@ fn at_stop(job: &mut Job, input: &HookInput) -> Option<Reply> {
         let message = "ctxtrace: no rollout records this call, so its cost is unknown.";
         return Some(Reply::message(message.into()));
     };
-    // Codex writes the call's end marker only after this hook has returned.
+    // The call looks open only because Codex writes its end marker after this hook has returned.
     if call.status == Status::Open {
         call.status = Status::Completed;
     }
@@ -71,13 +71,14 @@ fn at_prompt(job: &mut Job, input: &HookInput) -> Option<Reply> {
     let mut line = Vec::new();
     lines::write_line(&*thread, &mut line);
     let mut line: Value = serde_json::from_slice(&line).ok()?;
-    // A thread's line has no total, but a budget should be able to include the subagents.
+    // A thread line has no `total_cost_usd`. Add one, so that a budget can cover the subagents.
     now::add_subagents(&mut live, &mut job.index(), job.settings);
     line["total_cost_usd"] = live.total_cost().map(Money::printed_dollars).into();
     verdict(&line, &job.options.budgets)
 }
 
-/// Only a budget that is exceeded blocks the user. One that cannot be checked gives a message.
+/// Returns the hook's reply for a thread's line. The prompt is refused only if a budget is
+/// exceeded; a budget that cannot be checked gives just a message.
 fn verdict(line: &Value, budgets: &[Budget]) -> Option<Reply> {
     let mut doubts = Vec::new();
     for mut gate in budgets.iter().map(Gate::new) {
@@ -94,7 +95,8 @@ fn verdict(line: &Value, budgets: &[Budget]) -> Option<Reply> {
     (!doubts.is_empty()).then(|| Reply::message(format!("ctxtrace: {}", doubts.join("; "))))
 }
 
-/// Returns `None` for a thread with no rollout: an ephemeral one, or a new one at its first prompt.
+/// Reads the thread that the hook is run for. Returns `None` if its rollout cannot be read or does
+/// not exist, as for an ephemeral thread or a new one at its first prompt.
 fn read_thread(job: &mut Job, input: &HookInput) -> Option<HookThread> {
     let wants =
         Wants { threads: true, file_stats: input.event != HookEvent::Stop, ..Wants::default() };
@@ -106,7 +108,8 @@ fn read_thread(job: &mut Job, input: &HookInput) -> Option<HookThread> {
     for path in files_of(input, &mut job.index())? {
         let outcome = read::summarise_file(&path, &settings, &mut |summary| {
             if let Summary::Call(call) = &summary {
-                // If either lacks a turn id, the last call is taken.
+                // Pick the call with the hook's turn id. If the hook's input or the calls have no
+                // turn id, this ends up with the last call.
                 let turns = input.turn_id.as_ref().zip(call.turn_id.as_ref());
                 if turns.is_none_or(|(wanted, turn)| wanted == turn) {
                     own_call = Some(call.clone());
@@ -124,7 +127,8 @@ fn read_thread(job: &mut Job, input: &HookInput) -> Option<HookThread> {
     Some(HookThread { thread: thread?, call: own_call, live })
 }
 
-/// Returns the hook's rollout, after the earlier files of its thread if turns were undone.
+/// Returns the files to read for the hook's thread, the oldest first. Usually that is just its
+/// rollout, but undoing turns makes Codex continue the thread in a new file.
 fn files_of(input: &HookInput, index: &mut Index) -> Option<Vec<PathBuf>> {
     let named = input.rollout.clone().filter(|path| path.is_file());
     let rollout = named.or_else(|| index.files_of(input.thread_id.as_ref()?).pop())?;

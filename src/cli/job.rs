@@ -28,7 +28,8 @@ const EXPECTED: &str = "expected a Codex SDK Turn, `codex exec --json` events or
 
 pub struct Job<'a, 'b> {
     pub options: &'a Options,
-    /// The settings that the options give. Each command adds what it wants to be sent.
+    /// The settings from the command line. Each command sets `wants` in a copy, to choose which
+    /// summaries it receives.
     pub settings: &'a Settings,
     pub environment: &'a Environment,
     pub stdin: &'a mut dyn Read,
@@ -40,7 +41,7 @@ impl Job<'_, '_> {
         self.options.index(self.environment)
     }
 
-    /// Returns the settings with which the inputs give these bills what they need, and no more.
+    /// Returns settings that make the reader produce only the summaries that these bills need.
     pub fn settings_for<'a>(&self, bills: impl IntoIterator<Item = &'a Bill>) -> Settings {
         let mut wants =
             Wants { requests: true, threads: true, no_item_lists: true, ..Wants::default() };
@@ -92,7 +93,8 @@ impl Job<'_, '_> {
         printer.finish(self.console);
     }
 
-    /// Returns the PATH arguments. If there are none and nothing is piped in, it is the Codex home.
+    /// Returns the PATH arguments, or the Codex home if there are none and nothing is piped in.
+    /// Returns `None`, after a warning, if that home does not exist.
     pub fn paths_or_home(&mut self) -> Option<Vec<OsString>> {
         let is_piped = !self.environment.stdin_is_terminal && !self.environment.stdin_is_null;
         let home = self.options.sessions.as_ref().or(self.environment.codex_home.as_ref());
@@ -107,7 +109,8 @@ impl Job<'_, '_> {
         }
     }
 
-    /// Reads each input to its end, reports whatever is wrong with it, and passes the rest to `take`.
+    /// Reads each input to its end, and passes all its progress to `take`. Warnings and errors
+    /// about the input are reported here.
     pub fn read(
         &mut self,
         inputs: &[Input],
@@ -116,9 +119,10 @@ impl Job<'_, '_> {
     ) {
         let Job { options, stdin, console, .. } = self;
         console.meter = Meter::on_terminal(|| inputs.iter().map(|input| input.size).sum());
-        // A check must see all of the input, even if no one reads the output.
+        // `--strict` and `--max` must see all of the input, even after stdout has been closed.
         let is_checked = options.strict || !options.budgets.is_empty();
-        // The rollouts of matched calls are not among the user's inputs, so their damage is not reported.
+        // Do not report damage in a rollout that is read only to complete a matched call, since the
+        // user did not name that file.
         let reports_damage = !settings.wants.only_wanted_calls;
         read::read_all(inputs, *stdin, settings, options.jobs(), &mut |input, progress| {
             if console.is_closed() && !is_checked {
@@ -154,8 +158,8 @@ impl Job<'_, '_> {
     }
 
     /// Reads `paths` for a sum, and passes each call's tokens to `take` once. First come the SDK
-    /// calls and stored lines, then the rollouts among the inputs, then the other rollouts of matched
-    /// calls, and last the calls that were set aside. `join/` has an example.
+    /// calls and stored lines, then the rollouts among the inputs, then the other rollouts of
+    /// matched calls, and last the calls that were set aside. `join/` has an example.
     pub fn read_for_sum(
         &mut self,
         paths: &[OsString],

@@ -17,7 +17,8 @@ use crate::read::{self, Input, Progress};
 use crate::report;
 use crate::sum::{LiveThread, Selection};
 
-/// A window is read from this long before its stated start, since its readings disagree on that.
+/// How many minutes before a quota window's computed start to begin reading. The readings of one
+/// window disagree slightly on when it resets, and so on when it began.
 const MARGIN_MINUTES: u64 = 5;
 
 /// Which session the user asks about.
@@ -88,7 +89,8 @@ pub fn add_subagents(live: &mut LiveThread, index: &mut Index, settings: &Settin
     let settings = Settings { top: 0, ..settings.clone() };
     for path in read::without_copies(index.files_of_task(&thread)) {
         if read::thread_of(&path).as_ref() != Some(&thread) {
-            // A rollout that cannot be read to its end has still given what came before.
+            // Ignore a read error. The calls before it have been added, and are still worth
+            // showing.
             let _ = read::summarise_file(&path, &settings, &mut |summary| {
                 if let Summary::Call(call) = summary {
                     live.add_delegated(&call);
@@ -98,8 +100,8 @@ pub fn add_subagents(live: &mut LiveThread, index: &mut Index, settings: &Settin
     }
 }
 
-/// Finds what a percent of each of the thread's windows is worth. The meters belong to the whole
-/// account, so this reads all the sessions that were written during those windows.
+/// Estimates what one percent of each of the thread's quota windows is worth. The quota belongs to
+/// the whole account, so this reads all the sessions that were written during those windows.
 fn add_windows(live: &mut LiveThread, own: &[Input], index: &Index, job: &mut Job) {
     let since = live.quota.iter().flatten().filter_map(window_start).min();
     let files = own.iter().filter(|input| !input.is_live()).filter_map(Input::path);
@@ -113,14 +115,15 @@ fn add_windows(live: &mut LiveThread, own: &[Input], index: &Index, job: &mut Jo
         return;
     }
     let selection = Selection::new(Calendar { since, ..job.options.calendar() }, Vec::new());
-    // What is wrong with other sessions is not this page's concern.
+    // Hide the warnings about other sessions, since the user asked only about this one.
     job.console.is_muted = true;
     let (_, windows) = sums::read_windows(job, &paths, selection);
     job.console.is_muted = false;
     live.set_windows(windows);
 }
 
-/// Returns `None` for a window that is longer than time goes back, as a stored line may claim.
+/// Returns the time from which to read for a reading's window. Returns `None` if that is before the
+/// earliest possible timestamp, which an edited stored line could cause.
 fn window_start(reading: &Reading) -> Option<Timestamp> {
     let seconds = reading.window_minutes.saturating_add(MARGIN_MINUTES).saturating_mul(60);
     reading.resets_at.checked_sub(Duration::from_secs(seconds)).ok()

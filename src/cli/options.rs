@@ -100,7 +100,8 @@ pub struct Options {
 }
 
 impl Options {
-    /// Reads the files that the options name. One that cannot be read is passed to `failed`.
+    /// Builds the settings, which involves reading or measuring the files that the options name. A
+    /// file that cannot be read is reported to `failed`, and is then ignored.
     pub fn settings(&self, failed: &mut dyn FnMut(&Path, &io::Error)) -> Settings {
         let prices = self
             .prices
@@ -117,7 +118,8 @@ impl Options {
             recorded_at: is_timed.then(|| time::written(Timestamp::now())),
             input_text_bytes: size(&self.prompt, measure::prompt_bytes),
             output_schema_bytes: size(&self.schema, measure::schema_bytes),
-            // The wrapper measures the workspace itself, since it may learn only later where that is.
+            // The wrapper measures the workspace itself, since it may learn only later where that
+            // is.
             workspace: self
                 .workspace
                 .as_deref()

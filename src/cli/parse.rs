@@ -20,8 +20,9 @@ pub enum Invocation {
     Work(Box<Options>),
 }
 
-/// Returns the command that was asked for, even if its options are wrong. Only the first argument
-/// can name a command, so a file called `report` is given as `./report`.
+/// Parses the arguments. The command is returned even if its options are wrong, so that the error
+/// can point to its help. Only the first argument can name a command, so a file called `report`
+/// must be given as `./report`.
 pub fn invocation(
     args: Vec<OsString>,
 ) -> (&'static CommandInfo, Result<Invocation, lexopt::Error>) {
@@ -102,7 +103,7 @@ fn options(info: &CommandInfo, mut parser: lexopt::Parser) -> Result<Invocation,
     conflict(&options).map_or(Ok(Invocation::Work(options)), |message| Err(message.into()))
 }
 
-/// Returns the complaint about the first combination of options that makes no sense.
+/// Returns an error message for the first combination of options that is not allowed.
 fn conflict(options: &Options) -> Option<&'static str> {
     let Options { command, by, keys, operands, sides, .. } = options;
     let saves = *by == Some(LineKind::Saving) || (*command == Command::Report && keys.is_empty());

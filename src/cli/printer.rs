@@ -1,4 +1,4 @@
-//! JSON lines on their way out, each checked against the budgets.
+//! Buffers and prints JSON lines, and checks each against the `--max` budgets.
 
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ pub struct Printer<'a> {
     gates: Vec<Gate<'a>>,
     batch: Vec<u8>,
     pub lines: u64,
-    /// Lines past this number are only checked against the budgets.
+    /// The most lines to print. Later lines are still checked against the budgets.
     pub max_printed: u64,
 }
 
@@ -30,7 +30,8 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// `input` is the one input that the line comes from, if there is just one.
+    /// Prints a line, and checks it against the budgets. `input` is named in any message about a
+    /// budget, and is `None` for a line that sums several inputs.
     pub fn print(&mut self, line: &impl Line, input: Option<&Input>, console: &mut Console) {
         let start = self.batch.len();
         lines::write_line(line, &mut self.batch);
@@ -38,8 +39,8 @@ impl<'a> Printer<'a> {
         self.flush_if_full(console);
     }
 
-    /// Prints a call. A stored line is passed on byte for byte, unless an option has changed the call
-    /// or the line holds text that must not be printed.
+    /// Prints a call. A stored line is passed on byte for byte, unless an option has changed the
+    /// call or the line holds text that must not be printed.
     pub fn print_call(
         &mut self,
         call: &Call,
@@ -50,7 +51,8 @@ impl<'a> Printer<'a> {
         let Some(stored) = &call.stored_line else { return self.print(call, Some(input), console) };
         let start = self.batch.len();
         let is_rewritten = is_changed || !redact::is_fit_to_pass_on(stored);
-        // The budgets see every field of today's line, even if an older release wrote fewer.
+        // Write the line in the current format for the budgets too, so that they can check fields
+        // that an older release did not store.
         if is_rewritten || !self.gates.is_empty() {
             lines::write_over_stored(call, stored, &mut self.batch);
         }

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 const QUIET_START: Duration = Duration::from_secs(1);
 const REDRAW: Duration = Duration::from_millis(200);
-/// A stream that has given less than this is waiting for Codex, and is no long read.
+/// No progress is shown for a stream until it has given this many bytes. A slower stream is
+/// probably waiting for Codex, and not being read at length.
 const MIN_STREAM_BYTES: u64 = 1_000_000;
 
 /// This sequence moves the cursor to the start of the line, and clears the line.

@@ -15,9 +15,11 @@ use crate::sum::{Savings, Survey, SurveyBuilder};
 /// These flags change what is read, selected or hidden, so a suggested command repeats them.
 const REPEATED_FLAGS: [&str; 8] =
     ["since", "until", "where", "prices", "sessions", "no-sessions", "preview", "label"];
-/// A task on the HTML page opens to show its calls and items, if they are among this many costliest.
+/// A task on the HTML page opens to show its calls and items, if they are among this many
+/// costliest.
 const RANKED_FOR_HTML: usize = 4096;
-/// Lists are cut back to no fewer entries than this, since cutting them often would be slow.
+/// The fewest calls and items that the rankings keep. With a smaller number they would be trimmed
+/// more often, which is slow.
 const MIN_RANKED: usize = 64;
 
 pub fn run(job: &mut Job) {
@@ -49,14 +51,15 @@ pub fn run(job: &mut Job) {
         let totals = sums::read_groups(job, &paths);
         (report::groups(&totals, &page, &command, options.top), totals)
     };
-    // An input that broke off has still given what came before.
+    // Print the page even after a read error, provided that something was read before it.
     if !totals.is_empty() || job.console.errors() == 0 {
         job.print_page(&document);
     }
     sums::name_doubts(job, &[&totals]);
 }
 
-/// A report `is_narrowed` if it is of a task, or has conditions.
+/// Reads `paths`, and gathers the data for the report. `is_narrowed` is true if the user named a
+/// task or gave `--where`.
 fn survey(job: &mut Job, paths: &[OsString], is_narrowed: bool) -> Survey {
     let options = job.options;
     let Settings { top, preview_chars, .. } = *job.settings;
@@ -65,11 +68,14 @@ fn survey(job: &mut Job, paths: &[OsString], is_narrowed: bool) -> Survey {
     let savings = Savings::new(&options.what_if, job.settings.prices.clone());
     let mut survey = SurveyBuilder::new(top, ranked, options.selection(), savings);
     let mut settings = Settings { top, preview_chars, ..job.settings_for([&survey.bill]) };
-    // A window's figures are those of all its requests, so they would not fit a narrower report.
+    // Leave quota windows out of a narrowed report, since a window's figures cover all its requests
+    // and not just the selected ones.
     settings.wants.windows |= !is_narrowed;
-    // With an item key, the cost of a call is summed from charges.
+    // When items are selected, a call's cost is summed from charges, so no charge may span two
+    // calls.
     settings.wants.runs_by_call |= survey.bill.selects_items;
-    // A condition may select items that are far from the costliest of their thread.
+    // Only each thread's costliest items need a description, unless a condition selects part of a
+    // thread. Then any item could end up in the ranking.
     let selects_whole_threads =
         options.conditions.iter().all(|(key, _)| matches!(key, Key::Task | Key::Thread));
     settings.wants.described_parts = if selects_whole_threads { 2 * top } else { usize::MAX };

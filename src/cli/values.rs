@@ -1,4 +1,4 @@
-//! The values of flags. An error says what the flag takes.
+//! Parsers for the values of flags. Each error is a phrase that completes "--flag takes ...".
 
 use std::ffi::OsStr;
 use std::num::NonZero;
@@ -59,7 +59,8 @@ pub fn add_keys(keys: &mut Vec<Key>, value: &OsStr) -> Parsed<()> {
     Ok(())
 }
 
-/// The value `null` selects what has no value.
+/// Parses a `KEY=VALUE` condition, and puts the value in the form that the lines use. The value
+/// `null` selects the tokens that have no value for the key.
 pub fn condition(value: &OsStr) -> Parsed<Condition> {
     let takes = format!("KEY=VALUE, where KEY is one of {}", key_names(|_| true));
     let (key, text) = parse(value, &takes, |text| {
@@ -80,7 +81,8 @@ pub fn condition(value: &OsStr) -> Parsed<Condition> {
                 .map_err(|error| for_key(format!("a folder: {error}")))?;
             account::project(folder.as_os_str().as_encoded_bytes())
         }
-        // The shell may have expanded `~`, which the lines show as it is.
+        // Lines show the home folder as `~`, but the shell may have expanded it, so convert it
+        // back.
         Key::Project | Key::Repository if is_path => account::project(text.as_bytes()),
         Key::Path => Printable::trusted(&redact::tilde(text.trim_start_matches("./"))),
         Key::Task | Key::Thread | Key::Call if text.is_empty() => {
@@ -102,7 +104,8 @@ pub fn what_if(value: &OsStr) -> Parsed<WhatIf> {
     parse(value, takes, |text| {
         let (name, value) = text.split_once('=')?;
         let remedy = Remedy::from_name(name.trim().as_bytes())?;
-        // The advice quotes a name as `config.toml` does.
+        // Accept a name in quotes, since that is how the report's advice and `config.toml` write
+        // it.
         let value = value.trim().trim_matches('"');
         let value = match remedy {
             OutputLimit | CompactionLimit | DocLimit => SettingValue::Limit(value.parse().ok()?),

@@ -29,8 +29,8 @@ pub struct Index {
     /// Whether the user named the folder. If so, a rollout may be anywhere in it, and not only in
     /// the subfolder for its date.
     is_named: bool,
-    /// The rollouts among the inputs. They move to `files` at the first lookup, which most sums never
-    /// make.
+    /// The rollouts among the inputs. They move to `files` at the first lookup, which most sums
+    /// never make.
     given: Vec<(Printable, PathBuf)>,
     files: HashMap<Printable, Vec<PathBuf>>,
     /// The places that have been listed since the last refresh.

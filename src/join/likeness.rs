@@ -1,8 +1,9 @@
 //! Recognises two copies of one call by what they spent, when one copy has no turn id and no
 //! rollout was found for it.
 //!
-//! An exec log names only the thread, and a Turn not even that. A stored line or a rollout of the same
-//! call has the turn id, so the two have different keys. But they agree on what was spent.
+//! An exec log names only the thread, and an SDK Turn does not even do that. A stored line or a
+//! rollout of the same call has the turn id, so the two copies get different keys. They still agree
+//! on the tokens that were spent.
 
 use std::collections::{HashMap, HashSet};
 

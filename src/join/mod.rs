@@ -2,7 +2,8 @@
 //!
 //! The same call can turn up at three levels of detail. Its *rollout* has every request and item. A
 //! *stored line* has its sums and a few items. An *SDK call* has only its thread's running total.
-//! This stage gives each call the fullest detail that can be found, and gives a sum every token once.
+//! This stage gives each call the fullest detail that can be found, and gives a sum every token
+//! once.
 //!
 //! # An example
 //!

@@ -1,5 +1,5 @@
-//! The calls that rollouts record. A rollout is read once, and its calls wait in a temporary file, so
-//! that they can be asked for in any order without taking memory.
+//! The calls that rollouts record. A rollout is read once, and its calls wait in a temporary file,
+//! so that they can be asked for in any order without taking memory.
 
 use std::collections::HashMap;
 use std::io::{self, Read, Seek, SeekFrom, Write};

@@ -171,8 +171,8 @@ impl Call {
         !matches!(self.status, Status::Open | Status::Incomplete)
     }
 
-    /// Returns whether the call has no usage because it spent nothing itself: it made no request, or
-    /// a reviewer did all the work.
+    /// Returns whether the call has no usage because it spent nothing itself: it made no request,
+    /// or a reviewer did all the work.
     pub fn spent_nothing(&self) -> bool {
         let mut parts = self.delegated.iter().flat_map(|delegated| &delegated.parts);
         let has_reviewer = parts.any(|part| part.role == Some(Role::Review));

@@ -42,7 +42,8 @@ impl Gap {
         matches!(self, Gap::NoCategories | Gap::NoItems | Gap::NoDelegatedItems)
     }
 
-    /// Returns a phrase for `count` gaps of this kind. It starts in lower case and has no full stop.
+    /// Returns a phrase for `count` gaps of this kind. It starts in lower case and has no full
+    /// stop.
     pub fn describe(self, count: u64) -> String {
         let calls = if count == 1 { "1 call".into() } else { format!("{count} calls") };
         match self {

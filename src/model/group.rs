@@ -79,7 +79,8 @@ impl Key {
         Printable::trusted(named.map_or("", |(_, name)| name))
     }
 
-    /// Returns whether the key divides a request among its items, which makes its figures estimates.
+    /// Returns whether the key divides a request among its items, which makes its figures
+    /// estimates.
     pub fn is_of_items(&self) -> bool {
         matches!(self, Key::Category | Key::Origin | Key::Path)
     }

@@ -73,8 +73,8 @@ pub struct Charge {
     pub trimmable: Option<Trimmable>,
     /// Whether the part is output that repeats lines of a file that the context already held.
     pub is_reread: bool,
-    /// A number that identifies the part within its rollout. It is `None` if the charge is for a
-    /// pool, in which several parts are summed together.
+    /// A number that identifies the part within its rollout. It is `None` for a pool, which holds
+    /// the tokens of a category that are not tracked part by part.
     pub part: Option<NonZero<u64>>,
     /// A description of the part's item. Only the part's last charge has one, and only if
     /// `Wants::described_parts` asks for it.

@@ -55,7 +55,8 @@ impl Calendar {
             && self.until.is_none_or(|until| at.is_some_and(|at| at < until))
     }
 
-    /// Returns the times that are on the same local day as `at`, and on the same side of each bound.
+    /// Returns the times that are on the same local day as `at`, and on the same side of each
+    /// bound.
     pub fn period(&self, at: Timestamp) -> Range<Timestamp> {
         let local = at.to_zoned_datetime(self.zone.clone());
         let midnights = [local.start_of_day(), local.tomorrow().and_then(|day| day.start_of_day())];

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use crate::model::{Money, Rates, Tariff, same_tier};
 
-/// The highest price, in dollars for a million tokens. No cost can overflow below it.
+/// The highest price that is accepted, in dollars for a million tokens. The limit keeps costs from
+/// overflowing.
 const MAX_PRICE: f64 = 1e6;
 
 /// The prices of one model in all of its service tiers.
@@ -25,7 +26,7 @@ impl ModelPrices {
         found.map(|(_, tariff)| *tariff)
     }
 
-    /// A tier that has no prices of its own costs the standard ones.
+    /// Returns the prices for a service tier, or the standard prices if that tier has none listed.
     pub fn in_tier(&self, tier: Option<&str>) -> Tariff {
         tier.and_then(|tier| self.listed_for(tier)).unwrap_or(self.standard)
     }
@@ -33,8 +34,9 @@ impl ModelPrices {
 
 /// An object in the file: a model, one of its tiers, or the `long` prices of either.
 ///
-/// Each level takes out the keys that it may have, and [`Entry::into_rates`] refuses what is left.
-/// Every error starts with the path of the value, such as `gpt-5.tiers.flex.output_tokens`.
+/// One type serves all three levels. The code for each level removes the keys that are allowed
+/// there, and [`Entry::into_rates`] rejects any that are left. Every error starts with the path of
+/// the value, such as `gpt-5.tiers.flex.output_tokens`.
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "an object")]
 pub struct Entry {
@@ -46,7 +48,8 @@ pub struct Entry {
     long: Option<Box<Entry>>,
     tiers: BTreeMap<String, Entry>,
     pub aliases: Vec<String>,
-    /// The keys that the format does not have. They may hold only notes, which are strings.
+    /// Any keys that the format does not define. They are allowed only as notes, with string
+    /// values.
     #[serde(flatten)]
     other_keys: BTreeMap<String, Value>,
 }
@@ -59,7 +62,8 @@ impl Entry {
         })
     }
 
-    /// Returns `None` for an entry that only adds aliases to a model that is priced elsewhere.
+    /// Converts a model's entry into its prices. Returns `None` for an entry that only adds aliases
+    /// to a built-in model.
     pub fn into_prices(mut self, model: &str) -> Result<Option<ModelPrices>, String> {
         let has_aliases = !mem::take(&mut self.aliases).is_empty();
         if has_aliases && self.prices() == [None; 4] && self.stray_key().is_none() {
@@ -85,7 +89,8 @@ impl Entry {
         Ok(Tariff { rates: self.into_rates(place)?, long })
     }
 
-    /// Cache reads and writes with no price of their own cost what other input does.
+    /// Checks the entry's four prices, and converts them to rates for one token. Cache reads and
+    /// writes that have no price of their own cost the same as uncached input.
     fn into_rates(self, place: &str) -> Result<Rates, String> {
         const KEYS: [&str; 4] = [
             "uncached_input_tokens",
@@ -118,7 +123,8 @@ impl Entry {
         ]
     }
 
-    /// Returns a key that is neither a price nor a note, and has not been taken out.
+    /// Returns a key that is not allowed here: one that is neither a price nor a note, and that the
+    /// caller has not already removed.
     fn stray_key(&self) -> Option<&str> {
         let nested = [
             ("over", self.over.is_some()),

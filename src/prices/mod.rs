@@ -11,15 +11,17 @@ use crate::model::{Call, DEFAULT_TIER, Money, Scope, Tariff, same_tier};
 use crate::redact::Printable;
 use file::{Entry, ModelPrices};
 
-/// `make prices` writes this file, with its date first and then one model on each line.
+/// The built-in price list. `make prices` writes it with the date first and then one model on each
+/// line, and the code here relies on that layout.
 const LIST: &str = include_str!("list.json");
 
 static BUILT_IN: LazyLock<Vec<Model>> =
     LazyLock::new(|| LIST.lines().filter_map(Model::listed_on).collect());
 
-/// The entry that stands for any model without a price.
+/// The name of the entry that prices any model that has no price of its own.
 const ANY_MODEL: &str = "*";
-/// What gateways write ahead of a model's own name. The last one ends the ARN of a Bedrock model.
+/// The prefixes that gateways put before a model's name, as in `openai/gpt-5.5`. The last is the
+/// one in the ARN of a Bedrock model.
 const ROUTES: [&str; 3] = ["openai", "azure", "inference-profile"];
 
 /// The prices of the user's file, and the built-in ones for every other model.
@@ -34,13 +36,13 @@ struct Model {
     aliases: Vec<String>,
     /// The entry of a built-in model as JSON. It is parsed when its prices are first needed.
     unparsed: &'static str,
-    /// This holds `None` if the entry only adds aliases to a built-in model.
+    /// The parsed prices, which are `None` if the entry only adds aliases to a built-in model.
     prices: OnceLock<Option<ModelPrices>>,
     is_used: AtomicBool,
 }
 
 impl Prices {
-    /// Reads the user's file. An error names the place in it.
+    /// Parses the text of the user's price file. An error says where in the file the mistake is.
     pub fn with_file(text: &str) -> Result<Prices, String> {
         let file = serde_json::from_str(text).map_err(|error| error.to_string())?;
         let Value::Object(entries) = file else {
@@ -75,7 +77,8 @@ impl Prices {
         self.own.iter().filter(is_unused).map(|model| model.name.clone()).collect()
     }
 
-    /// Returns whether the model has a price. With an entry for `*`, even `None` has one.
+    /// Returns whether the model has a price. If the user's file has an entry for `*`, even a
+    /// missing model name has one.
     pub fn knows_model(&self, model: Option<Printable>) -> bool {
         self.tariff(&Scope { model, ..Scope::default() }).is_some()
     }
@@ -93,8 +96,9 @@ impl Prices {
         Some(prices.in_tier(scope.service_tier.as_ref().map(|tier| tier.as_str())))
     }
 
-    /// Returns the cost of a call whose requests are not recorded. A sum does not show which of
-    /// them were long, so all count as short. If the context shows a long one, the cost is unknown.
+    /// Prices a call from its summed usage, for when its requests are not recorded. A sum does not
+    /// show which requests had the higher long-context rates, so the standard rates are used.
+    /// Returns `None` if the call's peak context shows that this would be wrong.
     pub fn cost_from_sums(&self, call: &Call) -> Option<Money> {
         let usage = call.spend.usage.as_ref()?;
         let tariff = self.tariff(&call.scope)?;
@@ -106,7 +110,8 @@ impl Prices {
         }
     }
 
-    /// The user's prices for a built-in model apply to its built-in aliases too.
+    /// Returns a model's prices, from the user's file if it has them and otherwise from the
+    /// built-in list. The user's prices for a built-in model also apply to its built-in aliases.
     fn of_model(&self, name: &str) -> Option<&ModelPrices> {
         let own = find(&self.own, name);
         if let Some(prices) = own.and_then(Model::prices) {
@@ -118,8 +123,8 @@ impl Prices {
 }
 
 impl Model {
-    /// Reads only the names on a line of the built-in list, because a run needs few of its prices.
-    /// The aliases are the line's one array.
+    /// Reads a model's name and aliases from a line of the built-in list. The prices are left
+    /// unparsed, because a run needs few of them. The aliases are the only array on the line.
     fn listed_on(line: &'static str) -> Option<Model> {
         let (key, entry) = line.trim_end_matches(',').split_at(line.find('{')?);
         let aliases = entry.rsplit_once('[').map_or("", |(_, aliases)| aliases);
@@ -145,8 +150,9 @@ fn quoted(json: &str) -> impl Iterator<Item = &str> {
     json.split('"').skip(1).step_by(2)
 }
 
-/// Finds a model by its name or an alias, in any letter case, and marks it as used. A name that is
-/// not listed as it stands is tried without its route, and then without its date.
+/// Finds a model by its name or an alias, in any letter case, and marks it as used. If the exact
+/// name is not listed, it is tried without its date suffix, without its gateway prefix, and without
+/// both.
 fn find<'a>(models: &'a [Model], name: &str) -> Option<&'a Model> {
     let listed = |name: &str| {
         let matches = |other: &String| other.eq_ignore_ascii_case(name);

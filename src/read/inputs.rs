@@ -17,7 +17,8 @@ pub struct Input {
     pub argument: Option<Printable>,
     /// The size in bytes. It is `None` for a pipe or a terminal.
     pub size: Option<u64>,
-    /// The thread, if this is a rollout. It is looked up only for a sum.
+    /// The id of the thread, if this input is a rollout. It is filled in only for commands that
+    /// sum.
     pub thread: Option<Printable>,
 }
 
@@ -41,7 +42,8 @@ impl Input {
         Input { argument, ..input }
     }
 
-    /// A file that does not exist has the size 0, and gives its error when it is read.
+    /// Returns the input for a file. A missing file gets the size 0, and its error is reported
+    /// later, when it is read.
     pub fn file_at(path: PathBuf) -> Input {
         let size = fs::metadata(&path).map_or(Some(0), |file| file.is_file().then_some(file.len()));
         Input { place: Place::File(path), size, ..Input::default() }
@@ -63,7 +65,8 @@ impl Input {
         self.path().map_or("<stdin>".into(), |path| path.display().to_string())
     }
 
-    /// Returns whether a writer may still be adding to it, so that its lines must show as they come.
+    /// Returns whether the input is stdin or a pipe. A writer may still be adding to such an input,
+    /// so output for it must be printed without delay.
     pub fn is_live(&self) -> bool {
         self.size.is_none() || self.path().is_none()
     }
@@ -77,7 +80,8 @@ fn size_of(path: &Path) -> Option<u64> {
     fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| file.len())
 }
 
-/// Returns the thread of a rollout. Its header is read only if its name is not one that Codex chose.
+/// Returns the id of a rollout's thread. The id comes from the file name if Codex chose that name,
+/// and otherwise from the file's header.
 pub fn thread_of(path: &Path) -> Option<Printable> {
     match FileName::of(path) {
         Some(name) => Some(redact::name(name.thread.as_bytes())),
@@ -105,8 +109,8 @@ pub fn inputs_for_filter(
     expand(arguments, arrange, warn)
 }
 
-/// Returns first the inputs that are not rollouts, and then the rollouts. No file is there twice.
-/// A thread's files follow one another, and of its copies the longest comes first.
+/// Returns two lists: the inputs that are not rollouts, and the rollouts. No file appears twice.
+/// The files of one thread are adjacent, and among copies of a file the longest comes first.
 pub fn inputs_for_sum(
     arguments: &[OsString],
     warn: &mut dyn FnMut(String),
@@ -132,7 +136,8 @@ pub fn inputs_for_sum(
     (others, rollouts)
 }
 
-/// Replaces each folder by its rollouts, or by the wrapper's traces if it has no rollouts.
+/// Turns the PATH arguments into inputs. A folder is replaced by its rollouts, in the order that
+/// `arrange` gives them, or by the wrapper's trace files if it has no rollouts.
 fn expand(
     arguments: &[OsString],
     arrange: impl Fn(Vec<PathBuf>) -> Vec<PathBuf>,
@@ -190,7 +195,7 @@ fn identity(path: &Path) -> OsString {
     })
 }
 
-/// Keeps the longest copy of each rollout, in the place of the first.
+/// Removes duplicate rollouts. The longest copy of each is kept, at the position of the first.
 pub fn without_copies(rollouts: Vec<PathBuf>) -> Vec<PathBuf> {
     let length = |path: &Path| match home::is_compressed(path) {
         true => io::copy(&mut text::decode(text::open(path).ok()?).ok()?, &mut io::sink()).ok(),
@@ -201,7 +206,8 @@ pub fn without_copies(rollouts: Vec<PathBuf>) -> Vec<PathBuf> {
     for path in rollouts {
         let place = *places.entry(identity(&path)).or_insert(kept.len());
         match kept.get_mut(place) {
-            // Codex expands a rollout to resume it, so the plain file beside a `.zst` is the later.
+            // Prefer a plain file to the `.zst` beside it. Codex decompresses a rollout to resume
+            // it, so the plain file is the newer.
             Some(known) if path.with_extension("") == *known => {}
             Some(known) if length(&path) > length(known) => *known = path,
             Some(_) => {}

@@ -28,12 +28,13 @@ pub fn schema_bytes(path: &Path) -> io::Result<u64> {
     size.map_err(|_| io::Error::other("the schema is not one JSON value"))
 }
 
-/// Measures a run folder. This looks at sizes only, and opens no file.
+/// Measures the `input` and `prompt` folders under `root`. Only sizes are read; no file is opened.
 pub fn workspace(root: &Path, top: usize) -> Workspace {
     Workspace { input: folder(&root.join("input"), top), prompt: folder(&root.join("prompt"), top) }
 }
 
-/// Whatever vanishes or cannot be read on the way is left out.
+/// Counts the files and bytes under `root`, and lists the `top` largest files. A file that vanishes
+/// or cannot be examined is left out.
 fn folder(root: &Path, top: usize) -> Option<Folder> {
     fs::read_dir(root).ok()?;
     let mut folder = Folder::default();

@@ -1,4 +1,4 @@
-//! The ways that people save and compress a trace.
+//! Opens a trace and decodes it to UTF-8, whether it is plain, UTF-16 or compressed with zstd.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -9,14 +9,16 @@ use jiff::Timestamp;
 
 use crate::codex::home;
 
-/// The largest zstd window is 128 MiB, as it is for the `zstd` command. Codex uses 2 MiB.
+/// The base-2 logarithm of the largest zstd window that is accepted: 128 MiB, as for the `zstd`
+/// command. Codex uses 2 MiB.
 const MAX_WINDOW_LOG: u32 = 27;
-/// A last record that is longer than this is not found.
+/// How far from the end of a file `last_record_time` looks for the start of the last record.
 const MAX_TAIL_BYTES: u64 = 256 << 10;
-/// This many bytes are enough to see the mark of a tar archive.
+/// How many bytes are examined to recognise a format. A tar archive's signature ends last, here.
 const HEAD_BYTES: u64 = 262;
 
-/// Each row has the offset and the bytes that mark an archive, its name, and how to unpack it.
+/// The formats that are refused with a hint. Each row has the offset and bytes of the format's
+/// signature, its name, and a command that unpacks it.
 const ARCHIVES: [(usize, &[u8], &str, &str); 7] = [
     (0, b"\x1f\x8b", "gzip", "gzip -dc"),
     (0, b"BZh", "bzip2", "bzip2 -dc"),
@@ -27,7 +29,8 @@ const ARCHIVES: [(usize, &[u8], &str, &str); 7] = [
     (257, b"ustar", "tar", "tar -xOf"),
 ];
 
-/// Opens a file. Codex may have compressed or expanded a rollout since it was listed.
+/// Opens a file. If a rollout is missing, its compressed or plain counterpart is tried, since Codex
+/// may have converted it after the folder was listed.
 pub fn open(path: &Path) -> io::Result<File> {
     File::open(path).or_else(|error| match error.kind() {
         io::ErrorKind::NotFound if home::is_rollout(path) => {
@@ -37,8 +40,9 @@ pub fn open(path: &Path) -> io::Result<File> {
     })
 }
 
-/// Returns the time of a rollout's last record, and parses no other. A file's own time would
-/// mislead, since Codex rewrites old files and Windows does not update the time of an open one.
+/// Returns the time of a rollout's last record, without parsing the other records. The file's
+/// modification time would mislead, since Codex rewrites old files, and Windows does not update the
+/// time of a file that is open.
 pub fn last_record_time(path: &Path) -> Option<Timestamp> {
     let mut file = open(path).ok()?;
     let mut tail = vec![b'\n'];
@@ -55,7 +59,8 @@ pub fn last_record_time(path: &Path) -> Option<Timestamp> {
     let size = file.metadata().ok()?.len();
     [4096, MAX_TAIL_BYTES].into_iter().find_map(|wanted| {
         let count = wanted.min(size);
-        // A line end is put in front only if the tail is the whole file, and so starts a record.
+        // A record is recognised by the newline before it. If the tail is the whole file, put a
+        // newline in front, so that the first record can be found too.
         let start = usize::from(count == size);
         tail.resize(start + count as usize, 0);
         tail[..start].fill(b'\n');
@@ -91,8 +96,9 @@ fn text<'a>(head: &[u8], source: impl Read + 'a) -> io::Result<Box<dyn Read + 'a
     }
 }
 
-/// Returns the first bytes, and a reader of everything. The source may be live, so this waits for no
-/// more than it needs: JSON shows at the first byte, and no archive has a line end ahead of its mark.
+/// Returns the first bytes of `source`, and a reader that still yields all of it. To avoid waiting
+/// on a live source, this reads as little as it can: one byte if that looks like JSON, and
+/// otherwise up to the first newline or `HEAD_BYTES`.
 fn peek(source: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
     let mut source = BufReader::new(source);
     let mut head = Vec::new();
@@ -103,7 +109,8 @@ fn peek(source: impl Read) -> io::Result<(Vec<u8>, impl Read)> {
     Ok((head.clone(), io::Cursor::new(head).chain(source)))
 }
 
-/// Names zstd in each error, because the decoder's own words are as bare as "incomplete frame".
+/// Wraps the zstd decoder so that its errors mention zstd. Its own messages, such as "incomplete
+/// frame", would not tell the user what failed.
 struct Zstd<R>(R);
 
 impl<R: Read> Read for Zstd<R> {

@@ -1,6 +1,6 @@
 //! What to change, ranked by what it would have saved.
 //!
-//! Each row has the exact step, the most that this step could save, and its cost to the user.
+//! Each row gives a step to take, the most that the step could save, and its drawback.
 
 use std::cmp::Reverse;
 
@@ -11,7 +11,7 @@ use crate::bounded::Sum;
 use crate::model::{Amount, MissCause, Money, Named, Remedy, Saving};
 use crate::redact;
 
-/// A smaller share of the bill is not worth a change.
+/// A saving below this share of the bill is not shown, unless the user asked for it.
 const NOTABLE_SHARE: f64 = 0.005;
 /// The advice keeps this many rows when the other lists are cut to fit the page.
 const MIN_ROWS: usize = 3;
@@ -21,7 +21,7 @@ struct Advice<'a> {
     saving: &'a Saving,
     amount: Amount,
     step: String,
-    /// How to take the step, and what it costs the user. This must fit on one line of the page.
+    /// How to take the step, and what its drawback is. The note must fit on one line of the page.
     note: String,
 }
 
@@ -58,8 +58,10 @@ impl Report<'_> {
     }
 }
 
-/// A line that is appended to the file lands in its last table, where Codex ignores or refuses it.
-/// Codex also refuses a key that is set twice.
+/// Returns the note on how to make a `-c` setting permanent. The note says to put it on the first
+/// line, because a line at the end of `config.toml` falls in the file's last TOML table, where
+/// Codex ignores or refuses it. It says to delete the old line, because Codex refuses a repeated
+/// key.
 fn how_to_keep_a_setting(page: &PageOptions) -> String {
     let file = match &page.codex_home {
         Some(home) => redact::tilde(&home.join("config.toml").to_string_lossy()).into_owned(),
@@ -68,7 +70,7 @@ fn how_to_keep_a_setting(page: &PageOptions) -> String {
     format!("To keep a -c setting, make it the first line of {file}, and delete any old one.")
 }
 
-/// Returns one piece of advice, or for cache misses one for each cause.
+/// Returns the advice for one saving: a single row, or for cache misses a row for each cause.
 fn advice(saving: &Saving) -> Vec<Advice<'_>> {
     let amount = saving.amount;
     let above_all = |lead: &str| {
@@ -80,7 +82,7 @@ fn advice(saving: &Saving) -> Vec<Advice<'_>> {
         format!(", above all {lead}{}", names::brief(name, NAME_COLUMNS))
     };
     let note = match saving.remedy {
-        // With no price, a miss saves nothing: its tokens would still have been sent.
+        // Avoiding a cache miss saves money but no tokens, so a cause with no price is left out.
         Remedy::CacheMisses => {
             let priced = saving.by_cause.iter().filter(|(_, amount)| amount.cost.is_some());
             return priced.map(|&(cause, amount)| against_misses(saving, cause, amount)).collect();

@@ -8,7 +8,8 @@ use crate::redact::is_harmful;
 
 /// The parts of a `ctxtrace report` command that decide what it reads and selects.
 pub struct Command {
-    /// It is `None` if stdin was read, which no command can read again.
+    /// The command's PATH or task arguments. This is `None` if stdin was read, since a suggested
+    /// command could not read that again.
     pub operands: Option<Vec<OsString>>,
     pub flags: Vec<(&'static str, Option<OsString>)>,
     /// The user's home folder, which is written as `~` so that a page does not name the user.
@@ -16,9 +17,9 @@ pub struct Command {
 }
 
 impl Command {
-    /// Returns the command that reports on only the tokens that have these values, or `None` if it
-    /// cannot be written. It drops the user's own conditions on the same keys, because several
-    /// values of one key would be alternatives.
+    /// Returns this command with `conditions` added, or `None` if it cannot be written safely. The
+    /// user's own conditions on the same keys are dropped, because two values for one key would
+    /// widen the selection instead of narrowing it.
     pub fn narrowed(&self, conditions: &[(&Key, Option<&str>)]) -> Option<String> {
         let operands = self.operands.as_ref()?;
         let mut words = vec!["ctxtrace report".to_owned()];
@@ -38,7 +39,8 @@ impl Command {
         }
         for (key, value) in conditions {
             let value = value.unwrap_or("null");
-            // In the Codex home, a task's id finds its files without reading all the others.
+            // Give a task's id as an operand when the Codex home is read. The report then opens
+            // only that task's files, whereas `--where` would read them all.
             if **key == Key::Task
                 && operands.is_empty()
                 && time::of_uuid(value.as_bytes()).is_some()
@@ -55,8 +57,8 @@ impl Command {
         self.narrowed(&[(key, Some(value))])
     }
 
-    /// Returns the command that prints one record of a rollout, unless the file is compressed or a
-    /// stored line has hidden a part of its name.
+    /// Returns a `sed` command that prints one line of a rollout. Returns `None` if the file is
+    /// compressed, or if its name may have been redacted or shortened in a stored line.
     pub fn record(&self, file: &str, line: u64) -> Option<String> {
         let is_readable = file.ends_with(".jsonl") && !file.contains(['[', '…', '~']);
         Some(format!("sed -n {line}p <{}", self.argument(file.as_ref()).filter(|_| is_readable)?))
@@ -72,7 +74,8 @@ impl Command {
     }
 }
 
-/// Returns `None` for a word with a character that a page must not print.
+/// Quotes a word for the shell, if it needs quoting. Returns `None` if the word has a character
+/// that is unsafe to print.
 fn quoted(word: &str) -> Option<String> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:=,+@".contains(c);
     if word.starts_with(|c| c != '=') && word.chars().all(is_plain) {

@@ -6,13 +6,14 @@ use super::{PageOptions, names};
 use crate::model::{Difference, Figures, Gap, Key, Measure, Money};
 use crate::sum::{self, Totals};
 
-/// An estimate moves this much when nothing has changed.
+/// An estimated figure can change by this many percent when nothing has really changed, so smaller
+/// changes are not shown.
 const NOISE_PERCENT: f64 = 1.0;
 const HEADINGS: [&str; 8] =
     ["", "old input", "new input", "change", "old cost", "new cost", "change", "per call"];
 
-/// Shows every group of the keys that are `asked_for`. If there are none, it shows those groups of
-/// the runs' other tables that tell something.
+/// Builds the page that compares two runs. If the user gave keys to group by (`asked_for`), every
+/// group is shown. If not, the page shows the groups that `telling` finds worth a row.
 pub fn diff(
     titles: &[String; 2],
     runs: [&Totals; 2],
@@ -25,7 +26,7 @@ pub fn diff(
     let mut has_gap = total.has_gap();
     let mut tables: Vec<_> =
         runs[0].tables.iter().map(|table| &table.keys).filter(|keys| !keys.is_empty()).collect();
-    // The labels come before the items.
+    // Show the tables by label before those by category, origin and path.
     tables.sort_by_key(|keys| keys[0].is_of_items());
     for keys in tables {
         let differences = sum::compare(keys, runs);
@@ -60,7 +61,8 @@ fn name(difference: &Difference) -> String {
     difference.values.iter().map(names::value).collect::<Vec<_>>().join(", ")
 }
 
-/// Says how many more groups moved, and which of them are new or gone.
+/// Returns a note on the groups that did not fit in the table: how many there are, and which of
+/// them are new or gone.
 fn remainder(rest: &[&Difference]) -> Option<String> {
     let mut text = format!("and {} more", rest.len());
     for word in ["new", "gone"] {
@@ -83,14 +85,17 @@ fn new_or_gone(difference: &Difference) -> Option<&'static str> {
     }
 }
 
-/// Returns the groups of `key` that are worth a row: the items that moved, or all the values of a
-/// label, provided that there are several and both runs share one.
+/// Returns the groups of `key` that are worth a row. For an item key, those are the groups whose
+/// input changed. For a label, they are all its values, provided that there are several and the two
+/// runs have at least one in common.
 fn telling<'a>(key: &Key, all: &'a [Difference], runs: [&Totals; 2]) -> Vec<&'a Difference> {
-    // The group with no value is left out. A label's is incomplete, and a file's says nothing.
+    // Leave out the group with no value. For a label its sum is incomplete, and for a path it only
+    // gathers the tokens that came from no file.
     let mut named: Vec<_> = all.iter().filter(|it| it.values[0].is_some()).collect();
     let is_in_both = |difference: &Difference| new_or_gone(difference).is_none();
     if key.is_of_items() {
-        // A run that does not know all its items would seem to lack most of the other's.
+        // If one run cannot trace its tokens to items, the other run's items would wrongly show as
+        // new or gone.
         let knows_items =
             !runs.iter().any(|run| run.gaps.has(Gap::NoCategories) || run.gaps.has(Gap::NoItems));
         let has_moved = |change: f64| change.abs() >= NOISE_PERCENT;
@@ -102,7 +107,8 @@ fn telling<'a>(key: &Key, all: &'a [Difference], runs: [&Totals; 2]) -> Vec<&'a 
     named
 }
 
-/// Writes the change in a figure, with a mark if it is not fit for a gate.
+/// Formats the change in a figure as a percentage, `new` or `gone`. A `?` is added if either run
+/// may be missing usage.
 fn change(difference: &Difference, measure: impl Fn(&Figures) -> Option<f64>) -> Option<String> {
     let percent = difference.apparent_change(measure).map(|it| signed_percent(it / 100.0));
     let text = new_or_gone(difference).map(String::from).or(percent)?;
@@ -114,8 +120,9 @@ fn change_per_call(difference: &Difference, measure: Measure) -> Option<String> 
     change(difference, Difference::per_call(measure))
 }
 
-/// `whole` is the cost of the dearer run. The change per call is that of the cost, or of the input
-/// where nothing has a price.
+/// Builds the row for one group. `whole` is the total cost of the costlier run, which sets the
+/// number of decimals. The last column is the change in cost per call, or in input per call if
+/// nothing has a price.
 fn row(name: String, difference: &Difference, whole: Option<Money>) -> Row {
     let [old, new] = difference.sides();
     let cost = |side: Figures| Some(dollars(side.cost?, whole?));
@@ -136,7 +143,8 @@ fn row(name: String, difference: &Difference, whole: Option<Money>) -> Row {
     Row::new(name, cells)
 }
 
-/// Unlike [`Difference::COST`], this measures a cost that leaves out some unpriced tokens.
+/// Returns a group's cost in dollars. Unlike [`Difference::COST`], it does so even if some of the
+/// group's tokens have no price.
 fn priced(side: &Figures) -> Option<f64> {
     side.cost.map(Money::dollars)
 }

@@ -1,4 +1,4 @@
-//! A page, before it has a width or a font.
+//! The content of a page, before it is rendered as text, Markdown or HTML.
 
 use crate::model::Tokens;
 use crate::sum::Point;
@@ -11,14 +11,14 @@ pub struct Document {
 pub enum Block {
     Facts(Vec<Fact>),
     Table(Table),
-    /// The command that looks more closely at the block before it.
+    /// A suggested command that shows more detail on the preceding block.
     Command(String),
     /// The spending of each day, which only the HTML page draws.
     Days(Vec<Day>),
     Timeline(Timeline),
 }
 
-/// A label, which may be empty, and a sentence.
+/// One labelled line of a page: the label, which may be empty, and its text.
 pub type Fact = (String, String);
 
 pub struct Day {
@@ -32,7 +32,7 @@ pub struct Day {
 pub struct Timeline {
     pub points: Vec<Point>,
     pub peak: Tokens,
-    /// What the points stand for, such as `17 requests`.
+    /// A phrase that says what the points stand for, such as `17 requests`.
     pub extent: String,
 }
 
@@ -44,26 +44,26 @@ pub struct Table {
     pub name_columns: usize,
     pub rows: Vec<Row>,
     pub notes: Vec<String>,
-    /// The command that looks inside one of the rows.
+    /// A suggested command that shows more detail on one of the rows.
     pub command: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Row {
-    /// `None` is unknown. A column in which nothing is known is left out.
+    /// The cells, in which `None` is an unknown value. A column with no known value is not shown.
     pub cells: Vec<Option<String>>,
     /// The length of the row's bar, from 0 to 1.
     pub bar: Option<f64>,
-    /// A second line, which may run under the figures.
+    /// A second line under the row, which may be as wide as the whole table.
     pub note: Option<String>,
-    /// The row heads or sums the others.
+    /// Whether the row is emphasised, as a heading or a total is.
     pub stands_out: bool,
     /// What the row shows when it is opened, on the HTML page.
     pub details: Vec<Block>,
 }
 
 impl Document {
-    /// Leaves out the blocks that are empty.
+    /// Creates a document from those of `blocks` that are not empty.
     pub fn new(title: String, blocks: impl IntoIterator<Item = Block>) -> Document {
         Document { title, blocks: blocks.into_iter().filter(|block| !block.is_empty()).collect() }
     }
@@ -106,7 +106,7 @@ impl Table {
         self
     }
 
-    /// Returns the columns in which some cell says something.
+    /// Returns the indexes of the columns to show: the first, and any other with some text in it.
     pub fn shown_columns(&self) -> Vec<usize> {
         let is_known = |row: &Row, column: usize| {
             row.cells.get(column).is_some_and(|cell| cell.iter().any(|it| !it.is_empty()))
@@ -122,7 +122,8 @@ impl Row {
         Row { cells: [Some(name.into())].into_iter().chain(cells).collect(), ..Row::default() }
     }
 
-    /// A row may end early, and its other cells are then blank.
+    /// Returns the text to show in a column: `unknown` for a `None` cell, and nothing if the row
+    /// ends before that column.
     pub fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", |cell| cell.as_deref().unwrap_or("unknown"))
     }

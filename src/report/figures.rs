@@ -55,7 +55,8 @@ pub fn share(part: &Figures, whole: &Figures) -> Option<f64> {
     }
 }
 
-/// Writes a ratio as a percentage. Only nothing reads `0%`, and only the whole reads `100%`.
+/// Writes a ratio as a percentage. `0%` and `100%` are kept for exact values: a ratio that is only
+/// close is written as `<0.1%` or `>99%`.
 pub fn percent(ratio: f64) -> String {
     match ratio * 100.0 {
         0.0 => "0%".into(),
@@ -72,8 +73,8 @@ pub fn signed_percent(ratio: f64) -> String {
     format!("{}{}", if ratio > 0.0 { "+" } else { "" }, percent(ratio))
 }
 
-/// Writes `$1,234.56` or `$0.0012`. All the parts of one `whole` get the same decimals, so that a
-/// column lines up.
+/// Writes an amount such as `$1,234.56` or `$0.0012`. The number of decimals depends on `whole`,
+/// the total that the amount is a part of, so that the amounts in a column line up.
 pub fn dollars(money: Money, whole: Money) -> String {
     let decimals = 2 + [0.5, 0.05].iter().filter(|&&limit| whole.dollars() < limit).count();
     let unit = 10i128.pow(decimals as u32);
@@ -85,7 +86,7 @@ pub fn dollars(money: Money, whole: Money) -> String {
     format!("{bound}${}.{:0decimals$}", exact(units / unit), units % unit)
 }
 
-/// Writes an amount that stands alone, and not in a column.
+/// Writes an amount that is not in a column, with as many decimals as suit its own size.
 pub fn price(money: Money) -> String {
     dollars(money, money)
 }

@@ -9,7 +9,7 @@ use super::{Report, names};
 use crate::model::{Call, Carried, Figures, Gap, Key, Named, Scope, Status};
 use crate::sum::{CallEntry, ItemEntry, Unanswered};
 
-/// A tool that has had no result for longer than this is no longer waited for.
+/// A tool call that has had no result for longer than this is no longer shown as running.
 const MAX_WAIT: SignedDuration = SignedDuration::from_hours(24);
 
 impl Report<'_> {
@@ -24,7 +24,8 @@ impl Report<'_> {
             || self.survey.calls.iter().any(|call| call.workspace_bytes.is_some())
     }
 
-    /// Names a call. A number alone does not tell the calls of several threads apart.
+    /// Returns a name for a call: its number and its labels. In a report on several threads, a call
+    /// with no labels gets its thread's id instead, since numbers repeat across threads.
     fn call_name(&self, scope: &Scope, number: u64) -> String {
         let labels: String =
             scope.labels.iter().map(|(key, value)| format!(" {key}={value}")).collect();
@@ -37,7 +38,8 @@ impl Report<'_> {
     }
 
     pub(super) fn calls<'a>(&self, calls: impl Iterator<Item = &'a CallEntry>) -> Table {
-        // An only call has the figures of the whole report.
+        // If the report has only one call, its row would repeat the totals, so it is shown only if
+        // it has labels.
         let is_one_of_several = self.survey.calls.len() > 1;
         let calls: Vec<_> =
             calls.filter(|it| is_one_of_several || !it.scope.labels.is_empty()).collect();
@@ -88,8 +90,9 @@ impl Report<'_> {
                 };
                 return Row::new(names::carried(&named), [cost, share, total]);
             };
-            // A selection may hold only some of the requests that sent the item, and a stored line
-            // counts only those of its own call.
+            // Work out how often the item was sent from its summed tokens. `times_sent` will not
+            // do: a selection may cover only some of the requests, and a stored line counts only
+            // those of its own call.
             let sent = item.amount.input.checked_div(described.tokens).unwrap_or(0);
             let sent =
                 if item.is_lower_bound { sent } else { sent.min(described.times_sent.into()) };
@@ -116,7 +119,8 @@ impl Report<'_> {
             .note_if(file.is_some(), format!("The first is in {}", file.unwrap_or_default()))
     }
 
-    /// Bytes only stand in for tokens, so this list is left out where any tokens have been traced.
+    /// Returns the table of the largest items by bytes. Bytes are only a substitute for tokens, so
+    /// the table is empty if any tokens could be traced to a category.
     pub(super) fn largest_items(&self) -> Table {
         let rows = if self.groups(&Key::Category).next().is_some() { 0 } else { self.rows };
         let rows = self.survey.highlights.largest_items.iter().take(rows).map(|(item, call)| {
@@ -128,7 +132,8 @@ impl Report<'_> {
         Table::new(["Largest items (tokens unknown)", "bytes", "call", "line"], rows)
     }
 
-    /// Returns the latest failures, the tools that have no result, and the doubts about the usage.
+    /// Returns the block on problems: the latest failed calls, the tool calls that have no result,
+    /// and notes on how reliable the breakdown is.
     pub(super) fn troubles(&self) -> Block {
         let highlights = &self.survey.highlights;
         let failure = |call: &Call| {
@@ -159,7 +164,7 @@ impl Report<'_> {
             ("Running or awaiting approval", list(waiting.len(), waiting)),
             ("Left unanswered", list(unanswered.len(), unanswered)),
         ];
-        // A table that has overflowed says so itself.
+        // `TooManyGroups` is left out here, because the table that overflowed has its own note.
         let doubts = self
             .survey
             .totals

@@ -1,7 +1,8 @@
 //! A document as GitHub's Markdown.
 //!
-//! Backslashes do not stop GitHub from making links of addresses, mentions and issue numbers. So
-//! whatever might be markup goes in a code span, where nothing is.
+//! Backslash escapes do not stop GitHub from turning addresses, mentions and issue numbers into
+//! links. Any text that might be taken for markup therefore goes in a code span, which GitHub shows
+//! literally.
 
 use super::columns::harmless;
 use super::document::{Block, Document, Row, Table};
@@ -55,10 +56,11 @@ fn table(table: &Table) -> String {
     text
 }
 
-/// Returns whether a word can be nothing but text, once its `$` and `<` are escaped.
+/// Returns whether GitHub will show a word as plain text, once its `$` and `<` are escaped.
 fn is_plain(word: &str) -> bool {
     let word = word.strip_suffix(':').filter(|rest| !rest.contains(':')).unwrap_or(word);
-    // A colon makes a link after letters, and two of them make an emoji. One is a time of day.
+    // A colon after letters can start a link, and two colons can make an emoji. Allow a single
+    // colon (or `<` or `>`) only in a word with no letters, such as a time of day.
     let marks = if word.contains(char::is_alphabetic) || word.matches(':').count() > 1 {
         ""
     } else {
@@ -77,7 +79,7 @@ fn prose(text: &str) -> String {
     text.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
-/// The span's fence is longer than any run of backticks in the text.
+/// Wraps `text` in a code span, whose fence is longer than any run of backticks in the text.
 fn code(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest + 1);

@@ -43,17 +43,18 @@ use crate::sum::{GroupTable, Survey, Totals};
 use document::Block;
 
 const MAX_LINES: usize = 80;
-/// The length of an id up to its second hyphen, which gives the millisecond that it was made in.
+/// The length of a shortened thread id. The part before an id's second hyphen is the millisecond in
+/// which it was made, which is nearly always enough to tell threads apart.
 const SHORT_ID_BYTES: usize = 13;
 
 /// How and when a page was asked for.
 pub struct PageOptions {
-    /// What was read.
+    /// The page's title, which names the inputs.
     pub title: String,
     pub top: usize,
-    /// Only some requests were asked for.
+    /// Whether `--since`, `--until` or a condition limits the page to some of the requests.
     pub is_selective: bool,
-    /// Whose prices they are.
+    /// A phrase that says which prices were used, such as `your prices`.
     pub prices: String,
     /// The folder of the `config.toml` that the advice names.
     pub codex_home: Option<PathBuf>,
@@ -114,9 +115,11 @@ fn nothing(totals: &Totals, page: &PageOptions) -> Document {
 }
 
 impl Report<'_> {
-    /// A section that the input cannot fill is empty, and the document leaves it out.
+    /// Assembles all the sections. Those for which the input has no data are empty, and are
+    /// dropped.
     fn document(&self) -> Document {
-        // Over many tasks, single calls and items say less than the sums do.
+        // List single calls and items only when the report is on one task, is narrowed, or is HTML.
+        // Over many tasks they tell less than the sums do.
         let looks_closely = matches!(self.detail, Detail::Narrowed | Detail::Explorable)
             || self.groups(&Key::Task).count() <= 1;
         let rows_if = |is_shown| if is_shown { self.rows } else { 0 };
@@ -167,7 +170,8 @@ impl Report<'_> {
         self.dollars(part.cost).or(tokens).unwrap_or("unknown".into())
     }
 
-    /// Returns the start of a thread's id, or all of it if the start would mean another task too.
+    /// Returns the start of a thread's id, or the whole id if another task's id starts the same
+    /// way.
     fn short_id<'a>(&self, id: &'a Printable) -> &'a str {
         let start = time::of_uuid(id.as_bytes()).and(id.as_str().get(..SHORT_ID_BYTES));
         let is_shared = |start: &str| {

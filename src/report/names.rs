@@ -1,4 +1,4 @@
-//! What things are called for a person.
+//! The names that a page shows for categories, items and the values of keys.
 
 use super::columns::fit;
 use crate::model::{Carried, Category, ItemSummary, ItemType};
@@ -26,7 +26,7 @@ pub fn brief(name: &str, room: usize) -> String {
     fit(&redact::tilde(name), room)
 }
 
-/// Returns the value of a key.
+/// Returns the value of a key for display, with the home folder as `~`, or `(none)` if missing.
 pub fn value(value: &Option<Printable>) -> String {
     value.as_ref().map_or("(none)".into(), |value| redact::tilde(value.as_str()).into())
 }
@@ -50,7 +50,8 @@ pub fn item(item: &ItemSummary) -> String {
     }
 }
 
-/// Names a command by its preview, and anything else by its origin and its file.
+/// Returns the name of an item in the context: its preview if it is a command's output, and
+/// otherwise its origin and file where those are known.
 pub fn carried(it: &Carried) -> String {
     match (&it.origin, &it.path) {
         _ if it.category == Category::CommandOutput && it.item.preview.is_some() => item(&it.item),

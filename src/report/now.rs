@@ -10,7 +10,8 @@ use crate::sum::LiveThread;
 
 pub const MAY_BE_LATE: &str = "A new session's file can be minutes late.";
 
-/// `was_chosen` says that the user named no thread, so this may not be the one that they mean.
+/// Builds the page of `ctxtrace now`. `was_chosen` is true if the user named no thread and ctxtrace
+/// picked one, in which case the page warns that it may be the wrong one.
 pub fn now(live: &LiveThread, was_chosen: bool, page: &PageOptions) -> Document {
     let request = live.request.as_deref();
     let no_request = match (&live.call, &live.rollout) {
@@ -31,7 +32,8 @@ pub fn now(live: &LiveThread, was_chosen: bool, page: &PageOptions) -> Document 
     }
     let late = format!("This is the main thread last written to. {MAY_BE_LATE}");
     blocks.push(Block::facts([("", was_chosen.then_some(late))]));
-    // Tools come and go, so they are below all that should keep its place under `watch`.
+    // The list of running tools changes length often. It goes last, so that the rest of the page
+    // keeps its place under `watch`.
     blocks.push(tools(live, page));
     Document::new(page.title.clone(), blocks)
 }

@@ -48,7 +48,8 @@ impl Report<'_> {
         text
     }
 
-    /// Returns how the cache served all the threads, and how the one with the most input grew.
+    /// Returns the blocks on the cache misses of all the threads, and on how the context grew in
+    /// the thread with the most input.
     pub(super) fn growth(&self) -> Vec<Block> {
         let highlights = &self.survey.highlights;
         let growth = highlights.timelines.largest();
@@ -81,7 +82,8 @@ impl Report<'_> {
     }
 }
 
-/// Returns the cost, the tokens, and what they leave out.
+/// Returns the three labelled lines that head a page: the cost, the tokens, and a note on what
+/// those totals leave out.
 pub fn sums(totals: &Totals, page: &PageOptions) -> [(&'static str, Option<String>); 3] {
     let mut gaps = totals.gaps.describe(Gap::affects_total);
     gaps.extend(page.is_selective.then(|| "only what is selected is counted".into()));

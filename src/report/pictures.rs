@@ -6,8 +6,8 @@ use super::figures::short;
 use super::names;
 use crate::model::{Category, Named};
 
-/// Draws a bar for each day, in a space that is one unit wide a day and 100 high. The costliest
-/// day comes first in `days`.
+/// Draws the chart of spending by day. In the SVG's coordinates, each day is one unit wide and the
+/// tallest bar is 100 high. `days` must have the costliest day first.
 pub fn days(days: &[Day]) -> String {
     let dates = days.iter().map(|day| day.date);
     let (Some(first), Some(last), Some(costliest)) =
@@ -36,13 +36,15 @@ pub fn days(days: &[Day]) -> String {
     )
 }
 
-/// Draws a stack of categories for each point, in a space that is one unit wide a point and 100 high.
+/// Draws the chart of the context's size, with a bar for each point, stacked by category. In the
+/// SVG's coordinates, each bar is one unit wide and the peak is 100 high.
 pub fn timeline(Timeline { points, peak, extent }: &Timeline) -> String {
     let mut stacks = String::new();
     let mut marks = String::new();
     for (x, point) in points.iter().enumerate() {
         let height = 100.0 * point.held.total().max(0) as f64 / (*peak).max(1) as f64;
-        // A negative remainder cannot be drawn, so the rest shrink to the true total.
+        // A category can have a negative estimate, which cannot be drawn. Leave it out, and scale
+        // the others down so that the bar still has the true total height.
         let held = point.held.iter().filter(|(_, tokens)| *tokens > 0);
         let scale = height / held.clone().map(|(_, tokens)| tokens as f64).sum::<f64>();
         let mut y = 100.0;

@@ -12,7 +12,7 @@ use crate::redact::Printable;
 /// The number of tasks that are named under a window.
 const MAX_TASKS: usize = 2;
 
-/// The limit that every model draws on. Some models have a limit of their own as well.
+/// The name of the quota limit that every model uses. Some models also have a limit of their own.
 const GENERAL_LIMIT: &str = "codex";
 
 /// Names a meter as Codex does: `5-hour`, `weekly`.
@@ -41,13 +41,13 @@ pub fn reading(reading: &Reading, page: &PageOptions) -> String {
 }
 
 impl Report<'_> {
-    /// Returns the windows that matter: those that are still open, then those that filled up, then
-    /// those that rose most.
+    /// Returns the table of quota windows. Those that have not reset yet come first, then those
+    /// that filled up, then those whose usage rose most.
     pub(super) fn quota(&self) -> Table {
         let rows =
             if self.detail == Detail::Explorable { self.rows * 2 } else { self.rows.div_ceil(2) };
         let is_open = |window: &Window| window.resets_at > self.page.now && window.requests > 1;
-        // A stray window, of a request or two that moved nothing, is not worth a row.
+        // Leave out a window whose percentage never rose, unless it is full or still in use.
         let used = self.survey.windows.iter().filter(|window| {
             window.used_percent > window.first_percent
                 || window.full_at.is_some()

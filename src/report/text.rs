@@ -9,7 +9,8 @@ const WIDTH: usize = 100;
 const GAP: usize = 2;
 /// The length of the longest bar.
 const BAR_COLUMNS: usize = 14;
-/// Where a page has several tables, their first figures end in this column if they can.
+/// On a page with several tables, the first column of figures ends at this position if there is
+/// room, so that the tables line up.
 const FIRST_FIGURES: usize = 60;
 const MIN_FIGURE_COLUMNS: usize = 6;
 const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
@@ -50,7 +51,8 @@ impl Page {
         self.0.push('\n');
     }
 
-    /// A command is the one kind of line that is never cut, since it must work as it is printed.
+    /// Writes a suggested command. Unlike other lines it is never cut, since it must work when
+    /// pasted.
     fn command(&mut self, command: &str) {
         self.0 += &format!("  → {command}\n");
     }
@@ -82,7 +84,8 @@ impl Page {
         }
     }
 
-    /// Sets the names on the left, in the room that the figures on the right leave them.
+    /// Writes a table, with its names on the left and its figures on the right. Names are shortened
+    /// to fit the width that the figures leave.
     fn table(&mut self, table: &Table, first_figures: usize) {
         let cells = table.headings.iter().cloned().map(Some).collect();
         let head = Row { cells, stands_out: true, ..Row::default() };
@@ -136,8 +139,9 @@ fn indent(row: &Row, column: usize) -> usize {
     if column == 0 && !row.stands_out { GAP } else { 0 }
 }
 
-/// Returns the width of each of the `columns`, of which the first `names` hold names. The last of
-/// those widens until the first figures end at `first_figures`, and the widest narrow until all fit.
+/// Returns the width of each of the `columns`, of which the first `names` hold names and the rest
+/// figures. The last name column is widened until the first figure column ends at `first_figures`.
+/// Then the widest name columns are narrowed until the table fits the page.
 fn rooms(rows: &[&Row], columns: &[usize], names: usize, first_figures: usize) -> Vec<usize> {
     let mut rooms = Vec::new();
     for (index, &column) in columns.iter().enumerate() {

@@ -1,5 +1,5 @@
-//! Summaries merged across inputs. They arrive in the order of the inputs, whatever `--jobs` is, and
-//! `join/` has made sure that each token comes once.
+//! Adds up the summaries of all the inputs. Summaries arrive in the order of the inputs, whatever
+//! `--jobs` is, and `join/` has made sure that each token arrives only once.
 
 mod bill;
 mod diff;

@@ -72,7 +72,8 @@ impl Threads {
         }
     }
 
-    /// Ends the threads of this input, except for a last rollout, which the next input may continue.
+    /// Ends the threads of this input, except for a last rollout, which the next input may
+    /// continue.
     pub fn end_input(&mut self, take: Take) {
         if !self.open.is_empty() {
             self.finish(take);

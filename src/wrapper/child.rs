@@ -1,4 +1,4 @@
-//! The command, from its start to its exit.
+//! Starts the wrapped command, feeds its stdin, and waits for it to exit.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal, PipeReader};
@@ -11,16 +11,18 @@ use super::RUN_VARIABLE;
 use super::relay::Feed;
 use crate::platform::{self, ChildGuard};
 
-/// What becomes of stdin. A terminal is always inherited.
+/// How the command gets its stdin. If stdin is a terminal, it is always inherited.
 pub enum Stdin {
     Inherited,
+    /// Stdin is passed on to the command, and its bytes are counted to measure the prompt.
     Counted,
-    /// Stdin is passed on as this function reads it.
+    /// Stdin is passed on to the command as the given function reads it.
     Watched(Box<dyn FnOnce(Feed) + Send>),
 }
 
 pub struct Child {
-    /// Nothing is written to this pipe. It ends when the command has exited, which `poll` can wait for.
+    /// A pipe that carries no data, and is closed when the command exits. It lets one `poll` wait
+    /// for either output or the exit.
     pub(super) lifeline: PipeReader,
     exit_status: Arc<OnceLock<u8>>,
     stdin_bytes: Arc<OnceLock<u64>>,
@@ -52,14 +54,16 @@ impl Child {
         match (process.stdin.take().map(Feed::new), stdin) {
             (Some(feed), Stdin::Watched(watch)) => _ = Builder::new().spawn(move || watch(feed))?,
             (Some(feed), _) => _ = Builder::new().spawn(move || count(feed, &total))?,
-            // Codex takes no prompt from a terminal.
+            // Stdin is a terminal, from which Codex reads no prompt, so the prompt's size there is
+            // 0.
             (None, Stdin::Counted) => _ = total.set(0),
             (None, _) => {}
         }
         let exit_status = child.exit_status.clone();
         Builder::new().spawn(move || {
             let code = process.wait().ok().and_then(platform::exit_code);
-            // The guard goes first: once the status is set, this process may exit.
+            // Release the guard before setting the status, because this process may exit as soon as
+            // the status is set.
             guard.release();
             exit_status.get_or_init(|| code.and_then(|code| code.try_into().ok()).unwrap_or(255));
             drop(alive);
@@ -76,12 +80,13 @@ impl Child {
         self.exit_status.get().is_some()
     }
 
-    /// A command that handles an interruption may exit with 0, and has not succeeded.
+    /// Returns whether the command exited with 0 and was not interrupted. A command that handles a
+    /// signal may exit with 0 without having finished.
     pub fn has_succeeded(&self) -> bool {
         self.exit_status.get() == Some(&0) && !self.is_interrupted()
     }
 
-    /// Returns whether the caller has sent a signal that is forwarded.
+    /// Returns whether the wrapper has received a signal that it forwards to the command.
     pub fn is_interrupted(&self) -> bool {
         self.is_interrupted.load(Ordering::SeqCst)
     }
@@ -92,7 +97,8 @@ impl Child {
     }
 }
 
-/// Sets `total` before the command can see the end of its input, and so before it can answer.
+/// Passes stdin on to the command, and stores its length in `total`. The length is stored before
+/// the command's input is closed, so it is known by the time the command answers.
 fn count(mut feed: Feed, total: &OnceLock<u64>) {
     if let Ok(bytes) = io::copy(&mut feed, &mut io::sink()) {
         total.get_or_init(|| bytes);

@@ -24,7 +24,8 @@ pub fn run(
 ) -> io::Result<u8> {
     let snapshot = &mut settings.snapshot;
     snapshot.workspace = Some(measure::workspace(workspace, settings.top).into());
-    // A schema in a pipe can be read only once, and it is the command's to read.
+    // Measure the schema only if it is a regular file. A pipe can be read only once, and the
+    // command needs it.
     if let Some(schema) =
         flags.schema.take().filter(|path| path.is_file() && snapshot.output_schema_bytes.is_none())
     {
@@ -53,7 +54,8 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Records the calls among `events`, and returns the exit status of the command that wrote them.
+    /// Records the calls among `events`, and returns the exit status of the command that wrote
+    /// them.
     fn follow(&mut self, events: impl Read, child: Option<&Child>, recorder: &mut Recorder) -> u8 {
         let Run { flags, settings, .. } = *self;
         let mut take = |summary| {
@@ -65,7 +67,8 @@ impl Run<'_> {
         let mut accounts = Accounts::new(settings, None, None, &mut take);
         accounts.announce_call(Snapshot::default());
         let mut add = |mut record| {
-            // The events name no model, so this is all that is known of a call with no rollout.
+            // Exec events name no model. Take the settings from the command's flags, so that a call
+            // can be priced even if its rollout is not found.
             if let Record::Stream(_, StreamEvent::Started(start)) = &mut record {
                 start.settings = start.settings.clone().or(flags.settings.clone());
             }
@@ -73,7 +76,8 @@ impl Run<'_> {
         };
         let mut records = Records::new(events, &mut add);
         while records.next() {}
-        // A call that is still open is recorded after the exit, when its rollout is whole.
+        // Wait for the exit before finishing, so that a call that is still open is completed from a
+        // rollout that Codex has finished writing.
         let exit_status = child.map_or(CANNOT_START, Child::wait);
         let read = records.close();
         accounts.finish();
@@ -92,7 +96,8 @@ impl Run<'_> {
         let just_after = began.and_then(|at| at.checked_add(SignedDuration::from_millis(1)).ok());
         self.since = just_after.unwrap_or_else(time::now);
 
-        // `codex --version` makes no call, and `codex exec fork` names a thread and makes none.
+        // Write no line if the command succeeded without making a call, as `codex --version` and
+        // `codex exec fork` do.
         let shows_no_work =
             call.started_at.is_none() && call.tally.counts.is_empty() && call.pending.is_empty();
         if has_no_end && shows_no_work && child.is_some_and(Child::has_succeeded) {

@@ -1,5 +1,5 @@
-//! `ctxtrace run`: standing between a command and its caller, so that neither can tell, and appending
-//! a line to the trace for each call that the command makes.
+//! `ctxtrace run`: runs a command, passes its input, output and signals through unchanged, and
+//! appends a line to the trace for each call that the command makes.
 //!
 //! This uses the process's real stdin, stdout and signals. The calling thread relays the output.
 //! Other threads pass stdin on, forward signals and wait for the command's exit.
@@ -26,16 +26,17 @@ use crate::model::{Call, Labels, Scope, Source, Status};
 use child::{Child, Stdin};
 use relay::Relay;
 
-/// This variable holds the arguments of `run` as a JSON array, for an SDK that takes a program's path
-/// and no arguments for it. The command does not inherit it, or else a `ctxtrace` that the agent ran
-/// would start another Codex.
+/// The environment variable that holds the arguments of `run` as a JSON array. It serves an SDK
+/// that lets the user choose the program to run, but not its arguments. The command does not
+/// inherit the variable, or else a `ctxtrace` that the agent ran would start another Codex.
 const RUN_VARIABLE: &str = "CTXTRACE_RUN";
 const CANNOT_START: u8 = 127;
-/// The number of ended calls whose subagents are looked at again when the command exits.
+/// How many ended calls are remembered, so that subagents that outlived them can be recorded when
+/// the command exits.
 const MAX_PARENTS: usize = 1024;
 
-/// Returns what goes ahead of the process's own arguments, which is nothing unless [`RUN_VARIABLE`]
-/// is set.
+/// Returns the arguments to insert before the process's own: `run` and the contents of
+/// [`RUN_VARIABLE`], or nothing if that is not set.
 pub fn leading_arguments() -> Result<Vec<OsString>, String> {
     let Some(json) = env::var_os(RUN_VARIABLE).filter(|json| !json.is_empty()) else {
         return Ok(Vec::new());
@@ -111,8 +112,8 @@ struct Parent {
 }
 
 impl Recorder<'_> {
-    /// Completes a call that began at `since` or later. While Codex `is_running`, a subagent that
-    /// has not finished is left out, since it will get a line of its own.
+    /// Completes a call from its rollout, in which it must have begun at `since` or later. While
+    /// Codex `is_running`, an unfinished subagent is left out, since it gets its own line later.
     fn complete(&mut self, call: &mut Call, since: Timestamp, is_running: bool) -> Option<Match> {
         self.matcher.index().refresh();
         self.matcher.search.since = Some(since);
@@ -124,11 +125,13 @@ impl Recorder<'_> {
         Some(found)
     }
 
-    /// `recorded` is the call's match, if its rollouts are to be looked at again at the exit.
+    /// Appends a call's line to the trace. If `recorded` gives the call's match in its rollout, the
+    /// call is remembered so that `finish` can look for subagents that outlived it.
     fn append(&mut self, call: &Call, recorded: Option<Match>, workspace: &Path) {
         let trace = self.out.clone().unwrap_or_else(|| trace_file::default_trace(workspace));
         if let Err(error) = append(&trace, call) {
-            // Under an SDK nobody sees a warning, so the line must be kept somewhere.
+            // An SDK hides the wrapper's warnings, so save the line in the fallback file, or it
+            // would be lost unnoticed.
             let kept = self.fallback.as_ref().filter(|fallback| append(fallback, call).is_ok());
             let kept =
                 kept.map(|it| format!("; the line is in {}", it.display())).unwrap_or_default();

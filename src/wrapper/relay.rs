@@ -6,17 +6,20 @@ use std::process::ChildStdin;
 use super::Child;
 use crate::platform::{self, Blocking};
 
-/// The command's stdout, on its way to ours. It passes each chunk on when it is asked for the next.
-/// So an event is dealt with before the caller sees that event, and no chunk waits for more output.
+/// A reader of the command's stdout that also copies it to our stdout. Each chunk is copied at the
+/// start of the next read. The wrapper therefore records an event before its caller sees that
+/// event, and yet no chunk is held while waiting for more output.
 pub struct Relay<'a> {
     child: &'a Child,
-    /// The pipe is closed at its end, so that a command that is still writing learns that nobody reads.
+    /// The command's stdout. It is dropped when reading ends, so that a command that is still
+    /// writing gets a broken pipe instead of blocking.
     output: Option<PipeReader>,
     held: Vec<u8>,
-    /// Why nothing more can be passed on.
+    /// The error from writing to our stdout, after which no more output is passed on.
     write_error: Option<io::Error>,
-    /// The bytes that are left of those that were in the pipe when the command exited or a write
-    /// failed. Waiting for the pipe's end instead would wait for any process that has inherited it.
+    /// How many more bytes to read. It is set to the amount waiting in the pipe when the command
+    /// exits or a write fails. Reading to the end of the pipe instead could block for as long as
+    /// any process that inherited it is running.
     last_bytes: Option<u64>,
 }
 
@@ -25,7 +28,8 @@ impl<'a> Relay<'a> {
         Relay { child, output: Some(output), held: Vec::new(), write_error: None, last_bytes: None }
     }
 
-    /// Fails if output was lost for any reason but that its reader has gone.
+    /// Returns an error if some output could not be passed on, unless the reason is that our caller
+    /// stopped reading.
     pub fn finish(self) -> io::Result<()> {
         let is_unwanted = |error: &io::Error| {
             matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset)
@@ -35,14 +39,16 @@ impl<'a> Relay<'a> {
 
     fn pass_on(&mut self) {
         if self.write_error.is_none() {
-            // A caller that has ended the command by a signal may never read its last output.
+            // Stop waiting to write once the command has been ended by a signal, since the caller
+            // that sent it may never read again.
             let gives_up = || self.child.is_interrupted() && self.child.has_exited();
             self.write_error = platform::write_stdout(&self.held, gives_up).err();
         }
         self.held.clear();
     }
 
-    /// Waits for output or for the command's exit. Returns `None` while more output may come.
+    /// Waits for output or for the command's exit. Returns how many bytes are left to read once the
+    /// command has exited or a write has failed, and `None` while more output may come.
     fn await_last_bytes(&self, output: &PipeReader) -> io::Result<Option<u64>> {
         if self.write_error.is_some() {
             return Ok(platform::unread_bytes(output).or(Some(0)));
@@ -67,9 +73,9 @@ impl Read for Relay<'_> {
     }
 }
 
-/// Our stdin, on its way to the command's. Like [`Relay`], it passes each chunk on when it is asked
-/// for the next, so a message is dealt with before the command has all of it. Dropping it ends the
-/// command's input.
+/// A reader of our stdin that also copies it to the command's stdin. Like [`Relay`], it copies each
+/// chunk at the start of the next read, so the wrapper handles a message before the command has all
+/// of it. Dropping it closes the command's stdin.
 pub struct Feed {
     command: ChildStdin,
     held: Vec<u8>,

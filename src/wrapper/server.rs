@@ -22,7 +22,7 @@ use crate::redact::Printable;
 /// The number of threads whose workspace is remembered.
 const MAX_THREADS: usize = 2048;
 
-/// What the thread that reads the client's messages shares with the one that reads the server's.
+/// The state shared by the two OS threads that read the client's and the server's messages.
 struct Shared {
     server: Mutex<AppServer>,
     /// The workspace of every turn, if the command line names one.
@@ -33,7 +33,8 @@ struct Shared {
 /// What is known of a thread apart from its calls.
 struct Place {
     workspace: PathBuf,
-    /// The thread's last line has its subagents from the server's counts, and not from rollouts.
+    /// Whether the thread's last line took its subagents' usage from the server's messages, because
+    /// their rollouts were not found.
     has_streamed_subagents: bool,
 }
 
@@ -46,10 +47,11 @@ pub fn run(
     let shared =
         Arc::new(Shared { server: Mutex::default(), workspace, settings: settings.clone() });
     let for_client = shared.clone();
-    // Codex does not wait once a turn has started. So the workspace is measured while the client's
-    // request for that turn is still held back.
+    // Watch the client's messages, so that the workspace is measured before the request for a turn
+    // reaches Codex. Once Codex has the request, it may start changing files.
     let stdin = Stdin::Watched(Box::new(move |requests| {
-        // An error here is one of the client or the server, and they will notice it.
+        // Ignore an error here. It comes from the client's or the server's pipe, and they will see
+        // it themselves.
         let _ = codex::each_message(requests, |message| {
             if let Some(request) = message.filter(Message::is_from_client) {
                 for_client.add(request);
@@ -108,7 +110,8 @@ fn follow(
         }
     });
     let exit_status = child.wait();
-    // A server exits with 0 when its client hangs up.
+    // A server exits with 0 when its client hangs up, so in that case unfinished turns count as
+    // aborted and not as failed.
     let is_aborted = exit_status == 0 || child.is_interrupted();
     shared.lock().finish(if is_aborted { Status::Aborted } else { Status::Failed });
     account_for(None);
@@ -131,7 +134,8 @@ fn record(
     let task = call.scope.task_id.as_ref().and_then(|task| places.get_mut(task));
     let workspace = task.as_ref().map(|task| task.workspace.clone()).unwrap_or_default();
     if call.scope.role == Some(Role::Subagent) {
-        // If the parent's line has the first part of this turn, the rollout would count that again.
+        // If the parent's line already holds the first part of this turn, do not complete the turn
+        // from its rollout, which would count that part again.
         let is_split = task.is_some_and(|task| task.has_streamed_subagents);
         let recorded =
             if is_split { None } else { recorder.complete(&mut call, since, is_running) };
@@ -164,8 +168,9 @@ impl Shared {
         self.lock().add(message, &measure);
     }
 
-    /// A server in a container may name a folder that does not exist here. The current folder is
-    /// used in that case.
+    /// Returns the folder to measure for a thread that works in `folder`, unless the command line
+    /// names one. A server in a container may name a folder that does not exist here, and then the
+    /// current folder is used.
     fn workspace_of(&self, folder: Option<&[u8]>) -> PathBuf {
         let named = folder.and_then(|folder| str::from_utf8(folder).ok()).map(Path::new);
         let folder = named.filter(|folder| folder.is_dir()).unwrap_or(Path::new(""));

@@ -10,13 +10,15 @@ use crate::codex::home::TRACE_FILE;
 use crate::lines;
 use crate::model::Call;
 
-/// After this many tries the line is appended without the lock, at the risk of one blank line.
+/// How many times to try for the trace's lock. After that the line is appended without it, which at
+/// worst adds a blank line.
 const MAX_LOCK_TRIES: usize = 1000;
 const LOCK_PAUSE: Duration = Duration::from_millis(2);
 const TRACE_FOLDER: &str = "trace";
 
-/// Returns the run folder of a Codex that works in `folder`. That is the folder itself, unless it is
-/// the `work/` of a folder that also holds `input/` or `prompt/`.
+/// Returns the run folder, which holds the trace and is measured as the workspace, for a Codex that
+/// works in `folder`. That is `folder` itself, unless it is named `work` and its parent holds
+/// `input/` or `prompt/`, in which case it is the parent.
 pub fn run_folder(folder: &Path) -> PathBuf {
     let real =
         path::absolute(Path::new(".").join(folder)).and_then(fs::canonicalize).unwrap_or_default();
@@ -30,11 +32,12 @@ pub fn default_trace(run_folder: &Path) -> PathBuf {
     run_folder.join(TRACE_FOLDER).join(TRACE_FILE)
 }
 
-/// Appends a call's line in one write, on a line of its own even if the last writer was cut short.
+/// Appends a call's line to the trace in a single write. If the file ends partway through a line,
+/// because an earlier writer was cut short, a newline is written first.
 pub fn append(path: &Path, call: &Call) -> io::Result<()> {
     create_folder(path)?;
     let mut file = File::options().read(true).append(true).create(true).open(path)?;
-    // Without the lock, a line that is still being written could be taken for a torn one.
+    // Take the lock, or another wrapper's unfinished write could be mistaken for a cut-off line.
     for _ in 0..MAX_LOCK_TRIES {
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => thread::sleep(LOCK_PAUSE),
@@ -51,8 +54,8 @@ pub fn append(path: &Path, call: &Call) -> io::Result<()> {
     file.write_all(&line)
 }
 
-/// A new folder gets an `.ignore` file. Otherwise the agent's own searches with `rg` would find the
-/// trace, and feed it back into the context.
+/// Creates the trace's folder if it is missing, with an `.ignore` file in it. Without that file,
+/// the agent's own searches with `rg` would find the trace and feed it back into the context.
 fn create_folder(trace: &Path) -> io::Result<()> {
     let Some(folder) = trace.parent().filter(|it| !it.as_os_str().is_empty() && !it.exists())
     else {
