@@ -48,13 +48,15 @@ pub struct Calendar {
 }
 
 impl Calendar {
-    /// Either bound leaves out whatever has no time.
+    /// Returns whether `at` is within `--since` and `--until`. An unknown time is selected only if
+    /// neither is given.
     pub fn selects(&self, at: Option<Timestamp>) -> bool {
         self.since.is_none_or(|since| at.is_some_and(|at| at >= since))
             && self.until.is_none_or(|until| at.is_some_and(|at| at < until))
     }
 
-    /// Returns the times that are on the same local day as `at`, and on the same side of each bound.
+    /// Returns the times that are on the same local day as `at`, and on the same side of each
+    /// bound.
     pub fn period(&self, at: Timestamp) -> Range<Timestamp> {
         let local = at.to_zoned_datetime(self.zone.clone());
         let midnights = [local.start_of_day(), local.tomorrow().and_then(|day| day.start_of_day())];
