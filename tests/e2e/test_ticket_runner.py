@@ -54,7 +54,6 @@ def text_bytes(text: str) -> int:
 
 class ThroughWrapper(unittest.TestCase):
     way = "wrapper"
-    bills_a_failed_call = True
 
     trace: ClassVar[str]
     lines: ClassVar[list[model.Json]]
@@ -87,13 +86,11 @@ class ThroughWrapper(unittest.TestCase):
         self.assertEqual(inputs[:2], [[ticket], [ticket, draft]])
 
     def test_usage_is_what_the_server_billed(self) -> None:
-        billed: list[dict[str, int] | None] = []
+        billed = []
         for call in self.calls:
             total = sum((Counter(exchange.bill) for exchange in call), Counter[str]())
             uncached = total["input_tokens"] - total["cached_input_tokens"]
             billed.append({**total, "uncached_input_tokens": uncached})
-        if not self.bills_a_failed_call:
-            billed[-1] = None
         self.assertEqual(self.column("usage"), billed)
         # The resumed call is a real test only while the SDK's own figure is not the answer.
         self.assertGreater(*(self.lines[2][of]["input_tokens"] for of in ("sdk_usage", "usage")))
@@ -121,5 +118,3 @@ class ThroughWrapper(unittest.TestCase):
 
 class ThroughFilter(ThroughWrapper):
     way = "filter"
-    # The filter finds a call in its rollout by the SDK's total, which a failed call lacks.
-    bills_a_failed_call = False

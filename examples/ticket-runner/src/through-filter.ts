@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
 import { appendFileSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { Codex } from "@openai/codex-sdk";
 import { binaryPath } from "ctxtrace";
@@ -17,11 +16,10 @@ export async function throughFilter(call: Call): Promise<Answer> {
     turn = result;
     return { text: result.finalResponse, threadId: thread.id };
   } finally {
-    // A Turn does not name its thread, and ctxtrace needs that to find the rollout.
+    // A Turn does not name its thread. With the id, ctxtrace is sure to find the right rollout.
     const input = snapshot + JSON.stringify({ ...turn, thread_id: thread.id });
-    const sessions = join(process.env.CODEX_HOME ?? join(homedir(), ".codex"), "sessions");
     warnOnFailure(() => {
-      const line = ctxtrace(["--sessions", sessions], input);
+      const line = ctxtrace([], input);
       appendFileSync(join(call.workspace, "trace", "context-trace.json"), line);
     });
   }
