@@ -5,10 +5,11 @@
 
 mod fields;
 mod read;
+mod sums;
 mod write;
 
-pub use fields::Keyed;
 pub use read::{Stored, pairs, read_line};
+pub use sums::Keyed;
 pub use write::{Line, write_json, write_line, write_over_stored};
 
 /// The `v` field of every line. Within a version, fields may be added, but none is removed or

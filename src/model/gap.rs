@@ -19,7 +19,7 @@ pub enum Gap {
     Reported,
     /// A call's usage is the step between two running totals.
     Inferred,
-    /// A call's usage is known only as a sum.
+    /// No rollout was found for a call, so its usage is known but cannot be split by category.
     NoCategories,
     /// A call's usage is known by category, but not by origin or file.
     NoItems,
@@ -92,8 +92,8 @@ impl Gaps {
         self.0.contains_key(&gap)
     }
 
-    /// Returns whether any group of the sum could be wrong without showing it. A call with no usage
-    /// does not count here, since its own group reports it in `calls_without_usage`.
+    /// Returns whether a gap may have made some group's figures wrong, with no way to tell which
+    /// group. `NoUsage` is excluded, since the affected group reports it in `calls_without_usage`.
     pub fn may_hide_any_group(&self) -> bool {
         self.0.keys().any(|&gap| gap.affects_total() && gap != Gap::NoUsage)
     }

@@ -45,7 +45,8 @@ pub struct Totals {
     pub unmatched: Vec<String>,
 }
 
-/// Sums the selected requests, charges and lumps into a total and into tables of groups.
+/// Adds up the selected usage, in total and by group. Usage arrives as requests, as [`Charge`]s
+/// (the cost of one part of the context), or as [`Lump`]s (usage whose requests are unknown).
 pub struct Bill {
     pub selection: Selection,
     /// Whether a condition is on an item key, so that the total must be summed from charges.

@@ -103,7 +103,8 @@ struct Recorder<'a> {
     warn: &'a mut dyn FnMut(String),
 }
 
-/// A call whose line has been written, and whose subagents may still be at work.
+/// A call that is already in the trace file. It is remembered because its subagents may still be
+/// running, and will then need lines of their own.
 struct Parent {
     recorded: Match,
     source: Option<Source>,
