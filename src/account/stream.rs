@@ -224,9 +224,7 @@ impl<'a> Streams<'a> {
         if call.spend.usage.is_none()
             && let Some((usage, basis)) = self.totals.step(&call)
         {
-            call.spend.usage = Some(usage);
-            call.usage_basis = Some(basis);
-            call.spend.cost = self.settings.prices.cost_from_sums(&call);
+            self.settings.prices.set_usage(&mut call, usage, basis);
         }
         // Some releases of Codex show that subagents ran, but not which call their requests belong
         // to. The delegated usage is then reported as unknown, and not as zero.

@@ -104,6 +104,9 @@ pub fn add_subagents(live: &mut LiveThread, index: &mut Index, settings: &Settin
 /// the whole account, so this reads all the sessions that were written during those windows.
 fn add_windows(live: &mut LiveThread, own: &[Input], index: &Index, job: &mut Job) {
     let since = live.quota.iter().flatten().filter_map(window_start).min();
+    if since.is_none() {
+        return;
+    }
     let files = own.iter().filter(|input| !input.is_live()).filter_map(Input::path);
     let mut paths: Vec<OsString> = files.map(Into::into).collect();
     for folder in index.folders() {
@@ -111,7 +114,7 @@ fn add_windows(live: &mut LiveThread, own: &[Input], index: &Index, job: &mut Jo
             paths.push(folder.into());
         }
     }
-    if since.is_none() || paths.is_empty() {
+    if paths.is_empty() {
         return;
     }
     let selection = Selection::new(Calendar { since, ..job.options.calendar() }, Vec::new());

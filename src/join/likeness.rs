@@ -44,10 +44,8 @@ pub struct Likenesses {
 impl Likenesses {
     pub fn note(&mut self, key: CallKey, call: &Call) {
         let thread = call.scope.thread_id.as_ref();
-        let of_usage =
-            |usage: Option<Usage>| usage.filter(|it| !it.is_zero()).map(|it| it.digest());
-        let total = of_usage(call.sdk_usage.or(call.links.running_total));
-        let own = of_usage(call.spend.usage).filter(|_| thread.is_some());
+        let total = call.total_digest();
+        let own = call.spend.usage.and_then(Usage::digest_unless_zero).filter(|_| thread.is_some());
         let items = (call.number, call.tally.serialized_item_bytes);
         let marks = Marks {
             total: total.map(|total| digest(("total", thread, total))),

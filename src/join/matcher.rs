@@ -154,9 +154,7 @@ impl Matcher {
         if let Some(step) =
             totals.find_map(|before| total.since(&before)).filter(|it| !it.is_zero())
         {
-            call.spend.usage = Some(step);
-            call.usage_basis = Some(UsageBasis::Delta);
-            call.spend.cost = self.recorded.settings.prices.cost_from_sums(call);
+            self.recorded.settings.prices.set_usage(call, step, UsageBasis::Delta);
         }
     }
 
@@ -309,6 +307,7 @@ fn take_usage(call: &mut Call, recorded: &mut Call) {
 /// Copies into `call` the rollout's fields other than usage, such as the model and the times, which
 /// an SDK does not report.
 fn take_details(call: &mut Call, recorded: Call) {
+    let windows = recorded.quota_resets();
     let own = mem::take(&mut call.scope);
     call.scope = Scope {
         source: own.source,
@@ -317,7 +316,7 @@ fn take_details(call: &mut Call, recorded: Call) {
         labels: own.labels,
         model: recorded.scope.model.or(own.model),
         service_tier: own.service_tier.or(recorded.scope.service_tier),
-        windows: recorded.quota.iter().flatten().map(|reading| reading.resets_at).collect(),
+        windows,
         ..recorded.scope
     };
     call.turn_id = recorded.turn_id.or(call.turn_id.take());

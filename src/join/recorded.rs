@@ -131,10 +131,9 @@ pub struct Marks {
 
 impl Marks {
     pub fn of(call: &Call) -> Marks {
-        let total = call.sdk_usage.or(call.links.running_total).filter(|total| !total.is_zero());
         Marks {
             turn: call.turn_id.as_ref().map(digest),
-            total: total.map(|total| total.digest()),
+            total: call.total_digest(),
             key: call.key().map(digest),
         }
     }

@@ -151,9 +151,7 @@ impl SumJoin {
             let step = step
                 .filter(|&(_, basis)| call.links.is_first_total && basis != UsageBasis::Reported);
             if were_read_apart && let Some((usage, basis)) = step {
-                call.spend.usage = Some(usage);
-                call.spend.cost = self.prices.cost_from_sums(&call);
-                call.usage_basis = Some(basis);
+                self.prices.set_usage(&mut call, usage, basis);
                 call.links.has_stored_cost = false;
             }
             let counted = copies.iter().find(|copy| copy.has_requests);

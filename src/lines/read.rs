@@ -33,7 +33,7 @@ pub fn read_line(kind: &[u8], line: Option<Vec<u8>>) -> Result<Stored, Refusal> 
     }
     let mut call: Box<Call> = parse(&text)?;
     call.links.has_stored_cost = call.spend.cost.is_some();
-    call.scope.windows = call.quota.iter().flatten().map(|reading| reading.resets_at).collect();
+    call.scope.windows = call.quota_resets();
     call.stored_line = Some(line.into());
     Ok(Stored::Call(call))
 }

@@ -149,7 +149,7 @@ impl Call {
     pub fn key_in(&self, scope: &Scope) -> Option<CallKey> {
         let thread = &scope.thread_id;
         let turn = self.turn_id.as_ref().filter(|id| time::of_uuid(id.as_bytes()).is_some());
-        let total = self.sdk_usage.filter(|total| !total.is_zero()).map(|total| total.digest());
+        let total = self.sdk_usage.and_then(Usage::digest_unless_zero);
         let key = if turn.is_some() {
             digest((thread, turn))
         } else if thread.is_none() {
@@ -163,6 +163,17 @@ impl Call {
             digest((thread, place, self.tally.serialized_item_bytes, self.links.error_digest))
         };
         Some(CallKey(key))
+    }
+
+    /// Returns a digest of the thread's running total when the call ended, as an SDK reported it or
+    /// as the rollout recorded it.
+    pub fn total_digest(&self) -> Option<u64> {
+        self.sdk_usage.or(self.links.running_total).and_then(Usage::digest_unless_zero)
+    }
+
+    /// Returns the reset time of each quota window that the call has a reading of.
+    pub fn quota_resets(&self) -> Vec<Timestamp> {
+        self.quota.iter().flatten().map(|reading| reading.resets_at).collect()
     }
 
     /// Returns whether the trace shows the end of the call. If it does not, another copy of the

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::digest;
 use super::name::named;
 use crate::redact::Printable;
 
@@ -43,6 +44,11 @@ impl Scope {
     /// that was made from one.
     pub fn is_rollout(&self) -> bool {
         self.source == Some(Source::Rollout)
+    }
+
+    /// Returns a digest that tells threads apart. A thread that has no id is known by its file.
+    pub fn thread_digest(&self) -> u64 {
+        digest(self.thread_id.as_ref().or(self.file.as_ref()))
     }
 
     /// Returns whether the thread is known to work for another one.

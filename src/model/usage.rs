@@ -85,6 +85,11 @@ impl Usage {
         digest([self[Counter::Input], self[Counter::Cached], self[Counter::Output]])
     }
 
+    /// Returns `None` for a usage of zero, which many calls share, so that it identifies none.
+    pub fn digest_unless_zero(self) -> Option<u64> {
+        (!self.is_zero()).then(|| self.digest())
+    }
+
     pub fn is_zero(&self) -> bool {
         self[Counter::Input] == 0 && self[Counter::Output] == 0
     }

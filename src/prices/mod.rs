@@ -7,7 +7,7 @@ use std::sync::{LazyLock, OnceLock};
 
 use serde_json::Value;
 
-use crate::model::{Call, DEFAULT_TIER, Money, Scope, Tariff, same_tier};
+use crate::model::{Call, DEFAULT_TIER, Money, Scope, Tariff, Usage, UsageBasis, same_tier};
 use crate::redact::Printable;
 use file::{Entry, ModelPrices};
 
@@ -94,6 +94,13 @@ impl Prices {
         let named = scope.model.as_ref().and_then(|name| self.of_model(name.as_str()));
         let prices = named.or_else(|| find(&self.own, ANY_MODEL)?.prices())?;
         Some(prices.in_tier(scope.service_tier.as_ref().map(|tier| tier.as_str())))
+    }
+
+    /// Gives `call` a usage that was worked out from running totals, and the cost of that usage.
+    pub fn set_usage(&self, call: &mut Call, usage: Usage, basis: UsageBasis) {
+        call.spend.usage = Some(usage);
+        call.usage_basis = Some(basis);
+        call.spend.cost = self.cost_from_sums(call);
     }
 
     /// Prices a call from its summed usage, for when its requests are not recorded. A sum does not

@@ -165,7 +165,8 @@ impl Writer {
     }
 }
 
-/// Returns every word of `command` with its rule, in the order of the script.
+/// Pairs each word of `command` with the [`Rule`] that decides whether a preview may show it. The
+/// words are in the order in which they were written.
 fn rules<'a>(command: &'a Command, in_list: bool) -> Vec<(&'a ShellWord<'a>, Rule)> {
     let words = &command.words;
     let mut rules: Vec<_> = words.iter().map(|word| (word, Rule::Strict)).collect();

@@ -24,7 +24,8 @@ struct HereDocument {
 pub fn bodies(text: &[u8]) -> Vec<Span> {
     let mut bodies = Vec::new();
     let mut announced = Vec::new();
-    // Most commands are one line, and so have no body unless it is the start of a patch.
+    // A here-document needs a line break, and a patch starts with `*** Begin Patch`. Most commands
+    // have neither byte, so the search can be skipped.
     let may_have_body = memchr::memchr2(b'\n', b'*', text).is_some();
     let mut at = if may_have_body { 0 } else { text.len() };
     while at < text.len() {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::timeline::Timelines;
 use crate::bounded::Top;
-use crate::model::{Call, ItemSummary, Misses, Status, Summary, add_known, digest, time};
+use crate::model::{Call, ItemSummary, Misses, Status, Summary, add_known, time};
 
 /// How many tool calls with no result are kept. This is more than the report lists, so that it can
 /// say how many others there are.
@@ -73,7 +73,7 @@ impl Highlights {
         // An SDK call with no thread id is not counted as a thread, since it may share one with
         // other calls.
         if scope.thread_id.is_some() || call.links.has_requests {
-            self.threads.insert(digest(scope.thread_id.as_ref().or(scope.file.as_ref())));
+            self.threads.insert(scope.thread_digest());
         }
         if !call.links.has_requests {
             add_known(&mut self.misses, call.cache);

@@ -151,7 +151,7 @@ impl Rankings {
     }
 
     fn enter(&mut self, scope: Scope) {
-        let thread = digest(scope.thread_id.as_ref().or(scope.file.as_ref()));
+        let thread = scope.thread_digest();
         if thread != self.thread {
             self.calls.shed(self.needed);
             self.items.shed(self.needed);

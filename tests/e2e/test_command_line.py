@@ -2,34 +2,18 @@
 
 import json
 import subprocess
-import tempfile
-import unittest
-from pathlib import Path
 
 import ctxtrace
 import model
+from with_codex import CODEX, WithCodex
 
-CODEX = Path(__file__).resolve().parents[2] / "examples/ticket-runner/node_modules/.bin/codex"
 
-
-class CommandLine(unittest.TestCase):
-    def setUp(self) -> None:
-        self.home = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.env, self.ledger = self.enterContext(model.playing([model.say("Yes.")] * 9, self.home))
-
+class CommandLine(WithCodex):
     def exec(self, *arguments: str, stdin: str = "") -> str:
         """Gives stderr."""
         codex = [str(CODEX), "exec", "--skip-git-repo-check", *arguments]
-        return subprocess.run(
-            [ctxtrace.binary_path(), "run", "--", *codex],
-            input=stdin,
-            cwd=self.home,
-            env=self.env,
-            capture_output=True,
-            text=True,
-            timeout=100,
-            check=True,
-        ).stderr
+        wrapped = [str(ctxtrace.binary_path()), "run", "--", *codex]
+        return self.run_at_home(wrapped, check=True, stdin=stdin)
 
     def lines(self) -> list[model.Json]:
         trace = self.home / "trace" / "context-trace.json"

@@ -3,21 +3,17 @@
 import json
 import shlex
 import subprocess
-import tempfile
-import unittest
-from pathlib import Path
 
 import ctxtrace
 import model
+from with_codex import CODEX, WithCodex
 
-CODEX = Path(__file__).resolve().parents[2] / "examples/ticket-runner/node_modules/.bin/codex"
 PRICES = {"*": {"uncached_input_tokens": 100, "cached_input_tokens": 100, "output_tokens": 100}}
 
 
-class Hook(unittest.TestCase):
+class Hook(WithCodex):
     def setUp(self) -> None:
-        self.home = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.env, self.ledger = self.enterContext(model.playing([model.say("Yes.")] * 9, self.home))
+        super().setUp()
         (self.home / "prices.json").write_text(json.dumps(PRICES))
 
     def install(self, event: str, *arguments: str) -> None:
@@ -28,16 +24,7 @@ class Hook(unittest.TestCase):
     def exec(self, *arguments: str) -> None:
         """The second flag stands in for the user who trusts the hook."""
         flags = ["--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
-        subprocess.run(
-            [str(CODEX), "exec", *flags, *arguments],
-            input="",
-            cwd=self.home,
-            env=self.env,
-            capture_output=True,
-            text=True,
-            timeout=100,
-            check=False,
-        )
+        self.run_at_home([CODEX, "exec", *flags, *arguments], check=False)
 
     def converse(self, *prompts: str) -> list[str]:
         """Talks to Codex as its terminal interface does, and returns what hooks had it show."""

@@ -74,7 +74,8 @@ impl TopCandidates {
         self.all.iter().chain(ranked).map(|sent| sent.part.item)
     }
 
-    /// Returns how many of the candidates the thread's first `requests` sent.
+    /// Returns how many candidates were already in the context by the thread's request number
+    /// `requests`, counting from 1.
     fn count_within(&self, requests: u64) -> usize {
         self.all.partition_point(|sent| sent.requests_before < requests)
     }

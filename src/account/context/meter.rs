@@ -339,7 +339,7 @@ impl Meter {
                 self.hold(list, HeldPart { output: tokens, surcharge, counts_item, ..held });
             }
         }
-        // The allocation is kept for the next response.
+        // Put the emptied vector back, so that the next response does not have to allocate one.
         response.items.clear();
         self.billed.items = response.items;
     }

@@ -52,7 +52,8 @@ impl<'a> Output<'a> {
         self.send(Record::Warning { line, warning });
     }
 
-    /// Holds back the records from here on, until [`Self::end_wait`].
+    /// Starts to queue records instead of sending them, because a fact that they need comes later
+    /// in the file. [`Self::end_wait`] releases them.
     pub fn begin_wait(&mut self, wait: Wait) {
         self.waits[wait as usize].get_or_insert(self.held.len());
         self.is_holding = true;
